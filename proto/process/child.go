@@ -1,0 +1,126 @@
+package process
+
+import (
+	"context"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// child is go-plugin's runner. The default one would hand the plugin the
+// host's stdin, which is the MCP stream; this one gives it a pipe that ends
+// when the host does.
+type child struct {
+	cmd            *exec.Cmd
+	stdin          io.WriteCloser
+	stdout, stderr head
+	handshake      *io.PipeReader
+	handshakeEnd   *io.PipeWriter
+
+	abandoned <-chan struct{}
+	connected chan struct{}
+	exited    chan struct{}
+}
+
+func newChild(program string, log io.Writer) *child {
+	c := &child{cmd: exec.Command(program), connected: make(chan struct{}), exited: make(chan struct{})}
+	c.handshake, c.handshakeEnd = io.Pipe()
+	c.cmd.Stdout = io.MultiWriter(&c.stdout, c.handshakeEnd)
+	c.cmd.Stderr = io.MultiWriter(&c.stderr, log)
+	// Never the workspace: nothing may be loaded from it by a relative name.
+	c.cmd.Dir = socketParent()
+	// A grandchild may keep the pipes open after the plugin has gone.
+	c.cmd.WaitDelay = 200 * time.Millisecond
+	dieWithParent(c.cmd)
+	return c
+}
+
+func (c *child) Start(context.Context) (err error) {
+	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if err := c.cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		_ = c.cmd.Wait() // the status is read from ProcessState
+		_ = c.handshakeEnd.Close()
+		close(c.exited)
+	}()
+	go func() {
+		select {
+		case <-c.abandoned:
+			select {
+			case <-c.connected:
+			default:
+				_ = c.cmd.Process.Kill()
+			}
+		case <-c.connected:
+		}
+	}()
+	return nil
+}
+
+func (c *child) Wait(context.Context) error {
+	<-c.exited
+	return nil
+}
+
+func (c *child) Kill(context.Context) error {
+	if c.cmd.Process != nil {
+		_ = c.cmd.Process.Kill() // fails only when it has exited
+		_ = c.handshake.Close()  // go-plugin may have stopped reading
+		<-c.exited
+	}
+	return nil
+}
+
+func (c *child) ID() string {
+	if c.cmd.Process == nil {
+		return ""
+	}
+	return strconv.Itoa(c.cmd.Process.Pid)
+}
+
+func (c *child) Name() string                    { return c.cmd.Path }
+func (c *child) Diagnose(context.Context) string { return "" }
+func (c *child) Stdout() io.ReadCloser           { return c.handshake }
+func (c *child) Stderr() io.ReadCloser           { return io.NopCloser(strings.NewReader("")) }
+
+func (c *child) PluginToHost(network, address string) (string, string, error) {
+	return network, address, nil
+}
+
+func (c *child) HostToPlugin(network, address string) (string, string, error) {
+	return network, address, nil
+}
+
+func (c *child) exitReason() string {
+	reason := c.cmd.ProcessState.String()
+	if line, _, _ := strings.Cut(strings.TrimSpace(c.stderr.String()), "\n"); line != "" {
+		reason += ": " + line
+	}
+	return reason
+}
+
+// head keeps the start of a stream, for error messages.
+type head struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.text = append(h.text, p[:min(len(p), 400-len(h.text))]...)
+	return len(p), nil
+}
+
+func (h *head) String() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return strings.ToValidUTF8(string(h.text), "")
+}

@@ -1,0 +1,156 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+)
+
+// Options describes a plugin to start.
+type Options struct {
+	Program string
+	// Env is the plugin's whole environment.
+	Env []string
+	// Timeout bounds the handshake.
+	Timeout time.Duration
+	// Log receives what the plugin prints, from several goroutines.
+	Log io.Writer
+}
+
+// Process is a running plugin.
+type Process struct {
+	pb.PluginClient
+	client *plugin.Client
+	child  *child
+}
+
+// Start runs a plugin and connects to it. Its error says what the program did
+// wrong, and the cure. The context bounds only the start.
+func Start(ctx context.Context, options Options) (*Process, error) {
+	c := newChild(options.Program, options.Log)
+	var socketDir string
+	client := plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  handshake,
+		Plugins:          plugin.PluginSet{serviceName: service{}},
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		SkipHostEnv:      true,
+		StartTimeout:     options.Timeout,
+		Logger:           hclog.NewNullLogger(),
+		SyncStdout:       options.Log,
+		SyncStderr:       options.Log,
+		// Windows uses loopback TCP, which every local user can reach.
+		AutoMTLS:         runtime.GOOS == "windows",
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, dir string) (runner.Runner, error) {
+			socketDir = dir
+			c.cmd.Env = append(append([]string{}, options.Env...), template.Env...)
+			c.abandoned = ctx.Done()
+			return c, nil
+		},
+	})
+	// The socket serves one connection, so it goes at once, and no way of
+	// dying can leave it behind.
+	defer func() { _ = os.RemoveAll(socketDir) }()
+
+	rpc, err := connect(ctx, client, options.Timeout)
+	close(c.connected)
+	if err != nil {
+		_ = c.Kill(ctx)
+		client.Kill()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, c.explain(err, options.Timeout)
+	}
+	return &Process{PluginClient: rpc, client: client, child: c}, nil
+}
+
+func connect(ctx context.Context, client *plugin.Client, timeout time.Duration) (pb.PluginClient, error) {
+	protocol, err := client.Client()
+	if err != nil {
+		return nil, err
+	}
+	dispensed, err := protocol.Dispense(serviceName)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	rpc := dispensed.(pb.PluginClient)
+	// gRPC dials lazily, and the socket must stay until it has.
+	_, err = rpc.Describe(ctx, &pb.DescribeRequest{})
+	return rpc, err
+}
+
+// socketParent avoids a temporary folder that is missing, or so long that a
+// socket's path would pass the 104 bytes that macOS allows.
+func socketParent() string {
+	dir := os.TempDir()
+	if _, err := os.Stat(dir); runtime.GOOS != "windows" && (err != nil || len(dir) > 60) {
+		return "/tmp"
+	}
+	return dir
+}
+
+// explain turns a failed start into its cause and cure.
+func (c *child) explain(err error, timeout time.Duration) error {
+	if c.cmd.Process == nil {
+		if errors.Is(err, os.ErrNotExist) {
+			return fmt.Errorf("its program %s is missing; install it again", c.cmd.Path)
+		}
+		return fmt.Errorf("it cannot be run (%w); check that it is executable and built for this system", err)
+	}
+	line, _, _ := strings.Cut(c.stdout.String(), "\n")
+	parts := strings.Split(strings.TrimSpace(line), "|")
+	switch {
+	case len(parts) >= 4 && parts[1] != strconv.Itoa(ProtocolVersion):
+		return fmt.Errorf("it speaks plugin protocol version %s and this Carryover speaks version %d; update the older of the two", parts[1], ProtocolVersion)
+	case len(parts) >= 4:
+		return fmt.Errorf("it did not answer after the handshake (%w); rebuild it with the current SDK", err)
+	case c.stdout.String() != "":
+		return fmt.Errorf("it printed %.80q on stdout before the handshake; make it print to stderr", line)
+	case strings.Contains(err.Error(), "timeout"):
+		return fmt.Errorf("it hung: no handshake within %s; make it call sdk.Serve before any slow work", timeout)
+	default:
+		return fmt.Errorf("it exited before the handshake (%s); run %s by hand to see why, or install it again", c.exitReason(), c.cmd.Path)
+	}
+}
+
+// Exited is closed when the process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.child.exited }
+
+// ExitReason gives the exit status and the start of what the plugin wrote on
+// stderr, such as a panic. Call it only after Exited.
+func (p *Process) ExitReason() string { return p.child.exitReason() }
+
+// PID is the process's id.
+func (p *Process) PID() int { return p.child.cmd.Process.Pid }
+
+// Stop asks the plugin to exit, kills it if it does not, and returns when it is gone.
+func (p *Process) Stop() {
+	_ = p.child.stdin.Close() // already closed if the process has exited
+	select {
+	case <-p.child.exited:
+	case <-time.After(exitGrace + 300*time.Millisecond):
+	}
+	p.Kill()
+}
+
+// Kill ends the plugin at once, and returns when it is gone.
+func (p *Process) Kill() {
+	_ = p.child.Kill(context.Background())
+	p.client.Kill()
+}

@@ -1,0 +1,131 @@
+// Package sdk is what a Carryover plugin imports. Describe the plugin in a
+// Plugin, and hand it to Serve in a program named carryover-plugin-<name>.
+//
+// Arguments, results and settings are structs, and their schemas come from
+// the fields' tags:
+//
+//	json:"name,omitempty"   the name; an argument without omitempty is required
+//	jsonschema:"..."        the description
+//	enum:"a,b"              the allowed values, of a string or of a list's items
+//	min:"1" max:"100"       the bounds of a number
+//
+// A setting is a string, bool, number or []string, and may also have:
+//
+//	env:"A,B"               variables that set it besides CARRYOVER_<PLUGIN>_<KEY>; the first wins
+//	setting:"secret"        never shown, logged or stored
+//	setting:"path"          absolute, or relative to the workspace; open it with Call.Open
+//	setting:"target"        a string that says where a sink writes, kept with each queued entry
+//	setting:"workspace"     a repository's untrusted .carryover.yaml may set it
+//	setting:"stricter"      that file may only move it to a later value of its enum
+//
+// Options combine, as in setting:"path,workspace".
+//
+// A plugin's functions run concurrently. An error fails one call and is shown
+// to a person or a model, so it should say what to do next; a panic fails one
+// call too. When the host goes, contexts are cancelled and the process has a
+// second left. What the plugin prints goes to the host's log.
+//
+// Code that builds against a release of this package builds against every
+// later one, provided that it names the fields in its struct literals.
+package sdk
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/carryover/carryover/proto/process"
+)
+
+// Plugin describes a plugin whose settings are the struct S. Use struct{} for
+// none. Only Name is required.
+type Plugin[S any] struct {
+	// Name is the end of the program's name: lower-case letters, digits and hyphens.
+	Name string
+	// Version defaults to that of the program's Go module.
+	Version string
+	// Instructions tell a model, in a sentence or two, when to use the tools.
+	Instructions string
+	// Defaults holds the value of each setting that the user has not set.
+	Defaults S
+
+	Tools     []Tool[S]
+	Resources []Resource[S]
+	Prompts   []Prompt
+	// Sink receives every closed session.
+	Sink *Sink[S]
+
+	// Sources is the Markdown that the plugin keeps, which search then covers.
+	Sources []Source
+	// Reads lists the kinds of source that Call.Sources should hold; "*" is all.
+	Reads []string
+
+	// OnSessionStart and OnPrompt return text for the agent's context, or "".
+	// They must be quick and write nothing in the workspace.
+	OnSessionStart, OnPrompt func(context.Context, *Call[S], Hook) (string, error)
+
+	// Check examines the plugin's set-up for `carryover doctor`.
+	Check func(context.Context, *Call[S]) []Finding
+}
+
+// Resource is text that a client reads by URI.
+type Resource[S any] struct {
+	// URI may be a template, such as notes://note/{title}.
+	URI         string
+	Name        string
+	Description string
+	MIMEType    string
+	// Tool is suggested in its place when no workspace is known.
+	Tool string
+	// Read gets the template's variables, decoded. An error that wraps
+	// fs.ErrNotExist means that the URI names nothing.
+	Read func(ctx context.Context, call *Call[S], variables map[string]string) (string, error)
+}
+
+// Prompt is a fixed text, which clients show as a slash command.
+type Prompt struct {
+	Name        string
+	Description string
+	Text        string
+}
+
+// Source is a Markdown file, or a folder of them. It need not exist.
+type Source struct {
+	// Kind is "note", "session", "decision", "summary", or a word of your own.
+	Kind string
+	// Path is absolute, or relative to the workspace. Open it with Call.Open.
+	Path string
+	// Setting, in Plugin.Sources, names the setting that holds the path.
+	Setting string
+}
+
+// Hook is an event in a client.
+type Hook struct {
+	// Cause is why a session starts: "startup", "resume", "clear" or "compact".
+	Cause string
+	// SessionID and TranscriptPath are the client's, and may be empty.
+	SessionID      string
+	TranscriptPath string
+	// MaxChars is the most that the client will take.
+	MaxChars int
+}
+
+// Finding is one line of `carryover doctor`.
+type Finding struct {
+	// Subject is what was examined, such as "git".
+	Subject string
+	Detail  string
+	// Cure says what to do, and is empty when all is well.
+	Cure string
+}
+
+// Serve runs the plugin until its host is done, and returns the status to exit
+// with. Print nothing to stdout before it.
+func Serve[S any](plugin Plugin[S]) int {
+	manifest, err := plugin.manifest()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "plugin %s is declared wrongly: %v\n", plugin.Name, err)
+		return 1
+	}
+	return process.Serve(&server[S]{plugin: plugin, manifest: manifest})
+}

@@ -1,0 +1,189 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// server translates between the wire and a Plugin's functions.
+type server[S any] struct {
+	pb.UnimplementedPluginServer
+	plugin   Plugin[S]
+	manifest *pb.Manifest
+	swept    sync.Once
+}
+
+func (s *server[S]) Describe(context.Context, *pb.DescribeRequest) (*pb.Manifest, error) {
+	return s.manifest, nil
+}
+
+func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamingServer[pb.ToolEvent]) error {
+	i := slices.IndexFunc(s.plugin.Tools, func(t Tool[S]) bool { return t.spec.Name == request.GetTool() })
+	if i < 0 {
+		return status.Errorf(codes.Unimplemented, "plugin %s has no tool %s", s.plugin.Name, request.GetTool())
+	}
+	var result []byte
+	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
+		call.setSender(stream.Send)
+		defer call.setSender(nil)
+		result, err = s.plugin.Tools[i].run(stream.Context(), call, request.GetArguments())
+		return err
+	})
+	if err != nil {
+		return failed(err)
+	}
+	return stream.Send(&pb.ToolEvent{Event: &pb.ToolEvent_Result{Result: result}})
+}
+
+func (s *server[S]) ReadResource(ctx context.Context, request *pb.ResourceRequest) (*pb.ResourceContent, error) {
+	i := slices.IndexFunc(s.plugin.Resources, func(r Resource[S]) bool { return r.Name == request.GetName() })
+	if i < 0 {
+		return nil, status.Errorf(codes.Unimplemented, "plugin %s has no resource %s", s.plugin.Name, request.GetName())
+	}
+	var text string
+	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
+		text, err = s.plugin.Resources[i].Read(ctx, call, request.GetVariables())
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, status.Error(codes.NotFound, valid(err.Error()))
+	}
+	return &pb.ResourceContent{Text: valid(text)}, failed(err)
+}
+
+func (s *server[S]) Deliver(stream grpc.BidiStreamingServer[pb.DeliverRequest, pb.DeliverEvent]) error {
+	request, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	start := request.GetStart()
+	attempt := &Attempt{
+		Entry: entryFromWire(start.GetEntry()), Number: int(start.GetAttempt()), Checkpoint: start.GetCheckpoint(),
+		save: func(checkpoint []byte) error {
+			err := stream.Send(&pb.DeliverEvent{Event: &pb.DeliverEvent_Checkpoint{Checkpoint: checkpoint}})
+			if err == nil {
+				_, err = stream.Recv()
+			}
+			if err != nil {
+				return fmt.Errorf("save a checkpoint: %w", err)
+			}
+			return nil
+		},
+	}
+	var receipt Receipt
+	err = s.run(start.GetScope(), func(call *Call[S]) (err error) {
+		receipt, err = s.plugin.Sink.Deliver(stream.Context(), call, attempt)
+		return err
+	})
+	if err != nil {
+		return stream.Send(&pb.DeliverEvent{Event: &pb.DeliverEvent_Failure{Failure: &pb.Failure{
+			Message: valid(err.Error()), Permanent: IsPermanent(err), RetryAfterMs: RetryDelay(err).Milliseconds(),
+		}}})
+	}
+	return stream.Send(&pb.DeliverEvent{Event: &pb.DeliverEvent_Receipt{Receipt: &pb.Receipt{
+		Location: valid(receipt.Location), Fields: receipt.Fields,
+	}}})
+}
+
+func (s *server[S]) HandleHook(ctx context.Context, request *pb.HookRequest) (*pb.HookReply, error) {
+	handle := s.plugin.OnSessionStart
+	if request.GetEvent() == pb.HookPrompt {
+		handle = s.plugin.OnPrompt
+	}
+	var text string
+	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
+		text, err = handle(ctx, call, Hook{
+			Cause: request.GetCause(), SessionID: request.GetSessionId(),
+			TranscriptPath: request.GetTranscriptPath(), MaxChars: int(request.GetMaxChars()),
+		})
+		return err
+	})
+	return &pb.HookReply{Text: valid(text)}, failed(err)
+}
+
+func (s *server[S]) Check(ctx context.Context, request *pb.CheckRequest) (*pb.CheckReply, error) {
+	reply := &pb.CheckReply{}
+	err := s.run(request.GetScope(), func(call *Call[S]) error {
+		for _, f := range s.plugin.Check(ctx, call) {
+			reply.Findings = append(reply.Findings, &pb.Finding{Subject: valid(f.Subject), Detail: valid(f.Detail), Cure: valid(f.Cure)})
+		}
+		return nil
+	})
+	return reply, failed(err)
+}
+
+// run gives work its Call, and turns a panic into an error.
+func (s *server[S]) run(scope *pb.Scope, work func(*Call[S]) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(os.Stderr, "panic: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("plugin %s has a bug (panic: %v); report it to the plugin's author", s.plugin.Name, cause)
+		}
+	}()
+	// This process may be the successor of one that was killed in mid-write.
+	s.swept.Do(func() { safefile.Sweep(lockDir(scope.GetHome())) })
+
+	call := &Call[S]{
+		Client: scope.GetClient(), Home: scope.GetHome(), Sinks: scope.GetSinks(), Transcripts: scope.GetTranscripts(),
+		workspace: scope.GetWorkspace(), workspaceProblem: scope.GetWorkspaceProblem(),
+	}
+	for _, source := range scope.GetSources() {
+		call.Sources = append(call.Sources, Source{Kind: source.GetKind(), Path: source.GetPath()})
+	}
+	if err := json.Unmarshal(scope.GetSettings(), &call.Settings); err != nil {
+		return fmt.Errorf("read the settings of plugin %s: %w", s.plugin.Name, err)
+	}
+	return work(call)
+}
+
+// failed keeps an author's error from passing for a fault of the connection.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return status.Error(codes.Unknown, valid(err.Error()))
+}
+
+// valid makes text fit for a protobuf string.
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func validAll(texts []string) []string {
+	var all []string
+	for _, text := range texts {
+		all = append(all, valid(text))
+	}
+	return all
+}
+
+func (e Entry) toWire() *pb.Entry {
+	return &pb.Entry{
+		Id: e.ID, Kind: e.Kind, Title: valid(e.Title), Time: e.Time.Format(time.RFC3339), Markdown: valid(e.Markdown),
+		Accomplishments: validAll(e.Accomplishments), Decisions: validAll(e.Decisions), Blockers: validAll(e.Blockers),
+		NextSteps: validAll(e.NextSteps), FilesChanged: validAll(e.FilesChanged), Branch: valid(e.Branch), Commit: e.Commit,
+	}
+}
+
+func entryFromWire(e *pb.Entry) Entry {
+	when, _ := time.Parse(time.RFC3339, e.GetTime()) // the host has checked it
+	return Entry{
+		ID: e.GetId(), Kind: e.GetKind(), Title: e.GetTitle(), Time: when, Markdown: e.GetMarkdown(),
+		Accomplishments: e.GetAccomplishments(), Decisions: e.GetDecisions(), Blockers: e.GetBlockers(),
+		NextSteps: e.GetNextSteps(), FilesChanged: e.GetFilesChanged(), Branch: e.GetBranch(), Commit: e.GetCommit(),
+	}
+}

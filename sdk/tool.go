@@ -1,0 +1,98 @@
+package sdk
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// ToolSpec is what a model and a person see of a tool.
+type ToolSpec struct {
+	// Name has letters, digits and underscores.
+	Name  string
+	Title string
+	// Description says what it does and when to use it. Every session pays
+	// for its length.
+	Description string
+
+	// ReadOnly tools change nothing of the user's. Destructive ones may remove
+	// or replace something, repeating an Idempotent one has no further effect,
+	// and OpenWorld ones use the network.
+	ReadOnly, Destructive, Idempotent, OpenWorld bool
+
+	// Timeout defaults to 50 seconds, as most clients give up after a minute.
+	Timeout time.Duration
+	Command Command
+}
+
+// Command says how a person runs a tool. Every argument is a flag too.
+type Command struct {
+	// Name is one or two words, such as "note read". It defaults to the tool's.
+	Name string
+	// Args are the arguments that may be given by position; "-" reads stdin.
+	Args []string
+	// Text is the result's field that is the main text, printed as it is.
+	Text string
+	// Check names a list in the result, and adds the flag --check, which sets
+	// the argument dryRun and exits 1 unless the list is empty.
+	Check string
+}
+
+// Tool is a function that a model can call. Make one with NewTool.
+type Tool[S any] struct {
+	spec          ToolSpec
+	input, output reflect.Type
+	run           func(ctx context.Context, call *Call[S], arguments []byte) ([]byte, error)
+}
+
+// NewTool makes a tool of a function. In and Out are structs, and In is flat.
+// run sees only arguments that are valid against In's schema; an absent list
+// is nil. A nil list in Out is sent as an empty one.
+func NewTool[S, In, Out any](spec ToolSpec, run func(context.Context, *Call[S], In) (Out, error)) Tool[S] {
+	return Tool[S]{
+		spec: spec, input: reflect.TypeFor[In](), output: reflect.TypeFor[Out](),
+		run: func(ctx context.Context, call *Call[S], arguments []byte) ([]byte, error) {
+			var in In
+			if err := json.Unmarshal(arguments, &in); err != nil {
+				return nil, fmt.Errorf("read the arguments of %s: %w", spec.Name, err)
+			}
+			out, err := run(ctx, call, in)
+			if err != nil {
+				return nil, err
+			}
+			fillLists(reflect.ValueOf(&out))
+			var result bytes.Buffer
+			encoder := json.NewEncoder(&result)
+			encoder.SetEscapeHTML(false)
+			if err := encoder.Encode(out); err != nil {
+				return nil, fmt.Errorf("encode the result of %s: %w", spec.Name, err)
+			}
+			return bytes.TrimSpace(result.Bytes()), nil
+		},
+	}
+}
+
+// fillLists makes nil slices empty, so that a list is never null. A field
+// tagged omitzero stays nil, and so stays out.
+func fillLists(value reflect.Value) {
+	switch value.Kind() {
+	case reflect.Pointer:
+		fillLists(value.Elem())
+	case reflect.Struct:
+		for i := range value.NumField() {
+			if !value.Field(i).IsZero() || !hasOption(value.Type().Field(i).Tag.Get("json"), "omitzero") {
+				fillLists(value.Field(i))
+			}
+		}
+	case reflect.Slice:
+		if value.IsNil() && value.CanSet() {
+			value.Set(reflect.MakeSlice(value.Type(), 0, 0))
+		}
+		for i := range value.Len() {
+			fillLists(value.Index(i))
+		}
+	}
+}
