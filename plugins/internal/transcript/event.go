@@ -1,0 +1,136 @@
+package transcript
+
+import "time"
+
+// Kind says what an Event is, and which of its fields are set.
+type Kind int
+
+// The kinds of event.
+const (
+	// Person is Text that the person typed.
+	Person Kind = iota + 1
+	// Agent is Text that the agent said to the person.
+	Agent
+	// Prose is Text whose speaker is unknown, as in a paste without labels.
+	Prose
+	// Reasoning is Text that the agent thought.
+	Reasoning
+	// Injected is Text that nobody in the conversation wrote: the client's
+	// instructions, reminders, and Carryover's own briefs.
+	Injected
+	// ToolCall has Tool, CallID, the arguments as Text, and Command or Path
+	// when the tool runs a command or concerns one file.
+	ToolCall
+	// ToolResult has the output as Text, Failed, and the Tool, CallID, Command
+	// and Path of its call. Cursor records no results.
+	ToolResult
+	// FileEdit has the Path of a file that a tool changed with success, and
+	// Change. It follows the call's result.
+	FileEdit
+	// FileRead has the Path of a file that a tool read, and follows the
+	// call's result.
+	FileRead
+	// Error is the client's own failure, such as a rate limit, as Text. A
+	// tool's failure is a ToolResult.
+	Error
+	// TaskList has the agent's whole list in Tasks. It replaces earlier lists.
+	TaskList
+	// Compaction means that the client replaced the conversation so far with a
+	// summary, which is Text where it can be read. Earlier usage is stale.
+	Compaction
+	// UsageReport has the client's own figure in Usage.
+	UsageReport
+	// Gap stands for the middle that a bounded read left out. Whatever was
+	// open before it may have been finished in it.
+	Gap
+)
+
+var kindNames = [...]string{
+	Person: "person", Agent: "agent", Prose: "prose", Reasoning: "reasoning", Injected: "injected",
+	ToolCall: "call", ToolResult: "result", FileEdit: "edit", FileRead: "read", Error: "error",
+	TaskList: "tasks", Compaction: "compaction", UsageReport: "usage", Gap: "gap",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Event is one thing that happened in a session.
+type Event struct {
+	Kind Kind
+	// Time is that of the event's record or else of the last one that had a
+	// time. It is zero where the format has none.
+	Time time.Time
+	// Position is where the event's record starts.
+	Position Position
+	// Line is the record's line from 1, or 0 when the lines before were not read.
+	Line int
+
+	// Text is valid UTF-8, with "\n" line ends and no terminal escapes. It may
+	// share memory with its whole record: clone a small part that you keep.
+	Text string
+
+	// Tool is the client's name for the tool.
+	Tool, CallID string
+	Command      string
+	Failed       bool
+
+	// Path is absolute when the session's folder is known. See Relative.
+	Path   string
+	Change Change
+
+	Tasks []Task
+	Usage Usage
+}
+
+// Change is what an edit did to its file.
+type Change string
+
+// The changes. Written is a whole file, which may have existed before.
+const (
+	Written  Change = "written"
+	Modified Change = "modified"
+	Deleted  Change = "deleted"
+)
+
+// Task is an item of the agent's task list.
+type Task struct {
+	Text   string
+	Status Status
+}
+
+// Status is how far a task has come.
+type Status string
+
+// The statuses.
+const (
+	Pending    Status = "pending"
+	InProgress Status = "in_progress"
+	Completed  Status = "completed"
+	Cancelled  Status = "cancelled"
+)
+
+// Open reports whether the task is still to be done.
+func (t Task) Open() bool { return t.Status == Pending || t.Status == InProgress }
+
+// Usage is how full the context was, by the client's own account.
+type Usage struct {
+	// Tokens is 0 when the client gave only Percent.
+	Tokens int
+	// Window is the context's size, or 0 when the client does not record it.
+	Window int
+	// Percent is set by clients that report a share of the window, from 0 to 100.
+	Percent float64
+}
+
+// Position is a place in one transcript. It only grows as the session goes
+// on, and may be stored. Zero is the start.
+type Position int64
+
+// Span is the part of a transcript to read. The zero Span is all of it.
+type Span struct {
+	// From leaves out what came before: pass a stored Transcript.End. A
+	// position past the end, as in a file that was replaced, counts as zero.
+	From Position
+	// Head and Tail, when either is set, bound the read to about that many
+	// bytes at the start of the span and at its end, with a Gap between them.
+	Head, Tail int64
+}
