@@ -1,0 +1,97 @@
+package digest
+
+import "strings"
+
+// Decision is a choice and, when one was given, the reason for it.
+type Decision struct {
+	// Text is the choice, and Reason is the reason without its "because".
+	Text, Reason string
+	// Said is both, in the author's words.
+	Said string
+}
+
+// ParseDecision finds the reason in the wording of a decision.
+func ParseDecision(text string) Decision {
+	text = strings.TrimSpace(text)
+	decision := Decision{Text: text, Said: text}
+	if len(text) <= maxSentence {
+		if choice, reason := parse(text).reasoned(); !reason.empty() {
+			decision.Text, decision.Reason = choice.String(), reason.String()
+		}
+	}
+	return decision
+}
+
+// reasoned splits a decision into its choice and its reason, which may be empty.
+func (p phrase) reasoned() (choice, reason phrase) {
+	if p.starts(because) { // "Since X, we chose Y"
+		for i, w := range p.words {
+			if w.pause == ',' && i > 1 {
+				return p.from(i), p.upTo(i).after(0)
+			}
+		}
+	}
+	if at := p.index(because); at > 0 {
+		return p.upTo(at), p.after(at)
+	}
+	for i := p.index(decided|choosing|proposed) + 2; i < len(p.words)-1; i++ {
+		switch w := p.words[i]; {
+		case w.joined || p.words[i-1].cues&(decided|proposed) != 0 || p.words[i-1].joined:
+		case w.cues&purpose != 0 && (w.key != "as" || p.from(i).has(auxiliary|subject|pronoun)):
+			return p.upTo(i), p.from(i)
+		case w.pause == ':' || w.pause == '-' || w.pause == ';' || w.pause == '(' && p.words[len(p.words)-1].aside,
+			w.pause == ',' && w.cues&(pronoun|subject) != 0:
+			return p.upTo(i), p.from(i)
+		}
+	}
+	return p, phrase{}
+}
+
+// decides reports whether a clause makes a choice: outright, or with a verb
+// such as "use" and either a reason or a rejected alternative.
+func (p phrase) decides() bool {
+	body := p.skip(filler | and | but)
+	if body.starts(because) {
+		body, _ = body.reasoned()
+	}
+	if body.opens(hedge|offer) || body.empty() {
+		return false
+	}
+	if at := body.index(decided); at >= 0 {
+		before := body.upTo(at)
+		undecided := before.has(negation|hedge|unfinished|blocked) && !before.has(because|purpose|reversal|cancel) || before.has(determiner) && at == 1 && body.words[at].cues&past != 0
+		return !undecided && !body.after(at).empty() || body.words[at].cues&past == 0 && at > 0 && body.after(at).empty() && len(body.words) > at+2
+	}
+	verb := body.skip(filler | subject | intent | request | taskLead | reversal&^choosing)
+	if body.skip(filler | subject | intent | request | taskLead).starts(choosing) {
+		verb = body.skip(filler | subject | intent | request | taskLead)
+	}
+	if !verb.starts(choosing) {
+		return false
+	}
+	_, reason := verb.reasoned()
+	return verb.has(because) || verb.alternative() >= 0 || verb.after(0).has(reversal) || !reason.empty() && reason.starts(purpose)
+}
+
+// alternative finds the cue that brings in the option that lost, or gives -1.
+func (p phrase) alternative() int {
+	for i, w := range p.words {
+		single := i+1 < len(p.words) && !p.words[i+1].joined
+		if w.cues&rejected != 0 && i+1 < len(p.words) && (!single || w.cues&negation != 0 && w.pause == ',' || w.cues&negation == 0 && p.upTo(i).has(decided)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// explains reports whether a sentence gives the reason for the one before it.
+func (p phrase) explains() bool {
+	if p.question() {
+		return false
+	}
+	if p.starts(because) || p.starts(purpose) && !p.starts(filler) {
+		return true
+	}
+	return p.starts(pronoun) && !p.starts(unfinished) && len(p.words) > 3 && !p.has(futile|unfinished|later|taskLead|request|intent) &&
+		(!p.starts(determiner) || !p.main().has(changed|done))
+}

@@ -1,0 +1,51 @@
+package digest
+
+import "slices"
+
+// Progress is work known to be finished, against which older steps and
+// blockers are checked. The zero value is none.
+type Progress struct{ finished []terms }
+
+// NewProgress returns the progress that the accomplishments amount to.
+func NewProgress(accomplishments ...string) *Progress {
+	progress := &Progress{}
+	progress.Add(accomplishments...)
+	return progress
+}
+
+// Add takes in more accomplishments.
+func (p *Progress) Add(accomplishments ...string) {
+	for _, text := range accomplishments {
+		for _, clause := range parse(clip(text, maxSentence)).clauses() {
+			if found := clause.state(); found != open && found != troubled && found != abandoned && !clause.opens(looking) {
+				p.finished = append(p.finished, clause.terms())
+			}
+		}
+	}
+}
+
+// Finishes reports whether every part of step is done.
+func (p *Progress) Finishes(step string) bool {
+	for _, clause := range parse(clip(step, maxSentence)).clauses() {
+		wanted := clause.task().main().terms()
+		if !slices.ContainsFunc(p.finished, func(done terms) bool { return completes(done, wanted) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// aspects are the kinds of work that are about a thing without being it.
+func aspects() terms { return termsOf("test docs deploy remove review benchmark") }
+
+// completes reports whether work described by done is the work described by wanted.
+func completes(done, wanted terms) bool {
+	shared := done.shared(wanted)
+	if shared == 0 || aspects().shared(wanted.without(done)) > 0 {
+		return false
+	}
+	if aspects().shared(done.without(wanted)) > 0 && aspects().contains(done.stems[0]) {
+		return false // "tests for X" is not X
+	}
+	return shared == wanted.len() || shared >= 2 && (shared == done.len() || shared*4 >= wanted.len()*3)
+}
