@@ -1,0 +1,121 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	format      = 1
+	listsMarker = "<!-- carryover:lists -->"
+	// At this depth a further line of an item cannot be a heading, a rule or a fence.
+	itemIndent = "      "
+)
+
+var validID = regexp.MustCompile(`^[\w-]{1,128}$`)
+
+type frontMatter struct {
+	Format int `yaml:"format"`
+	Record `yaml:",inline"`
+}
+
+type section struct {
+	heading string
+	items   *[]string
+}
+
+func (r *Record) sections() []section {
+	return []section{
+		{"### Accomplishments", &r.Accomplishments},
+		{"### Decisions Made", &r.Decisions},
+		{"### Blockers", &r.Blockers},
+		{"### Next Steps", &r.NextSteps},
+		{"### Files Changed", &r.FilesChanged},
+	}
+}
+
+// Marshal returns the record's file.
+func (r Record) Marshal() ([]byte, error) {
+	head, err := yaml.Marshal(frontMatter{Format: format, Record: r})
+	if err != nil {
+		return nil, fmt.Errorf("encode the record: %w", err)
+	}
+	return []byte("---\n" + string(head) + "---\n\n" + r.Summary + "\n\n" + listsMarker + "\n" + r.lists()), nil
+}
+
+// lists gives every section for a session, and for a checkpoint those with items.
+func (r Record) lists() string {
+	var text strings.Builder
+	for _, s := range r.sections() {
+		if len(*s.items) == 0 && r.Kind == KindCheckpoint {
+			continue
+		}
+		text.WriteString("\n" + s.heading + "\n\n")
+		if len(*s.items) == 0 {
+			text.WriteString("None\n")
+		}
+		for _, item := range *s.items {
+			text.WriteString("- " + strings.ReplaceAll(item, "\n", "\n"+itemIndent) + "\n")
+		}
+	}
+	return text.String()
+}
+
+// Parse reads a record's file, also after a checkout or an editor has changed
+// its line ends or encoding. It leaves Path empty.
+func Parse(data []byte) (Record, error) {
+	text := strings.ReplaceAll(safefile.Decode(data).Body, "\r\n", "\n")
+	rest, opened := strings.CutPrefix(text, "---\n")
+	head, body, closed := strings.Cut(rest, "\n---\n")
+	if !opened || !closed {
+		return Record{}, errors.New("it has no front matter")
+	}
+	var file frontMatter
+	err := yaml.Unmarshal([]byte(head+"\n"), &file)
+	marker := strings.LastIndex(body, "\n"+listsMarker)
+	switch {
+	case file.Format > format:
+		return Record{}, fmt.Errorf("it has format %d; upgrade Carryover to read it", file.Format)
+	case err != nil:
+		return Record{}, fmt.Errorf("its front matter is damaged: %w", err)
+	case file.Format != format || file.ID == "" || file.Time.IsZero():
+		return Record{}, errors.New("its front matter lacks format, id or time")
+	case !validID.MatchString(file.ID):
+		return Record{}, errors.New("its id is not made of letters and digits")
+	case marker < 0:
+		return Record{}, errors.New("it is cut short: the line " + listsMarker + " is missing")
+	}
+	r := file.Record
+	r.Summary = Clean(body[:marker])
+	r.parseLists(body[marker+1:])
+	return r, nil
+}
+
+func (r *Record) parseLists(text string) {
+	lines := map[string][][]string{} // by heading, the lines of each item
+	heading := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		items := lines[heading]
+		switch {
+		case strings.HasPrefix(line, "#"):
+			heading = strings.TrimSpace(line)
+		case strings.HasPrefix(line, "- "), strings.HasPrefix(line, "* "), strings.HasPrefix(line, "+ "):
+			lines[heading] = append(items, []string{line[2:]})
+		case len(items) > 0:
+			items[len(items)-1] = append(items[len(items)-1], strings.TrimPrefix(line, itemIndent))
+		case strings.TrimSpace(line) != "" && strings.TrimSpace(line) != "None":
+			lines[heading] = [][]string{{line}} // typed by hand without a bullet
+		}
+	}
+	for _, s := range r.sections() {
+		for _, item := range lines[s.heading] {
+			*s.items = append(*s.items, Clean(strings.Join(item, "\n")))
+		}
+	}
+}

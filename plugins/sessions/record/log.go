@@ -1,0 +1,105 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// LogPath is the summary log, relative to the workspace. It is only ever added
+// to, as it may hold entries that have no record.
+const LogPath = ".agent-os/session-summary.md"
+
+// LogMarker starts the line, under an entry's heading, that holds its record's
+// id. An entry without one was written by hand or by another tool.
+const LogMarker = "<!-- carryover:session "
+
+// structure matches a line that could end an entry, or swallow what follows it.
+var structure = regexp.MustCompile("(?m)^[ \t]*(?:[#<]|```|~~~|[-=*_][-=*_ \t]*$)")
+
+// Markdown is the summary and the lists, as the log shows them. A summary with
+// headings, rules or fences of its own is set as a quotation, which contains them.
+func (r Record) Markdown() string {
+	summary := r.Summary
+	if structure.MatchString(summary) {
+		summary = strings.ReplaceAll("> "+strings.ReplaceAll(summary, "\n", "\n> "), "> \n", ">\n")
+	}
+	return summary + "\n" + r.lists()
+}
+
+// AppendToLog adds those of the records that the log lacks, and reports whether there were any.
+func AppendToLog(ctx context.Context, workspace *safefile.Root, records ...Record) (bool, error) {
+	return workspace.Edit(ctx, LogPath, func(log safefile.Text) (string, error) {
+		return Appended(log, records...), nil
+	})
+}
+
+// Appended returns the log's text with those of the records that it lacks.
+func Appended(log safefile.Text, records ...Record) string {
+	logged := loggedIDs(log.Body)
+	var added strings.Builder
+	for _, r := range records {
+		if !logged[r.ID] {
+			logged[r.ID] = true
+			added.WriteString("\n## Session: " + r.Time.Format(time.RFC3339) + "\n" + LogMarker + r.ID + " -->\n\n" + r.Markdown() + "\n---\n")
+		}
+	}
+	switch {
+	case added.Len() == 0:
+		return log.Body
+	case log.Body == "":
+		return "# Session Summary\n" + added.String()
+	case !strings.HasSuffix(log.Body, "\n"):
+		return log.Body + log.Fit("\n"+added.String())
+	}
+	return log.Body + log.Fit(added.String())
+}
+
+// ReadLog returns the log's text, which is empty if there is no log yet.
+func ReadLog(workspace *safefile.Root) (safefile.Text, error) {
+	log, err := workspace.ReadText(LogPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return log, err
+}
+
+// Unlogged returns the records that log lacks, oldest first, and reads no
+// others. Each file that it cannot read is among the problems.
+func Unlogged(workspace *safefile.Root, log safefile.Text) (records []Record, problems []error) {
+	paths, err := Paths(workspace)
+	if err != nil {
+		return nil, []error{err}
+	}
+	logged := loggedIDs(log.Body)
+	for _, file := range slices.Backward(paths) {
+		if name := fileName.FindStringSubmatch(path.Base(file)); name != nil && logged[name[1]] {
+			continue
+		}
+		if r, err := Load(workspace, file); err != nil {
+			problems = append(problems, err)
+		} else if !logged[r.ID] {
+			records = append(records, r)
+		}
+	}
+	return records, problems
+}
+
+func loggedIDs(log string) map[string]bool {
+	ids := map[string]bool{}
+	for {
+		var found bool
+		if _, log, found = strings.Cut(log, "\n"+LogMarker); !found {
+			return ids
+		}
+		id, _, _ := strings.Cut(log, " ")
+		ids[id] = true
+	}
+}

@@ -1,0 +1,128 @@
+// Package record keeps sessions: one Markdown file each, and the summary log
+// that shows them all.
+//
+// A record's file has YAML front matter, the summary as it was given, a marker
+// line, and then one "###" section for each list. The last marker in the file
+// is the real one, so nothing in a summary can pass for a list.
+package record
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Dir is the folder of the records, relative to the workspace.
+const Dir = ".agent-os/sessions"
+
+// The kinds of record.
+const (
+	KindSession    = "session"
+	KindCheckpoint = "checkpoint"
+)
+
+// Record is a closed session or a checkpoint. Its text has "\n" line ends and
+// no secrets: whoever makes one passes each text through Clean and redacts it.
+type Record struct {
+	ID string `yaml:"id"`
+	// Time is in the author's time zone, to the millisecond.
+	Time   time.Time `yaml:"time"`
+	Kind   string    `yaml:"kind"`
+	Client string    `yaml:"client,omitempty"`
+	// Branch is empty without git and on a detached HEAD.
+	Branch string `yaml:"branch,omitempty"`
+	// Base is the commit that HEAD was at before the closing commit.
+	Base       string     `yaml:"base,omitempty"`
+	Transcript Transcript `yaml:"transcript,omitempty"`
+
+	Summary         string   `yaml:"-"`
+	Accomplishments []string `yaml:"-"`
+	// Decisions hold their reasons, as in "Chose X because Y".
+	Decisions    []string `yaml:"-"`
+	Blockers     []string `yaml:"-"`
+	NextSteps    []string `yaml:"-"`
+	FilesChanged []string `yaml:"-"`
+
+	// Path is the record's file, relative to the workspace.
+	Path string `yaml:"-"`
+}
+
+// Transcript says how far into which client's log a record reaches.
+type Transcript struct {
+	Client   string `yaml:"client"`
+	ID       string `yaml:"id"`
+	Position int64  `yaml:"position"`
+}
+
+// NewID returns a random id.
+func NewID() string {
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	return hex.EncodeToString(id[:])
+}
+
+// Clean gives text the form that a record keeps: "\n" line ends, no NUL or
+// byte order mark, and no blank lines around it.
+func Clean(text string) string {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(strings.ToValidUTF8(text, "\uFFFD"))
+	text = strings.TrimRightFunc(strings.TrimLeft(text, "\uFEFF"), unicode.IsSpace)
+	indent := len(text) - len(strings.TrimLeft(text, " \t\n"))
+	return text[strings.LastIndexByte(text[:indent], '\n')+1:]
+}
+
+// fileName matches what NewPath makes, and captures the id.
+var fileName = regexp.MustCompile(`^\d{4}-\d\d-\d\dT.*-([0-9a-f]{12})\.md$`)
+
+// NewPath names the file of a new record. Names sort by time.
+func (r Record) NewPath() string {
+	return Dir + "/" + r.Time.UTC().Format("2006-01-02T150405.000Z") + "-" + slug(r.Title(), r.Kind) + "-" + r.ID + ".md"
+}
+
+// Title is one line that says what the session was about.
+func (r Record) Title() string {
+	const longest = 100
+	text := r.Summary
+	if len(r.Accomplishments) > 0 {
+		text = r.Accomplishments[0]
+	}
+	for line := range strings.Lines(text) {
+		if strings.IndexFunc(line, isWordRune) >= 0 {
+			return Shorten(strings.TrimLeft(line, "#>- \t"), longest)
+		}
+	}
+	return "Session"
+}
+
+// Shorten puts text on one line of at most limit characters. It cuts between
+// words where it can, and marks the cut.
+func Shorten(text string, limit int) string {
+	var kept []rune
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+		if len(kept) > 0 {
+			kept = append(kept, ' ')
+		}
+		if kept = append(kept, []rune(word)...); len(kept) > limit {
+			cut := string(kept[:limit-1])
+			if space := strings.LastIndexByte(cut, ' '); space > len(cut)/2 {
+				cut = cut[:space]
+			}
+			return strings.TrimRight(cut, " ,;:") + "…"
+		}
+	}
+	return string(kept)
+}
+
+func slug(title, fallback string) string {
+	const mostWords, mostRunes = 5, 40
+	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !isWordRune(r) })
+	joined := []rune(strings.Join(words[:min(len(words), mostWords)], "-"))
+	if len(joined) == 0 {
+		return fallback
+	}
+	return strings.TrimRight(string(joined[:min(len(joined), mostRunes)]), "-")
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }

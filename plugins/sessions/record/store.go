@@ -1,0 +1,87 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// Save writes a new record at its Path. It fails with fs.ErrExist if it is there.
+func Save(ctx context.Context, workspace *safefile.Root, r Record) error {
+	data, err := r.Marshal()
+	if err != nil {
+		return err
+	}
+	return workspace.Create(ctx, r.Path, data)
+}
+
+// Load reads one record. The error names the file.
+func Load(workspace *safefile.Root, path string) (Record, error) {
+	data, err := workspace.ReadFile(path)
+	if err != nil {
+		return Record{}, fmt.Errorf("read the record %s: %w", path, err)
+	}
+	r, err := Parse(data)
+	if err != nil {
+		return Record{}, fmt.Errorf("%s is not a usable record: %w", path, err)
+	}
+	r.Path = path
+	return r, nil
+}
+
+// Paths lists the records' files, newest first, and opens none of them.
+func Paths(workspace *safefile.Root) ([]string, error) {
+	names, err := readNames(workspace)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("list the records: %w", err)
+	}
+	paths := make([]string, 0, len(names))
+	for _, name := range names {
+		if strings.HasPrefix(name, "2") && strings.HasSuffix(name, ".md") {
+			paths = append(paths, Dir+"/"+name)
+		}
+	}
+	slices.Sort(paths)
+	slices.Reverse(paths)
+	return paths, nil
+}
+
+// readNames avoids Root.ReadDir, which examines every file.
+func readNames(workspace *safefile.Root) ([]string, error) {
+	resolved, err := workspace.Resolve(Dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := workspace.Stat(resolved); err != nil || !info.IsDir() {
+		return nil, err
+	}
+	folder, err := os.Open(workspace.Path(resolved))
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(0)
+}
+
+// Newest yields the records, newest first, reading each only when it is asked
+// for. A file that cannot be read yields an error that names it, and the rest follow.
+func Newest(workspace *safefile.Root) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		paths, err := Paths(workspace)
+		if err != nil {
+			yield(Record{}, err)
+		}
+		for _, path := range paths {
+			if !yield(Load(workspace, path)) {
+				return
+			}
+		}
+	}
+}
