@@ -1,0 +1,152 @@
+package transcript
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Read streams the events of a span to visit, in order. Branches that the
+// person rewound, other agents' side conversations, unknown records and a
+// half-written last line are left out.
+func (t Transcript) Read(ctx context.Context, span Span, visit func(Event)) error {
+	src, err := t.open()
+	if err != nil {
+		return err
+	}
+	defer src.close()
+	parts, err := src.parts(span)
+	if err == nil {
+		err = t.read(ctx, src, parts, visit)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s: %w", t, err)
+	}
+	return nil
+}
+
+// End returns the position after what is written by now. Reading from it later
+// gives what has happened since.
+func (t Transcript) End() (Position, error) {
+	src, err := t.open()
+	if err != nil {
+		return 0, err
+	}
+	defer src.close()
+	return src.end()
+}
+
+// Usage returns the client's last figure. There is none when the client
+// records none, or has compacted since. Its cost does not depend on the
+// transcript's size, as it reads from the end.
+func (t Transcript) Usage(ctx context.Context) (usage Usage, reported bool, err error) {
+	src, err := t.open()
+	if err != nil {
+		return Usage{}, false, err
+	}
+	defer src.close()
+	switch {
+	case src.format != nil && src.format.usage != nil:
+		usage, reported = src.format.usage(t)
+		return usage, reported, nil
+	case src.format == nil || !src.format.reportsUsage:
+		return Usage{}, false, nil
+	}
+	for tail, settled := int64(headSize), false; !settled; tail *= 4 {
+		part := extent{0, toEnd}
+		if src.seekable() {
+			part.start = Position(max(src.size-tail, 0))
+		}
+		settled = part.start == 0
+		err := t.read(ctx, src, []extent{part}, func(event Event) {
+			if event.Kind == UsageReport || event.Kind == Compaction {
+				usage, reported, settled = event.Usage, event.Kind == UsageReport, true
+			}
+		})
+		if err != nil {
+			return Usage{}, false, fmt.Errorf("read %s: %w", t, err)
+		}
+	}
+	return usage, reported, nil
+}
+
+func (s *source) parts(span Span) ([]extent, error) {
+	if span == (Span{}) {
+		return []extent{{0, toEnd}}, nil
+	}
+	end, err := s.length()
+	start := span.From
+	if start < 0 || start > end {
+		start = 0
+	}
+	head, tail := Position(span.Head), Position(span.Tail)
+	if head+tail == 0 || end-start <= head+tail {
+		return []extent{{start, end}}, err
+	}
+	return []extent{{start, start + head}, {end - tail, end}}, err
+}
+
+func (t Transcript) read(ctx context.Context, src *source, parts []extent, visit func(Event)) error {
+	s := &stream{visit: visit, dir: t.Dir, head: src.head, calls: map[string]call{}}
+	for i, part := range parts {
+		if i > 0 {
+			s.gap(part.start)
+		}
+		s.fromTop, s.line = part.start == 0, 0
+		read := s.readRecords
+		if src.format == nil {
+			read = s.readText
+		}
+		if err := read(ctx, src, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stream) readRecords(ctx context.Context, src *source, part extent) error {
+	dropped := retracted{from: part.start}
+	if src.format.retractions != nil {
+		if err := src.lines(ctx, part, src.format.retractions(&dropped)); err != nil {
+			return err
+		}
+		slices.SortFunc(dropped.extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
+	}
+	s.tools = src.format.tools
+	read := src.format.read(s)
+	return src.lines(ctx, part, func(line string, at extent) {
+		s.position = at.start
+		if s.fromTop {
+			s.line++
+		}
+		record := strings.TrimSpace(line)
+		if !strings.HasPrefix(record, "{") || !strings.HasSuffix(record, "}") || dropped.holds(at.start) {
+			return
+		}
+		if strings.HasSuffix(line, "\n") || json.Valid([]byte(record)) {
+			read(gjson.Parse(record))
+		}
+	})
+}
+
+// retracted is the records that later ones took back.
+type retracted struct {
+	// from is where reading starts: nothing before it was seen.
+	from    Position
+	extents []extent
+}
+
+func (r *retracted) drop(start, end Position) { r.extents = append(r.extents, extent{start, end}) }
+
+// holds needs sorted extents, and positions that rise from call to call.
+func (r *retracted) holds(position Position) bool {
+	for len(r.extents) > 0 && r.extents[0].end <= position {
+		r.extents = r.extents[1:]
+	}
+	return len(r.extents) > 0 && r.extents[0].start <= position
+}

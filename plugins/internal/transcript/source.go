@@ -1,0 +1,143 @@
+package transcript
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	compressedExt = ".zst"
+	headSize      = 64 << 10
+	maxZstdWindow = 64 << 20
+)
+
+// source is an open transcript as UTF-8 lines. Positions count its bytes.
+type source struct {
+	// format is nil for text.
+	format *format
+	head   string
+
+	raw io.ReaderAt
+	// size is raw's when it was opened; what is appended later is not read.
+	size int64
+	// decoders lead from raw to the lines. Without any, a position is found by seeking.
+	decoders []func(io.Reader) io.Reader
+	closers  []func()
+}
+
+func (t Transcript) open() (*source, error) {
+	src := &source{raw: strings.NewReader(t.text), size: int64(len(t.text))}
+	var err error
+	if t.Path != "" {
+		err = src.openFile(t.Path)
+	}
+	if err == nil {
+		err = src.examine()
+	}
+	if err != nil {
+		src.close()
+		return nil, fmt.Errorf("read %s: %w", t, err)
+	}
+	return src, nil
+}
+
+func (s *source) openFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = file.Close() })
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	s.raw, s.size = file, info.Size()
+	if filepath.Ext(path) != compressedExt {
+		return nil
+	}
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, decoder.Close)
+	s.decoders = append(s.decoders, func(r io.Reader) io.Reader {
+		_ = decoder.Reset(r) // fails only when closed; a bad frame shows at Read
+		return decoder
+	})
+	return nil
+}
+
+func (s *source) examine() error {
+	head := make([]byte, headSize)
+	n, err := io.ReadFull(s.from(0), head)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	s.head = safefile.Decode(head[:n]).Body
+	if n > 0 && (s.head == "" || s.head[0] != head[0]) {
+		s.decoders = append(s.decoders, safefile.NewReader)
+	}
+	s.format = recognise(s.head)
+	if s.format != nil && s.format.asLines != nil {
+		if convert := s.format.asLines(s.head); convert != nil {
+			s.decoders = append(s.decoders, convert)
+		}
+	}
+	return nil
+}
+
+func (s *source) close() {
+	for _, closer := range s.closers {
+		closer()
+	}
+}
+
+func (s *source) seekable() bool { return len(s.decoders) == 0 }
+
+// from returns the lines from a position on. Only the newest reader is valid.
+func (s *source) from(start Position) io.Reader {
+	if s.seekable() {
+		return io.NewSectionReader(s.raw, int64(start), max(s.size-int64(start), 0))
+	}
+	var r io.Reader = io.NewSectionReader(s.raw, 0, s.size)
+	for _, decode := range s.decoders {
+		r = decode(r)
+	}
+	_, _ = io.CopyN(io.Discard, r, int64(start)) // the next Read fails in the same way
+	return r
+}
+
+const toEnd Position = math.MaxInt64
+
+func (s *source) length() (Position, error) {
+	if s.seekable() {
+		return Position(s.size), nil
+	}
+	n, err := io.Copy(io.Discard, s.from(0))
+	return Position(n), err
+}
+
+// end is the position after the last whole line.
+func (s *source) end() (Position, error) {
+	end, err := s.length()
+	block := make([]byte, headSize)
+	for err == nil && end > 0 && s.seekable() {
+		start := max(end-headSize, 0)
+		_, err = s.raw.ReadAt(block[:end-start], int64(start))
+		if i := bytes.LastIndexByte(block[:end-start], '\n'); i >= 0 {
+			return start + Position(i) + 1, err
+		}
+		end = start
+	}
+	return end, err
+}

@@ -1,0 +1,206 @@
+package transcript
+
+import (
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+// BriefOpen and BriefClose enclose what Carryover puts into a session, so that
+// it is never taken for the person's words.
+const (
+	BriefOpen  = "<carryover-brief>"
+	BriefClose = "</carryover-brief>"
+)
+
+// injectedTags name the elements that clients put around their own text within
+// the person's messages.
+var injectedTags = []string{
+	"carryover-brief", "system-reminder", "system_reminder", "task-notification", "user-prompt-submit-hook",
+	"command-name", "command-message", "command-args", "local-command-stdout", "local-command-stderr",
+	"local-command-caveat", "bash-input", "bash-stdout", "bash-stderr", "ide_opened_file", "ide_selection",
+	"environment_context", "user_instructions", "turn_aborted", "user_shell_command", "subagent_notification",
+	"session_context", "hook_context", "attached_files", "EnvironmentContext",
+}
+
+var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))?`)
+
+// stream is what a client's reader tells events to. It holds what all readers
+// would otherwise each keep: the place, calls that await a result, the tasks.
+type stream struct {
+	visit func(Event)
+	tools map[string]action
+	// head is the file's first bytes; fromTop says that reading began there.
+	head    string
+	fromTop bool
+
+	time     time.Time
+	position Position
+	line     int
+	// dir is the folder that relative paths start from.
+	dir string
+
+	calls map[string]call
+	tasks []numberedTask
+	// tasksAdded numbers the tasks of clients that count them from 1.
+	tasksAdded int
+}
+
+func (s *stream) emit(event Event) {
+	event.Time, event.Position, event.Line = s.time, s.position, s.line
+	event.Text = clean(event.Text)
+	s.visit(event)
+}
+
+func clean(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = terminalEscape.ReplaceAllString(text, "")
+	}
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// at sets the time of the events that follow, unless stamp is not one.
+func (s *stream) at(stamp gjson.Result) {
+	if stamp.Type == gjson.Number {
+		const millisecondsFrom = 1e11
+		if s.time = time.Unix(stamp.Int(), 0); stamp.Num > millisecondsFrom {
+			s.time = time.UnixMilli(stamp.Int())
+		}
+	} else if parsed, err := time.Parse(time.RFC3339, stamp.Str); err == nil {
+		s.time = parsed
+	}
+}
+
+// in sets the folder of the events that follow, unless dir is empty.
+func (s *stream) in(dir string) {
+	if dir != "" && dir != s.dir {
+		s.dir = strings.Clone(dir)
+	}
+}
+
+// say emits text unless it is blank.
+func (s *stream) say(kind Kind, text string) {
+	if strings.TrimSpace(text) != "" {
+		s.emit(Event{Kind: kind, Text: strings.Trim(text, "\r\n")})
+	}
+}
+
+// sayMixed is say for text that may hold injected elements. An element that
+// is never closed was cut short if it starts the text, and is otherwise only
+// being talked about.
+func (s *stream) sayMixed(kind Kind, text string) {
+	var unclosed map[string]bool
+	for from := 0; ; {
+		found := strings.IndexByte(text[from:], '<')
+		if found < 0 {
+			break
+		}
+		start := from + found
+		from = start + 1
+		tag := injectedTagAt(text[from:])
+		if tag == "" || unclosed[tag] {
+			continue
+		}
+		_, rest, closed := strings.Cut(text[from:], "</"+tag+">")
+		if !closed && strings.TrimSpace(text[:start]) != "" {
+			if unclosed == nil {
+				unclosed = map[string]bool{}
+			}
+			unclosed[tag] = true
+			continue
+		}
+		s.say(kind, text[:start])
+		s.say(Injected, text[start:len(text)-len(rest)])
+		text, from = rest, 0
+	}
+	s.say(kind, text)
+}
+
+func injectedTagAt(text string) string {
+	for _, tag := range injectedTags {
+		if len(text) > len(tag) && text[len(tag)] == '>' && strings.HasPrefix(text, tag) {
+			return tag
+		}
+	}
+	return ""
+}
+
+// typed emits a message in the person's role, which is wholly the client's if
+// it starts with one of the prefixes.
+func (s *stream) typed(text string, injectedPrefixes ...string) {
+	if hasAnyPrefix(strings.TrimSpace(text), injectedPrefixes...) {
+		s.say(Injected, text)
+		return
+	}
+	s.sayMixed(Person, text)
+}
+
+func (s *stream) report(usage Usage) {
+	if usage.Tokens > 0 || usage.Percent > 0 {
+		s.emit(Event{Kind: UsageReport, Usage: usage})
+	}
+}
+
+// gap forgets the tasks, as they may have been finished in what is left out.
+func (s *stream) gap(next Position) {
+	s.position, s.line = next, 0
+	s.emit(Event{Kind: Gap})
+	if len(s.tasks) > 0 {
+		s.tasks = nil
+		s.emitTasks()
+	}
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// each visits the items of a list, or a lone value as a list of one.
+func each(list gjson.Result, visit func(gjson.Result)) {
+	if !list.IsArray() {
+		if list.Type != gjson.Null {
+			visit(list)
+		}
+		return
+	}
+	list.ForEach(func(_, item gjson.Result) bool {
+		visit(item)
+		return true
+	})
+}
+
+// textOf joins content that is a string, a block with "text", or a list of either.
+func textOf(content gjson.Result) string {
+	var parts []string
+	each(content, func(part gjson.Result) {
+		if part.IsObject() {
+			part = part.Get("text")
+		}
+		if part.Str != "" {
+			parts = append(parts, part.Str)
+		}
+	})
+	return strings.Join(parts, "\n")
+}
+
+// firstString returns the first of an object's keys that holds a string, in
+// memory of its own.
+func firstString(object gjson.Result, keys ...string) string {
+	for _, key := range keys {
+		if value := object.Get(key).Str; value != "" {
+			return strings.Clone(value)
+		}
+	}
+	return ""
+}

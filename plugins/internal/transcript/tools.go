@@ -1,0 +1,200 @@
+package transcript
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// action is what a client's tool does when it succeeds.
+type action int
+
+const (
+	reads action = iota + 1
+	writes
+	modifies
+	deletes
+	// runs takes a shell command, and patches takes text that holds a patch.
+	runs
+	patches
+)
+
+// maxOpenCalls bounds the memory of a log whose calls never get results.
+const maxOpenCalls = 1000
+
+// call is a tool call that awaits its result.
+type call struct {
+	tool, command, path string
+	// effects are emitted, and then onSuccess runs, if the call succeeds.
+	effects   []Event
+	onSuccess func(output string)
+}
+
+// call emits a tool call, and keeps what its success will mean. input is an
+// object of arguments, or the tool's raw text. onSuccess may be nil.
+func (s *stream) call(id, tool string, input gjson.Result, onSuccess func(output string)) {
+	c := call{tool: strings.Clone(tool), onSuccess: onSuccess}
+	switch action := s.tools[tool]; action {
+	case runs:
+		c.command = commandOf(input)
+		dir := resolve(s.dir, firstString(input, "workdir", "working_directory", "working_dir", "dir_path", "cwd"))
+		c.effects = commandEffects(cmp.Or(dir, s.dir), c.command)
+	case patches:
+		c.effects = patchEffects(s.dir, cmp.Or(input.Str, firstString(input, "input", "patch")))
+	case reads, writes, modifies, deletes:
+		for _, path := range pathsOf(input) {
+			c.effects = append(c.effects, effect(action, resolve(s.dir, path)))
+		}
+	default:
+		// Some clients reach every MCP tool through one tool of their own.
+		c.tool = cmp.Or(firstString(input, "toolName"), c.tool)
+	}
+	if len(c.effects) == 1 {
+		c.path = c.effects[0].Path
+	}
+	if len(s.calls) >= maxOpenCalls {
+		clear(s.calls)
+	}
+	id = strings.Clone(id)
+	s.calls[id] = c
+	s.emit(Event{Kind: ToolCall, Tool: c.tool, CallID: id, Command: c.command, Path: c.path, Text: input.String()})
+}
+
+// result emits a call's output, and what follows from its success.
+func (s *stream) result(id, output string, failed bool) {
+	c := s.calls[id]
+	kind := ToolResult
+	if !failed && (strings.HasSuffix(c.tool, "resume_session") || strings.HasPrefix(c.command, "carryover resume")) {
+		kind = Injected
+	}
+	s.emit(Event{Kind: kind, Tool: c.tool, CallID: strings.Clone(id), Command: c.command, Path: c.path, Text: output, Failed: failed})
+	if failed {
+		delete(s.calls, id)
+		return
+	}
+	s.succeed(id, output)
+}
+
+func (s *stream) succeed(id, output string) {
+	c := s.calls[id]
+	delete(s.calls, id)
+	for _, event := range c.effects {
+		event.Tool, event.CallID = c.tool, strings.Clone(id)
+		s.emit(event)
+	}
+	if c.onSuccess != nil {
+		c.onSuccess(output)
+	}
+}
+
+func effect(action action, path string) Event {
+	switch action {
+	case writes:
+		return Event{Kind: FileEdit, Path: path, Change: Written}
+	case modifies:
+		return Event{Kind: FileEdit, Path: path, Change: Modified}
+	case deletes:
+		return Event{Kind: FileEdit, Path: path, Change: Deleted}
+	default:
+		return Event{Kind: FileRead, Path: path}
+	}
+}
+
+func resolve(dir, path string) string {
+	if path == "" || isAbs(path) || strings.HasPrefix(path, "~") {
+		return strings.Clone(path)
+	}
+	return filepath.Join(dir, strings.Clone(path))
+}
+
+func pathsOf(input gjson.Result) []string {
+	if path := firstString(input, "file_path", "path", "notebook_path", "absolute_path", "target_file", "targetFile", "target_notebook", "filePath"); path != "" {
+		return []string{path}
+	}
+	var paths []string
+	for _, list := range []string{"paths", "operations.#.path"} {
+		each(input.Get(list), func(path gjson.Result) {
+			if path.Str != "" {
+				paths = append(paths, path.Str)
+			}
+		})
+	}
+	return paths
+}
+
+// commandOf returns a command that is a string, or a list such as bash -lc SCRIPT.
+func commandOf(input gjson.Result) string {
+	if command := firstString(input, "command", "cmd"); command != "" {
+		return clean(command)
+	}
+	var words []string
+	each(input.Get("command"), func(word gjson.Result) { words = append(words, word.Str) })
+	if len(words) == 3 && (words[1] == "-lc" || words[1] == "-c") {
+		words = words[2:]
+	}
+	return clean(strings.Clone(strings.Join(words, " ")))
+}
+
+// A patch may stand in a script's string, where its lines end in a written \n.
+var patchHeader = regexp.MustCompile(`^(Add File|Update File|Delete File|Move to): (.+?)\s*(?:\\n(?:[-+@ ]|\*\*\*)|\n|$)`)
+
+func patchEffects(dir, patch string) []Event {
+	var effects []Event
+	_, patch, _ = strings.Cut(patch, "*** Begin Patch")
+	for {
+		before, rest, found := strings.Cut(patch, "*** ")
+		if patch = rest; !found {
+			return effects
+		}
+		if !strings.HasSuffix(before, "\n") && !strings.HasSuffix(before, `\n`) {
+			continue
+		}
+		match := patchHeader.FindStringSubmatch(rest[:min(len(rest), 4096)])
+		if match == nil {
+			continue
+		}
+		action := writes
+		switch match[1] {
+		case "Update File":
+			action = modifies
+		case "Delete File":
+			action = deletes
+		case "Move to":
+			if len(effects) > 0 {
+				effects[len(effects)-1].Change = Deleted
+			}
+		}
+		effects = append(effects, effect(action, resolve(dir, match[2])))
+	}
+}
+
+const shellPath = `['"]?([\pL\pN_./][\pL\pN_./@+-]*)['"]?`
+
+// plainCommands are those whose one file is beyond doubt. No other command is
+// taken to have read or changed anything.
+var plainCommands = []struct {
+	pattern *regexp.Regexp
+	action  action
+}{
+	{regexp.MustCompile(`^cat ` + shellPath + `$`), reads},
+	{regexp.MustCompile(`^cat (?:<<-? ?\S+ )?> ?` + shellPath + `(?: <<-? ?\S+)?$`), writes},
+	{regexp.MustCompile(`^cat (?:<<-? ?\S+ )?>> ?` + shellPath + `(?: <<-? ?\S+)?$`), modifies},
+	{regexp.MustCompile(`^sed -i(?: '')?(?: -[Ee])* (?:'[^']+'|"[^"]+") ` + shellPath + `$`), modifies},
+	{regexp.MustCompile(`^(?:git )?rm (?:-f )?` + shellPath + `$`), deletes},
+}
+
+func commandEffects(dir, command string) []Event {
+	first, _, _ := strings.Cut(strings.TrimSpace(command), "\n")
+	if hasAnyPrefix(first, "apply_patch", "applypatch") {
+		return patchEffects(dir, command)
+	}
+	for _, plain := range plainCommands {
+		if match := plain.pattern.FindStringSubmatch(first); match != nil && !strings.HasPrefix(match[1], "/dev/") {
+			return []Event{effect(plain.action, resolve(dir, match[1]))}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,221 @@
+// Package transcript finds the logs that AI coding clients keep of their
+// sessions, and reads them all into one stream of events.
+//
+// The formats are unstable, so a reader takes the fields that it knows and
+// passes over the rest. Each client is one file, which registers a format.
+package transcript
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// Transcript is one session's log. Get one from Find, Open or FromText.
+type Transcript struct {
+	// Client wrote the log: "claude-code", "codex", "cursor", "gemini", "kiro",
+	// or empty for plain text.
+	Client string
+	// ID is the client's name for the session.
+	ID string
+	// Path is the file, and is empty for pasted text.
+	Path string
+	// Dir is the folder in which the session started, where known.
+	Dir string
+	// Modified and Size are the file's, as they were when it was found.
+	Modified time.Time
+	Size     int64
+
+	text string
+}
+
+// format is what the package knows of one way to write a session down.
+type format struct {
+	client string
+	// recognises is given each of a file's first records, which may be cut
+	// short. No two formats claim one record.
+	recognises func(record gjson.Result) bool
+	// describe sets ID and Dir from the file's first bytes or its neighbours,
+	// and reports whether the session is a subagent's.
+	describe func(t *Transcript, head string) (subagent bool)
+	// read returns the function that turns each record into events.
+	read  func(s *stream) func(record gjson.Result)
+	tools map[string]action
+
+	// folders are where the client keeps transcripts, and list finds in one of
+	// them those that may belong to a workspace. A listed Dir is only a
+	// default for describe.
+	folders func() []string
+	list    func(folder, workspace string) []Transcript
+
+	// The rest is optional.
+
+	// retractions returns a function that is shown each record before any is
+	// read, and drops the earlier ones that it takes back.
+	retractions func(r *retracted) func(record string, at extent)
+	// reportsUsage says that records carry usage; usage reads it from elsewhere.
+	reportsUsage bool
+	usage        func(t Transcript) (Usage, bool)
+	// asLines turns a file that is not one record a line into one that is, and
+	// returns nil for a file that already is.
+	asLines func(head string) func(io.Reader) io.Reader
+}
+
+var formats []*format
+
+// recognise returns the format of a log that starts with head, or nil for text.
+func recognise(head string) *format {
+	head = strings.TrimSpace(head)
+	if first, _, _ := strings.Cut(head, "\n"); !strings.HasPrefix(first, "{") && !strings.HasSuffix(strings.TrimSpace(first), "}") {
+		return nil
+	}
+	claim := func(record string) *format {
+		for _, f := range formats {
+			if f.recognises(gjson.Parse(record)) {
+				return f
+			}
+		}
+		return nil
+	}
+	for line := range strings.Lines(head) {
+		if f := claim(line); f != nil {
+			return f
+		}
+	}
+	if f := claim(head); f != nil && f.asLines != nil {
+		return f
+	}
+	return nil
+}
+
+// FromText returns pasted text as a transcript. It may be in any format.
+func FromText(text string) Transcript {
+	return Transcript{text: text, Size: int64(len(text))}
+}
+
+// String names the source for a person.
+func (t Transcript) String() string {
+	switch {
+	case t.Path == "":
+		return "text"
+	case t.Client == "":
+		return t.Path
+	}
+	return t.Client + " transcript " + t.Path
+}
+
+// ErrForbidden means that a path is neither in the workspace nor a client's transcript.
+var ErrForbidden = errors.New("must lie in the workspace or in a client's transcript folder")
+
+// Places are where Open may read.
+type Places struct {
+	// Workspace is absolute, with links resolved, or empty when none is known.
+	Workspace string
+	// Clients allows the clients' own transcript folders.
+	Clients bool
+}
+
+// Open returns the transcript at path, which may start with "~/" or be
+// relative to the workspace. Links are followed before the place is checked.
+func Open(path string, places Places) (Transcript, error) {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
+		path = inHome("", rest)
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(places.Workspace, path)
+	}
+	resolved, missing := filepath.EvalSymlinks(path)
+	if missing != nil {
+		resolved = filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	}
+	local, inWorkspace := Relative(places.Workspace, resolved)
+	inWorkspace = inWorkspace && filepath.IsAbs(resolved) && !strings.Contains("/"+strings.ToLower(local)+"/", "/.git/")
+	if !inWorkspace && (!places.Clients || !inClientFolder(resolved)) {
+		return Transcript{}, fmt.Errorf("%s %w", path, ErrForbidden)
+	}
+	info, err := os.Stat(resolved)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Transcript{}, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	case err != nil:
+		return Transcript{}, err
+	case !info.Mode().IsRegular():
+		return Transcript{}, fmt.Errorf("%s is not a regular file", path)
+	}
+
+	t := Transcript{Path: resolved, Modified: info.ModTime(), Size: info.Size()}
+	src, err := t.open()
+	if err != nil {
+		return Transcript{}, err
+	}
+	defer src.close()
+	switch {
+	case src.format != nil:
+		t.Client = src.format.client
+		src.format.describe(&t, src.head)
+	case strings.ContainsRune(src.head, 0):
+		return Transcript{}, fmt.Errorf("%s is not text; save the conversation as UTF-8 text", path)
+	case !inWorkspace && filepath.Ext(resolved) == ".json":
+		// Clients keep credentials and settings beside their transcripts.
+		return Transcript{}, fmt.Errorf("%s is not a transcript", path)
+	}
+	t.ID = cmp.Or(t.ID, stem(resolved))
+	return t, nil
+}
+
+func inClientFolder(path string) bool {
+	switch filepath.Ext(path) {
+	case ".jsonl", ".json", ".txt", compressedExt:
+	default:
+		return false
+	}
+	for _, f := range formats {
+		for _, folder := range f.folders() {
+			if _, inside := Relative(realPath(folder), path); inside && filepath.IsAbs(path) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Relative returns path relative to workspace, with forward slashes, and
+// whether it lies there. A path elsewhere is returned whole. A relative path
+// counts as relative to the workspace.
+func Relative(workspace, path string) (relative string, inside bool) {
+	if !isAbs(path) {
+		return filepath.ToSlash(filepath.Clean(path)), filepath.IsLocal(path)
+	}
+	local, err := filepath.Rel(workspace, path)
+	if workspace == "" || err != nil || !filepath.IsLocal(local) {
+		return filepath.ToSlash(path), false
+	}
+	return filepath.ToSlash(local), true
+}
+
+// isAbs also knows the paths of a transcript that another system wrote.
+func isAbs(path string) bool {
+	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\\`) ||
+		len(path) > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
+}
+
+// realPath resolves links where it can.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// stem is a file's name without its extensions.
+func stem(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), compressedExt)
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
