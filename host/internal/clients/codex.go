@@ -1,0 +1,172 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"github.com/tailscale/hujson"
+)
+
+const (
+	codexTable = "mcp_servers"
+	// Codex gives a server only the variables that are named. Commits are
+	// signed through the SSH agent, and Codex's logs are found by CODEX_HOME.
+	codexVariables = `["CARRYOVER_HOME", "CODEX_HOME", "SSH_AUTH_SOCK"]`
+)
+
+func codexServers(text string) (map[string]server, error) {
+	var config struct {
+		Servers map[string]server `toml:"mcp_servers"`
+	}
+	err := toml.Unmarshal([]byte(text), &config)
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := fault.Position()
+		err = fmt.Errorf("line %d, column %d: %s", line, column, strings.TrimPrefix(fault.Error(), "toml: "))
+	}
+	return config.Servers, err
+}
+
+func (l launch) addCodexServer(d *draft) error {
+	servers, err := codexServers(d.text)
+	if err != nil {
+		return err
+	}
+	entry, present := servers[serverName]
+	if !present {
+		return l.appendCodexServer(d)
+	}
+	ours := statementsUnder(d.text, codexTable, serverName)
+	if !l.runs(entry.Command) {
+		return errNameTaken(codexLine(d.text))
+	}
+	if l.keeps(entry.Command) || entry.Command == l.program {
+		return nil
+	}
+	at := slices.IndexFunc(ours, func(s statement) bool { return len(s.key) == 3 && s.key[2] == "command" })
+	if at < 0 {
+		return errInlineTable(d.text)
+	}
+	value := ours[at].value
+	d.text = d.text[:value.Offset] + tomlString(l.program) + d.text[value.Offset+value.Length:]
+	return nil
+}
+
+// appendCodexServer adds a blank line and a table, which ends as the file did.
+func (l launch) appendCodexServer(d *draft) error {
+	var args []string
+	for _, arg := range l.args {
+		args = append(args, tomlString(arg))
+	}
+	table := strings.Join([]string{
+		"[" + codexTable + "." + serverName + "]",
+		"command = " + tomlString(l.program),
+		"args = [" + strings.Join(args, ", ") + "]",
+		"env_vars = " + codexVariables,
+	}, d.lineEnd)
+	switch {
+	case d.text == "":
+		table += d.lineEnd
+	case strings.HasSuffix(d.text, "\n"):
+		table = d.lineEnd + table + d.lineEnd
+	default:
+		table = d.lineEnd + d.lineEnd + table
+	}
+	if _, err := codexServers(d.text + table); err != nil {
+		return errInlineTable(d.text)
+	}
+	d.text += table
+	return nil
+}
+
+func (l launch) removeCodexServer(d *draft) error {
+	servers, err := codexServers(d.text)
+	if err != nil || !l.runs(servers[serverName].Command) {
+		return err
+	}
+	if len(servers[serverName].Env) > 0 {
+		return errOwnVariables(codexLine(d.text))
+	}
+	ours := statementsUnder(d.text, codexTable, serverName)
+	if len(ours) == 0 {
+		return errInlineTable(d.text)
+	}
+	for _, gone := range slices.Backward(ours) {
+		before, after := d.text[:gone.start], d.text[gone.end:]
+		if !strings.HasSuffix(d.text[:gone.end], "\n") {
+			before = trimLineEnd(before)
+		}
+		if shorter := trimLineEnd(before); gone.header && (strings.HasSuffix(shorter, "\n") || !strings.HasSuffix(d.text[:gone.end], "\n")) {
+			before = shorter // the blank line above the table
+		}
+		d.text = before + after
+	}
+	return nil
+}
+
+func trimLineEnd(text string) string {
+	if line, ended := strings.CutSuffix(text, "\n"); ended {
+		return strings.TrimSuffix(line, "\r")
+	}
+	return text
+}
+
+func errInlineTable(text string) error {
+	return fmt.Errorf("line %d: an inline table cannot be edited; write each server as a [%s.NAME] table", codexLine(text), codexTable)
+}
+
+// codexLine is the line of Carryover's entry, or else of the first server's.
+func codexLine(text string) int {
+	found := append(statementsUnder(text, codexTable, serverName), statementsUnder(text, codexTable)...)
+	if len(found) == 0 {
+		return 1
+	}
+	return 1 + strings.Count(text[:found[0].start], "\n")
+}
+
+// statement is a table's header, or a key and its value, in whole lines.
+type statement struct {
+	key        []string // from the top of the document
+	header     bool
+	start, end int
+	value      unstable.Range
+}
+
+// statementsUnder lists those of a valid document whose key starts with prefix.
+func statementsUnder(text string, prefix ...string) []statement {
+	var (
+		found  []statement
+		table  []string
+		parser unstable.Parser
+	)
+	parser.Reset([]byte(text))
+	for parser.NextExpression() {
+		node := parser.Expression()
+		s, extent := statement{header: node.Kind != unstable.KeyValue}, node.Raw
+		if !s.header {
+			s.key, s.value = slices.Clone(table), node.Value().Raw
+		}
+		for parts := node.Key(); parts.Next(); {
+			s.key = append(s.key, string(parts.Node().Data))
+			if s.header {
+				table, extent = s.key, parts.Node().Raw
+			}
+		}
+		if len(s.key) < len(prefix) || !slices.Equal(s.key[:len(prefix)], prefix) {
+			continue
+		}
+		s.start, s.end = strings.LastIndexByte(text[:extent.Offset], '\n')+1, len(text)
+		last := int(extent.Offset + extent.Length)
+		if rest := strings.IndexByte(text[last:], '\n'); rest >= 0 {
+			s.end = last + rest + 1
+		}
+		found = append(found, s)
+	}
+	return found
+}
+
+// tomlString quotes text. JSON's escapes are all valid in TOML.
+func tomlString(text string) string { return string(hujson.String(text)) }

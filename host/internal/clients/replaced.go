@@ -1,0 +1,87 @@
+package clients
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/sdk"
+)
+
+// predecessor is a server whose tools Carryover has under the same names.
+type predecessor struct {
+	title string
+	// name is what its entry, program, folder or image is called, once "mcp"
+	// and "server" are left out.
+	name   string
+	advice string
+}
+
+func predecessors() []predecessor {
+	return []predecessor{
+		{"MCP Session Closer", "session-closer",
+			"its history in .agent-os is read as it is; move any Notion variables to plugins.notion in ~/.carryover/config.yaml"},
+		{"MCP Context Manager", "context-manager",
+			"its summaries in context-summaries are read as they are"},
+		{"Notes MCP Server", "notes",
+			"set plugins.notes.dir in ~/.carryover/config.yaml to its vault"},
+	}
+}
+
+// Replaced finds, in the clients' files, the servers that Carryover replaces,
+// and says how to switch. It changes nothing and shows no variable's value.
+func (m Machine) Replaced(clients []Client) []sdk.Finding {
+	var findings []sdk.Finding
+	for _, client := range clients {
+		for _, global := range m.scopes(client) {
+			path, _ := m.files(client, global)
+			servers, _ := m.readServers(client, path) // Setup and Status report a broken file
+			for _, name := range slices.Sorted(maps.Keys(servers)) {
+				if old, found := recognise(name, servers[name]); found {
+					findings = append(findings, sdk.Finding{
+						Subject: client.Name,
+						Detail:  fmt.Sprintf("%s: %q looks like %s, whose tools Carryover has under the same names", path, name, old.title),
+						Cure:    "delete that entry, so that the agent sees each tool once; " + old.advice,
+					})
+				}
+			}
+		}
+	}
+	power := filepath.Join(m.UserHome, ".kiro", "powers", "installed")
+	installed, _ := filepath.Glob(filepath.Join(power, "*context-manager*"))
+	if len(installed) > 0 && slices.ContainsFunc(clients, func(c Client) bool { return c.Name == "kiro" }) {
+		findings = append(findings, sdk.Finding{
+			Subject: "kiro",
+			Detail:  installed[0] + " looks like the Power of MCP Context Manager",
+			Cure:    "uninstall it in Kiro's Powers panel; `carryover power export DIR` writes its successor",
+		})
+	}
+	return findings
+}
+
+func recognise(name string, entry server) (predecessor, bool) {
+	if name == serverName || entry.off() {
+		return predecessor{}, false
+	}
+	// A folder that is merely called "notes" is some other server's data.
+	words := []string{name}
+	for _, arg := range append([]string{entry.Command}, entry.Args...) {
+		for _, part := range strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune(`/\:@.`, r) }) {
+			if strings.ContainsAny(part, "-_") {
+				words = append(words, part)
+			}
+		}
+	}
+	for _, word := range words {
+		parts := strings.FieldsFunc(strings.ToLower(word), func(r rune) bool { return r == '-' || r == '_' || r == ' ' })
+		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "mcp" || part == "server" })
+		for _, old := range predecessors() {
+			if old.name == strings.Join(parts, "-") {
+				return old, true
+			}
+		}
+	}
+	return predecessor{}, false
+}

@@ -1,0 +1,276 @@
+package clients
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// Options say what Setup is to do.
+type Options struct {
+	// Global changes the user's files in place of the project's.
+	Global bool
+	// Team writes nothing that is particular to this machine.
+	Team bool
+	// DryRun writes nothing at all.
+	DryRun bool
+	// Remove takes Carryover out. With Team, the team's views go too.
+	Remove bool
+}
+
+// Action is what happened to a file.
+type Action string
+
+// The actions. In a dry run they say what would happen.
+const (
+	Created   Action = "created"
+	Updated   Action = "updated"
+	Deleted   Action = "deleted"
+	Unchanged Action = "unchanged"
+	Failed    Action = "failed"
+)
+
+// Change is the outcome for one file.
+type Change struct {
+	// Client is empty for the workspace's own settings.
+	Client string `json:"client,omitempty"`
+	// Path is relative to the workspace, or absolute for a user's file.
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	// Diff is set in a dry run.
+	Diff string `json:"diff,omitempty"`
+	// Error says why a file was left as it was.
+	Error string `json:"error,omitempty"`
+}
+
+// draft is a file's text while it is being edited.
+type draft struct {
+	text    string
+	lineEnd string
+	page    page
+}
+
+// edit changes a draft, and leaves alone one that is already as it should be.
+type edit func(*draft) error
+
+// task is all the edits of one file.
+type task struct {
+	client, path string
+	edits        []edit
+}
+
+// Setup adds Carryover to the clients' files, or removes it. A file that
+// cannot be edited is left whole and reported, and the others still change.
+func (m Machine) Setup(ctx context.Context, clients []Client, options Options) ([]Change, error) {
+	if !options.DryRun {
+		home, err := safefile.New(m.Home, m.locks())
+		if err != nil {
+			return nil, err
+		}
+		unlock, err := home.Lock(ctx, "init")
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	book, err := m.loadLedger()
+	if err != nil {
+		return nil, err
+	}
+	var tasks []task
+	for _, client := range clients {
+		tasks = append(tasks, m.tasks(client, options)...)
+	}
+	if options.Team && options.Remove {
+		tasks = append(tasks, task{path: teamFile, edits: []edit{removeViews}})
+	} else if options.Team {
+		tasks = append(tasks, task{path: teamFile, edits: []edit{addViews}})
+	}
+
+	var changes []Change
+	for _, task := range tasks {
+		change, err := m.run(ctx, task, book, options)
+		if err != nil {
+			change = Change{Action: Failed, Error: err.Error()}
+		}
+		change.Client, change.Path = task.client, task.path
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+func (m Machine) tasks(client Client, options Options) []task {
+	l := m.launch(client, options)
+	serverFile, hookFiles := m.files(client, options.Global || !client.PerProject())
+	tasks := []task{{client.Name, serverFile, []edit{l.serverEdit(options.Remove)}}}
+	if len(hookFiles) > 1 && !options.Remove {
+		shared, personal := hookFiles[0], hookFiles[1]
+		if options.Team || len(m.hookPrograms(client, shared)) > 0 {
+			hookFiles = []string{shared}
+		} else {
+			hookFiles = []string{personal}
+		}
+	}
+	for _, path := range hookFiles {
+		if path == serverFile {
+			tasks[0].edits = append(tasks[0].edits, l.hooksEdit(options.Remove))
+		} else {
+			tasks = append(tasks, task{client.Name, path, []edit{l.hooksEdit(options.Remove)}})
+		}
+	}
+	return tasks
+}
+
+// files returns where a client keeps its servers and its hooks.
+func (m Machine) files(client Client, global bool) (serverFile string, hookFiles []string) {
+	user := m.userFiles(client)
+	switch {
+	case client.hooks == nil:
+		return user.server, nil
+	case global:
+		return user.server, []string{user.hooks}
+	case client.hooks.personal != "":
+		return client.server.project, []string{client.hooks.project, client.hooks.personal}
+	}
+	return client.server.project, []string{client.hooks.project}
+}
+
+func (m Machine) run(ctx context.Context, t task, book *ledger, options Options) (Change, error) {
+	target, err := m.open(t.path)
+	if err != nil {
+		return Change{}, err
+	}
+	var change Change
+	notes := book.snapshot()
+	rewrite := func(old []byte) ([]byte, error) {
+		book.restore(notes) // this runs again if the client saves the file meanwhile
+		data, err := t.apply(old, book.page(target.path()))
+		if err != nil {
+			return nil, err
+		}
+		change = describe(t.path, old, data, options.DryRun)
+		if change.Action == Created {
+			m.noteFolders(target, book)
+		}
+		if options.DryRun || change.Action == Deleted {
+			return old, nil
+		}
+		if options.Remove {
+			return data, nil
+		}
+		return data, book.save(ctx) // first, so that a crash cannot leave an addition unexplained
+	}
+
+	if options.DryRun {
+		old, err := target.root.ReadFile(target.name)
+		if err == nil || errors.Is(err, os.ErrNotExist) {
+			_, err = rewrite(old)
+		}
+		return change, err
+	}
+	_, err = target.root.Update(ctx, target.name, rewrite)
+	if err == nil && change.Action == Deleted {
+		if err = target.root.Remove(ctx, target.name); err == nil {
+			m.removeFolders(target, book)
+		}
+	}
+	if err != nil {
+		book.restore(notes)
+	}
+	return change, errors.Join(err, book.save(ctx))
+}
+
+// apply returns a file's new content. Nil stands for no file, here and in old.
+func (t task) apply(old []byte, page page) ([]byte, error) {
+	text := safefile.Decode(old)
+	d := &draft{text: text.Body, lineEnd: text.LineEnd(), page: page}
+	for _, edit := range t.edits {
+		if err := edit(d); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case d.text == text.Body:
+		return old, nil
+	case !text.UTF8:
+		return nil, fmt.Errorf("it is %w", safefile.ErrNotUTF8)
+	case old == nil:
+		page.take(whole)
+	case strings.TrimSpace(text.Body) == "":
+		page.note(whole, text.Body)
+	case strings.TrimSpace(d.text) == "":
+		original, noted := page.take(whole)
+		if !noted {
+			return nil, nil
+		}
+		d.text = original
+	}
+	return append([]byte{}, text.Encode(d.text)...), nil
+}
+
+func describe(path string, old, data []byte, withDiff bool) Change {
+	change := Change{Action: Updated}
+	from, to := path, path
+	switch {
+	case slices.Equal(old, data) && (old == nil) == (data == nil):
+		return Change{Action: Unchanged}
+	case old == nil:
+		change.Action, from = Created, "/dev/null"
+	case data == nil:
+		change.Action, to = Deleted, "/dev/null"
+	}
+	if withDiff {
+		// No lines of context: other servers' tokens stand close by.
+		change.Diff, _ = udiff.ToUnified(from, to, string(old), udiff.Lines(string(old), string(data)), 0) // its own edits always fit
+	}
+	return change
+}
+
+// folders lists those between a file and its workspace or home, innermost first.
+func (m Machine) folders(target file) []string {
+	var folders []string
+	for _, top := range []string{m.Workspace, m.UserHome} {
+		top, err := filepath.EvalSymlinks(top)
+		if err != nil || !filepath.IsAbs(top) {
+			continue
+		}
+		for dir := filepath.Dir(target.path()); strings.HasPrefix(dir, top+string(filepath.Separator)); dir = filepath.Dir(dir) {
+			folders = append(folders, dir)
+		}
+		if strings.HasPrefix(target.path(), top+string(filepath.Separator)) {
+			break
+		}
+	}
+	return folders
+}
+
+// noteFolders records the folders above a new file that were there, empty.
+func (m Machine) noteFolders(target file, book *ledger) {
+	for _, dir := range m.folders(target) {
+		if entries, err := os.ReadDir(dir); err != nil {
+			book.page(dir).take(whole)
+		} else if len(entries) == 0 {
+			book.page(dir).note(whole, "")
+		}
+	}
+}
+
+// removeFolders deletes the folders that only a deleted file needed.
+func (m Machine) removeFolders(target file, book *ledger) {
+	for _, dir := range m.folders(target) {
+		if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+			return
+		}
+		if _, theirs := book.page(dir).take(whole); theirs || os.Remove(dir) != nil {
+			return
+		}
+	}
+}
