@@ -1,0 +1,146 @@
+package notion
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/notion/blocks"
+	"github.com/carryover/carryover/sdk"
+)
+
+const (
+	// documentKind is the Entry.Kind of what the tool sends.
+	documentKind = "document"
+	receiptWait  = 45 * time.Second
+	// maxTitleUnits always fits a column's valueBytes.
+	maxTitleUnits = 3000
+)
+
+type entryInput struct {
+	Markdown   string `json:"markdownContent"`
+	PageID     string `json:"pageId,omitempty" jsonschema:"Id or link of a page to append to"`
+	DatabaseID string `json:"databaseId,omitempty" jsonschema:"Id or link of a database to add a page to"`
+	Title      string `json:"title,omitempty" jsonschema:"For a database; default: first H1"`
+	Date       string `json:"date,omitempty" jsonschema:"YYYY-MM-DD"`
+	Project    string `json:"project,omitempty"`
+}
+
+type entryResult struct {
+	Success    bool           `json:"success"`
+	Message    string         `json:"message"`
+	PageID     string         `json:"pageId,omitempty"`
+	URL        string         `json:"url,omitempty"`
+	Deliveries []sdk.Delivery `json:"deliveries"`
+	Warnings   []string       `json:"warnings,omitzero"`
+}
+
+func entryTool() sdk.Tool[Settings] {
+	return sdk.NewTool(sdk.ToolSpec{
+		Name: "create_notion_entry", Title: "Send to Notion", OpenWorld: true,
+		Description: "Send Markdown to Notion. The target defaults to the configured one.",
+		Timeout:     receiptWait + 10*time.Second,
+		Command:     sdk.Command{Name: "notion", Args: []string{"markdownContent"}},
+	}, createEntry)
+}
+
+func createEntry(_ context.Context, call *sdk.Call[Settings], in entryInput) (entryResult, error) {
+	settings := call.Settings
+	if strings.TrimSpace(in.PageID+in.DatabaseID) != "" {
+		settings.PageID, settings.DatabaseID = in.PageID, in.DatabaseID
+	}
+	_, routeErr := settings.rest(0)
+	to, targetErr := settings.target()
+	switch err := errors.Join(routeErr, targetErr); {
+	case err != nil:
+		return entryResult{}, err
+	case blocks.Units(in.Title) > maxTitleUnits:
+		return entryResult{}, fmt.Errorf("title is longer than the limit of %d characters; put the rest in markdownContent", maxTitleUnits)
+	}
+
+	result := entryResult{Success: true, Message: "Appended to the Notion page."}
+	redactions := 0
+	redact := func(text string) string {
+		clean, found := secrets.Redact(text)
+		redactions += found
+		return settings.withoutToken(clean)
+	}
+	entry := sdk.Entry{ID: strings.ToLower(rand.Text()[:16]), Kind: documentKind, Time: time.Now(), Markdown: redact(in.Markdown)}
+	document, err := blocks.Convert(entry.Markdown)
+	if err != nil {
+		return entryResult{}, fmt.Errorf("%w; flatten markdownContent", err)
+	}
+	if len(document) == 0 {
+		return entryResult{}, errors.New("markdownContent is empty; pass the text to send")
+	}
+	entry.Title = cmp.Or(oneLine(redact(in.Title)), firstHeading(document))
+	project := cmp.Or(oneLine(redact(in.Project)), settings.Project)
+
+	if to.database != "" {
+		result.Message = "Created a page in the Notion database."
+		for _, list := range lists(&entry) {
+			*list.items = itemsUnder(document, list.name)
+		}
+		var warning string
+		if entry.Time, warning, err = entryDate(redact(in.Date), entry.Markdown, entry.Title, entry.Time); err != nil {
+			return entryResult{}, err
+		}
+		result.warn(warning != "", warning)
+	} else {
+		result.warn(in.Title+in.Date+in.Project != "", "title, date and project fill a database's columns; a page gets markdownContent alone.")
+	}
+	result.warn(redactions > 0, fmt.Sprintf("Secrets were redacted: %d.", redactions))
+
+	return result, call.PublishTo(sdk.Route{
+		Sink: name, Wait: receiptWait,
+		Target: map[string]string{"page_id": to.page, "database_id": to.database, "project": project},
+	}, entry)
+}
+
+func (r *entryResult) warn(applies bool, warning string) {
+	if applies {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
+
+func firstHeading(document []blocks.Block) string {
+	for _, block := range document {
+		if title := oneLine(block.Plain()); block.Type == blocks.Heading1 && title != "" {
+			return title
+		}
+	}
+	return ""
+}
+
+// itemsUnder returns the lines under the headings that name a column, such as
+// "✅ Accomplishments:" or "Key decisions".
+func itemsUnder(document []blocks.Block, column string) []string {
+	var items []string
+	section := "" // the type of the heading that we are under; the types sort by level
+	for _, block := range document {
+		text := oneLine(block.Plain())
+		if strings.HasPrefix(block.Type, "heading_") {
+			if block.Type <= section {
+				section = ""
+			}
+			if section == "" && namesColumn(text, column) {
+				section = block.Type
+			}
+		} else if section != "" && !slices.Contains([]string{"", "none", "n/a"}, strings.ToLower(strings.TrimSuffix(text, "."))) {
+			items = append(items, text)
+		}
+	}
+	return items
+}
+
+func namesColumn(heading, column string) bool {
+	heading = strings.TrimFunc(strings.ToLower(heading), func(r rune) bool { return r < 'a' || r > 'z' })
+	column = strings.ToLower(column)
+	return strings.TrimSuffix(strings.TrimPrefix(heading, "key "), " made") == strings.TrimSuffix(column, " made")
+}
