@@ -90,20 +90,25 @@ func (l launch) removeCodexServer(d *draft) error {
 	if len(servers[serverName].Env) > 0 {
 		return errOwnVariables(codexLine(d.text))
 	}
-	ours := statementsUnder(d.text, codexTable, serverName)
+	text, ended := d.text, strings.HasSuffix(d.text, "\n")
+	if !ended {
+		text += d.lineEnd
+	}
+	ours := statementsUnder(text, codexTable, serverName)
 	if len(ours) == 0 {
 		return errInlineTable(d.text)
 	}
 	for _, gone := range slices.Backward(ours) {
-		before, after := d.text[:gone.start], d.text[gone.end:]
-		if !strings.HasSuffix(d.text[:gone.end], "\n") {
-			before = trimLineEnd(before)
-		}
-		if shorter := trimLineEnd(before); gone.header && (strings.HasSuffix(shorter, "\n") || !strings.HasSuffix(d.text[:gone.end], "\n")) {
+		before := text[:gone.start]
+		if shorter := trimLineEnd(before); gone.header && strings.HasSuffix(shorter, "\n") {
 			before = shorter // the blank line above the table
 		}
-		d.text = before + after
+		text = before + text[gone.end:]
 	}
+	if !ended {
+		text = trimLineEnd(text)
+	}
+	d.text = text
 	return nil
 }
 

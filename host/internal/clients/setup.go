@@ -118,6 +118,9 @@ func (m Machine) tasks(client Client, options Options) []task {
 		} else {
 			hookFiles = []string{personal}
 		}
+		if options.Team && len(m.hookPrograms(client, personal)) > 0 {
+			tasks = append(tasks, task{client.Name, personal, []edit{l.hooksEdit(true)}})
+		}
 	}
 	for _, path := range hookFiles {
 		if path == serverFile {
