@@ -1,0 +1,157 @@
+// Package agentos reads and updates a workspace's Agent OS product files: it
+// ticks the roadmap, appends to the decisions log, and sums up the product.
+// It creates no file, and an update that is repeated changes nothing more.
+package agentos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	roadmapName   = "roadmap.md"
+	decisionsName = "decisions.md"
+)
+
+// folders has the newer layout first: an upgrade leaves the older one behind.
+var folders = []string{"agent-os/product", ".agent-os/product"}
+
+// Update is what a session has to tell Agent OS.
+type Update struct {
+	// Accomplishments tick the roadmap items that they complete.
+	Accomplishments []string
+	// Decisions are appended to the log unless it has them.
+	Decisions []Decision
+	// Date dates the decisions.
+	Date   time.Time
+	DryRun bool
+}
+
+// Result tells what Apply did, or in a dry run would do.
+type Result struct {
+	// Updated names the real files, with links resolved.
+	Updated  []string
+	Ticks    []Tick
+	Warnings []string
+	// Diff is a unified diff, given only in a dry run.
+	Diff string
+	// Product is the product after the ticks.
+	Product Product
+}
+
+// Paths lists every name that Apply may write through.
+func Paths() []string {
+	var paths []string
+	for _, folder := range folders {
+		paths = append(paths, path.Join(folder, roadmapName), path.Join(folder, decisionsName))
+	}
+	return paths
+}
+
+// Apply ticks the roadmap and appends the decisions. A file that cannot be
+// changed costs a warning; the only error is that of a cancelled context.
+func Apply(ctx context.Context, root *safefile.Root, update Update) (Result, error) {
+	run := application{root: root, dryRun: update.DryRun}
+	run.Product = Read(root)
+	if len(update.Accomplishments) > 0 {
+		var ticked ticking
+		name, saved := run.edit(ctx, roadmapName, func(old safefile.Text) (string, error) {
+			ticked = tick(old.Body, update.Accomplishments)
+			return ticked.body, nil
+		})
+		for _, title := range ticked.ambiguous {
+			run.Warnings = append(run.Warnings, fmt.Sprintf("%s has more than one item like %q, so none was ticked; tick the right one by hand", name, title))
+		}
+		if saved {
+			for _, tick := range ticked.ticks {
+				tick.Path = name
+				run.Ticks = append(run.Ticks, tick)
+			}
+			run.Product.readRoadmap(ticked.body)
+		}
+	}
+	if len(update.Decisions) > 0 {
+		run.edit(ctx, decisionsName, func(old safefile.Text) (string, error) {
+			return appendDecisions(old, update.Decisions, update.Date)
+		})
+	}
+	return run.Result, ctx.Err()
+}
+
+type application struct {
+	Result
+	root   *safefile.Root
+	dryRun bool
+}
+
+// edit changes a product file, if there is one, and reports the change.
+func (a *application) edit(ctx context.Context, base string, change func(safefile.Text) (string, error)) (name string, changed bool) {
+	name, err := find(a.root, base)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", false
+	}
+	checked := func(old safefile.Text) (string, error) {
+		if line := markdown.ConflictLine(old.Body); line > 0 {
+			return "", fmt.Errorf("line %d is a merge conflict marker; resolve the conflict", line)
+		}
+		return change(old)
+	}
+	switch {
+	case err != nil:
+	case a.dryRun:
+		changed, err = a.preview(name, checked)
+	default:
+		changed, err = a.root.Edit(ctx, name, checked)
+	}
+	if err != nil {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("%s was left alone: %v", name, err))
+	} else if changed {
+		a.Updated = append(a.Updated, name)
+	}
+	return name, changed
+}
+
+func (a *application) preview(name string, change func(safefile.Text) (string, error)) (changed bool, err error) {
+	old, err := a.root.ReadText(name)
+	if err != nil {
+		return false, err
+	}
+	if !old.UTF8 {
+		return false, fmt.Errorf("%s is %w", name, safefile.ErrNotUTF8)
+	}
+	body, err := change(old)
+	if err != nil {
+		return false, err
+	}
+	a.Diff += udiff.Unified("a/"+name, "b/"+name, string(old.Encode(old.Body)), string(old.Encode(body)))
+	return body != old.Body, nil
+}
+
+// find returns the real name of a product file, in the newest layout that has it.
+func find(root *safefile.Root, base string) (string, error) {
+	for _, folder := range folders {
+		name := path.Join(folder, base)
+		resolved, err := root.Resolve(name)
+		if errors.Is(err, safefile.ErrOutside) {
+			return name, err
+		}
+		if _, err := root.Stat(name); err != nil {
+			continue
+		}
+		if !strings.EqualFold(path.Ext(resolved), ".md") {
+			return name, fmt.Errorf("it links to %s, which is not Markdown", resolved)
+		}
+		return resolved, nil
+	}
+	return "", fs.ErrNotExist
+}

@@ -1,0 +1,124 @@
+package agentos
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+)
+
+// Tick is a roadmap item that an accomplishment completed.
+type Tick struct {
+	Path string `json:"path"`
+	// Line counts from 1.
+	Line int `json:"line"`
+	// Item is the item's title.
+	Item           string `json:"item"`
+	Accomplishment string `json:"accomplishment"`
+}
+
+// item is a roadmap's line with a checkbox.
+type item struct {
+	// box is the offset of the character between the brackets.
+	box, line, depth   int
+	title, description string
+	// An item marked in another way, such as [~], is neither done nor empty.
+	done, empty bool
+}
+
+var (
+	// Markdown knows no list marker such as "2a." or "1.2", but roadmaps do.
+	checkbox = regexp.MustCompile(`^(\d+(?:[a-z]|\.\d+)*[.)]?\s+)?\[([ xX~/-])\]\s+((?:\[ \]\s+)*)(\S.*)`)
+	number   = regexp.MustCompile(`^\d+(\.\d+)*[a-z]?[.):]\s+|^\d+(\.\d+)+\s+`)
+	effort   = regexp.MustCompile("`\\[?(XS|S|M|L|XL)\\]?`|[\\[(](XS|S|M|L|XL)[\\])]")
+	examples = regexp.MustCompile(`(?i)\s*\((e\.g\.|such as|optional|#\d)[^)]*\)`)
+	// A bold title ends at a colon too; in a plain one, a colon may be part of the name.
+	boldTitle = regexp.MustCompile(`^\*\*([^*]+?)(?::\*\*|\*\*:)\s*(.*)`)
+	separator = regexp.MustCompile(`\s+(?:--?|–)\s+|\s*—\s*`)
+)
+
+// parseItems passes over code, comments, quotes and items that are struck through.
+func parseItems(body string) []item {
+	var items []item
+	for line := range markdown.Lines(body) {
+		if line.Kind != markdown.Prose {
+			continue
+		}
+		found := checkbox.FindStringSubmatchIndex(line.Content)
+		markers := line.Text[:len(line.Text)-len(line.Content)]
+		if found == nil || strings.Contains(markers, ">") || strings.HasPrefix(line.Content[found[8]:], "~~") {
+			continue
+		}
+		mark := line.Content[found[4]]
+		next := item{
+			box: line.Start + len(markers) + found[4], line: line.Number, depth: max(line.Depth, 1),
+			done: mark == 'x' || mark == 'X', empty: mark == ' ',
+		}
+		next.title, next.description = splitTitle(line.Content[found[8]:])
+		items = append(items, next)
+	}
+	return items
+}
+
+func splitTitle(text string) (title, description string) {
+	title = number.ReplaceAllString(effort.ReplaceAllString(text, ""), "")
+	if parts := boldTitle.FindStringSubmatch(title); parts != nil {
+		title, description = parts[1], parts[2]
+	} else if at := separator.FindStringIndex(title); at != nil {
+		title, description = title[:at[0]], title[at[1]:]
+	}
+	return strings.TrimRight(plain(examples.ReplaceAllString(title, "")), ". "), description
+}
+
+type ticking struct {
+	body  string
+	ticks []Tick
+	// ambiguous holds titles that an accomplishment named but that several items share.
+	ambiguous []string
+}
+
+// tick changes one character for each item that an accomplishment completes.
+// Done items compete for an accomplishment like open ones, so that a second run
+// cannot move on to the next best item.
+func tick(body string, accomplishments []string) ticking {
+	var result ticking
+	items := parseItems(body)
+	names := indexNames(items)
+	completedBy := map[int]string{}
+	for _, accomplishment := range accomplishments {
+		for _, rivals := range names.completedBy(accomplishment) {
+			if len(rivals) == 1 {
+				completedBy[rivals[0]] = accomplishment
+				continue
+			}
+			title := items[rivals[0]].title
+			if slices.ContainsFunc(rivals, func(i int) bool { return items[i].empty }) && !slices.Contains(result.ambiguous, title) {
+				result.ambiguous = append(result.ambiguous, title)
+			}
+		}
+	}
+	ticked := []byte(body)
+	for i, item := range slices.Backward(items) { // sub-items first
+		if accomplishment, ok := completedBy[i]; ok && item.empty && !hasOpenPart(items[i:]) {
+			ticked[item.box], items[i].done = 'x', true
+			result.ticks = append(result.ticks, Tick{Line: item.line, Item: item.title, Accomplishment: accomplishment})
+		}
+	}
+	slices.Reverse(result.ticks)
+	result.body = string(ticked)
+	return result
+}
+
+// hasOpenPart reports whether the first item has a sub-item that is not done.
+func hasOpenPart(items []item) bool {
+	for _, next := range items[1:] {
+		if next.depth <= items[0].depth {
+			break
+		}
+		if !next.done {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,155 @@
+package contextfile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+)
+
+// document is a context file, taken apart. before+block+after is its text.
+type document struct {
+	before, block, after string
+	// own and inside are the units outside and inside the block.
+	own, inside []unit
+	stamp       stamp
+	// legacy is set when the old session closer generated some of the own text.
+	legacy bool
+}
+
+// line is a line and whether it is in a local section, the markers included.
+type line struct {
+	markdown.Line
+	local bool
+}
+
+func parse(text string) (*document, error) {
+	if number := markdown.ConflictLine(text); number > 0 {
+		return nil, fmt.Errorf("line %d is a merge conflict marker; resolve the conflict and sync again", number)
+	}
+	scan := markerScan{begin: -1, end: -1}
+	if err := scan.run(text); err != nil {
+		return nil, err
+	}
+	doc := &document{before: text, stamp: scan.stamp}
+	if scan.begin < 0 {
+		if markdown.EndsOpen(text) {
+			return nil, errors.New("it ends inside a code fence or a comment; close that and sync again")
+		}
+		doc.own = splitUnits(scan.lines)
+	} else {
+		start, end := scan.lines[scan.begin].Start, scan.lines[scan.end].End
+		doc.before, doc.block, doc.after = text[:start], text[start:end], text[end:]
+		doc.own = append(splitUnits(scan.lines[:scan.begin]), splitUnits(scan.lines[scan.end+1:])...)
+		doc.inside = splitUnits(scan.lines[scan.begin+1 : scan.end])
+	}
+	doc.legacy = markLegacy(doc.own)
+	return doc, nil
+}
+
+// marker is loose on purpose: a mistyped local marker must stop the file, not publish its text.
+var marker = regexp.MustCompile(`(?i)<!--\s*(/?)\s*carryover\s*:\s*([\w:/-]*\w)(.*?)(-->|$)`)
+
+// markerScan finds the block and the local sections. Markers in code are text.
+type markerScan struct {
+	lines []line
+	// begin and end are indexes of lines, or -1.
+	begin, end int
+	stamp      stamp
+	// local is the number of the line that opened the present local section, or
+	// 0. outer keeps it for the own text while the scan is in the block.
+	local, outer int
+}
+
+func (m *markerScan) run(text string) error {
+	visible := hideCodeSpans(text)
+	fenced := false
+	for next := range markdown.Lines(text) {
+		fenced = next.IsCode() && fenced != (next.Kind == markdown.Fence)
+		m.lines = append(m.lines, line{Line: next, local: m.local > 0})
+		if fenced || next.Kind == markdown.FrontMatter || !strings.Contains(next.Text, "<!--") {
+			continue
+		}
+		for _, found := range marker.FindAllStringSubmatch(visible[next.Start:next.Start+len(next.Text)], -1) {
+			if err := m.take(next, found); err != nil {
+				return fmt.Errorf("line %d %w", next.Number, err)
+			}
+		}
+	}
+	switch {
+	case m.begin >= 0 && m.end < 0:
+		return fmt.Errorf("the block that begins on line %d has no end; put %s back, or close a code fence that hides it", m.begin+1, endMarker)
+	case m.local > 0:
+		return fmt.Errorf("the local section that begins on line %d has no end; add <!-- /carryover:local -->", m.local)
+	}
+	return nil
+}
+
+func (m *markerScan) take(at markdown.Line, found []string) (err error) {
+	name, index := strings.ToLower(found[1]+found[2]), len(m.lines)-1
+	isEdge := name == "begin" || name == "end"
+	switch {
+	case isEdge && at.Kind == markdown.Code && !strings.Contains(at.Text, sumsField): // an example, indented
+	case found[4] == "":
+		return errors.New("has a marker without its closing -->; add that")
+	case isEdge && strings.TrimSpace(at.Text) != found[0]:
+		return errors.New("has text beside a marker; put the marker on a line of its own")
+	case name == "begin" && m.begin >= 0:
+		return errors.New("begins a second block; move your own text out of one block, and delete it with its markers")
+	case name == "begin":
+		m.begin, m.outer, m.local = index, m.local, 0
+		m.stamp, err = parseStamp(found[3])
+	case name == "end" && (m.begin < 0 || m.end >= 0):
+		return errors.New("ends a block that never began; put <!-- carryover:begin --> back where the block starts, or close a code fence that hides it")
+	case name == "end" && m.local > 0:
+		return fmt.Errorf("ends the block inside the local section of line %d; add <!-- /carryover:local --> above it", m.local)
+	case name == "end":
+		m.end, m.local = index, m.outer
+	case name == "local" && m.local > 0:
+		return fmt.Errorf("begins a local section inside that of line %d; end a section with <!-- /carryover:local -->", m.local)
+	case name == "local":
+		m.local, m.lines[index].local = at.Number, true
+	case name == "/local" && m.local == 0:
+		return errors.New("ends a local section that never began; add <!-- carryover:local --> where it starts")
+	case name == "/local":
+		m.local = 0
+	default:
+		return errors.New("has an unknown marker; the markers are carryover:begin, carryover:end, carryover:local and /carryover:local")
+	}
+	return err
+}
+
+// hideCodeSpans keeps every offset.
+func hideCodeSpans(text string) string {
+	visible := []byte(text)
+	for paragraph := range markdown.Paragraphs(text) {
+		copy(visible[paragraph.Start:], paragraph.Text)
+	}
+	return string(visible)
+}
+
+// withOwn returns the document's text with more own text just above its block.
+func (d *document) withOwn(text string) string {
+	return d.before + text + d.block + d.after
+}
+
+// gap is what must follow text for a blank line to stand after it.
+func gap(text string) string {
+	tail := strings.ReplaceAll(text[max(0, len(text)-len("\r\n\r\n")):], "\r\n", "\n")
+	switch {
+	case text == "" || strings.HasSuffix(tail, "\n\n"):
+		return ""
+	case strings.HasSuffix(tail, "\n"):
+		return "\n"
+	}
+	return "\n\n"
+}
+
+// isOnlyImports reports whether a unit is nothing but imports that pass the test.
+func (u unit) isOnlyImports(test func(path string) bool) bool {
+	words := strings.Fields(u.key)
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return word[0] != '@' || !test(word[1:]) })
+}

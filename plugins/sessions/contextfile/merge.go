@@ -1,0 +1,251 @@
+package contextfile
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/secrets"
+)
+
+// sourcePrefix begins the heading over what a block has from one file.
+const sourcePrefix = "From "
+
+var errUnsafeBlock = errors.New("its block would not read back as written; look for an unclosed code fence, comment or front matter in the context files")
+
+// merge computes each file's new content. A nil latest keeps the work that the blocks show.
+func (s *set) merge(latest *Work) {
+	s.followImports()
+	for _, f := range s.files {
+		if f.problem == nil {
+			s.rescue(f)
+		}
+	}
+	s.followImports() // one may have been typed in a block
+	for _, f := range s.importedFirst() {
+		if f.problem != nil {
+			continue
+		}
+		if f.doc.legacy {
+			s.warn("%s holds text that MCP Session Closer generated, from \"# Project:\" to \"Related Documents\"; it is out of date and is not shared, so delete it", f.name)
+		}
+		w := s.keptWork(f)
+		if latest != nil {
+			w = newWork(*latest)
+		}
+		block, err := s.block(f, w)
+		if err == nil {
+			f.merged, err = f.withBlock(block)
+		}
+		f.problem = err
+	}
+}
+
+// mayLearn keeps the text of a file that git ignores out of those that it does not.
+func mayLearn(f, source *file) bool { return f.ignored || !source.ignored }
+
+// block returns the new block of f, which is empty when its imports bring it everything.
+func (s *set) block(f *file, w work) (string, error) {
+	seen, hasState := s.seenWith(f), false
+	for _, imported := range f.imports {
+		hasState = hasState || imported.shown != nil
+		if imported.doc == nil { // what it brings is unknown
+			f.shown = keys{}
+			return f.doc.block, nil
+		}
+	}
+	f.shown = keys{}
+	parts := []string{"## " + stateTitle, notice}
+	if hasState {
+		parts, w.date = parts[1:], time.Time{}
+	} else {
+		parts = append(parts, s.state(f, w)...)
+	}
+	for _, source := range s.files {
+		if source == f || !mayLearn(f, source) || slices.Contains(source.imports, f) {
+			continue
+		}
+		if lacking := s.lacking(f, source, seen); len(lacking) > 0 {
+			parts = append(parts, "## "+sourceTitle(source), f.underHeadings(lacking))
+			seen.add(lacking)
+			f.shown.add(lacking)
+		}
+	}
+	if len(parts) == 1 {
+		return "", nil
+	}
+	return seal(strings.Join(parts, "\n\n")+"\n", w.date)
+}
+
+func sourceTitle(source *file) string {
+	return sourcePrefix + "`" + strings.ReplaceAll(markdown.Inert(source.name), "`", "'") + "`"
+}
+
+// seenWith holds the keys of what an agent reads in the same breath as the block of f.
+func (s *set) seenWith(f *file) keys {
+	seen := keys{}
+	for _, other := range s.files {
+		isImporter := slices.Contains(other.imports, f) && mayLearn(f, other)
+		if other.doc == nil || other != f && !isImporter && !slices.Contains(f.imports, other) {
+			continue
+		}
+		if isImporter {
+			seen.add(s.shareable(other))
+			continue
+		}
+		seen.add(slices.DeleteFunc(slices.Clone(other.doc.own), func(u unit) bool { return u.generated }))
+		seen.add(s.shareable(other))
+		maps.Copy(seen, other.shown)
+		maps.Copy(seen, other.imported)
+	}
+	return seen
+}
+
+// shareable returns the units of a file's own text that others may have, secrets aside.
+func (s *set) shareable(f *file) []unit {
+	isContextFile := func(imported string) bool { return s.isContextFile(f, imported) }
+	var units []unit
+	for _, u := range f.doc.own {
+		switch {
+		case u.local, u.generated, u.kind == decoration, u.key == "", u.isOnlyImports(isContextFile):
+		case !f.text.UTF8 && strings.ContainsAny(u.text, "\x00"+string(utf8.RuneError)):
+		case u.kind == fence && slices.ContainsFunc(strings.Split(u.text, "\n"), markdown.IsConflictMarker):
+			s.warn("%s: the code at line %d holds merge conflict markers, so it is not shared", f.name, u.line)
+		default:
+			if text := defuse(u.text, isContextFile); text != u.text && u.kind != heading {
+				u.text, u.key = text, keyOf(u.kind, text)
+			}
+			units = append(units, u)
+		}
+	}
+	return units
+}
+
+// lacking returns what source says and f has not seen, with the lead-ins that it needs.
+func (s *set) lacking(f, source *file, seen keys) []unit {
+	var units []unit
+	if source.doc != nil {
+		units = s.shareable(source)
+	} else {
+		units = f.doc.earlierCopy(sourceTitle(source))
+	}
+	lead := leadIns(units)
+	wanted := make([]bool, len(units))
+	for i, u := range units {
+		wanted[i] = !seen[u.key] && (u.kind != heading || u.bare && titleOf(u.text).level > 1)
+	}
+	for i, j := range lead {
+		if j >= 0 && wanted[j] && (units[i].kind == fence || units[i].kind == indented) {
+			wanted[i] = true // "Before a commit, run:" says nothing without its command
+		}
+	}
+	for i, u := range units {
+		if wanted[i] && s.isWithheld(source, u) {
+			wanted[i] = false
+		}
+	}
+	for i, j := range slices.Backward(lead) {
+		if j >= 0 && wanted[i] && !s.isWithheld(source, units[j]) {
+			wanted[j] = true
+		}
+	}
+	var lacking []unit
+	for i, u := range units {
+		if wanted[i] {
+			u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool {
+				return s.isWithheld(source, unit{kind: heading, key: "# " + t.text})
+			})
+			lacking = append(lacking, u)
+		}
+	}
+	return lacking
+}
+
+// leadIns gives, for each unit, the index of the paragraph that introduces it or its list, or -1.
+func leadIns(units []unit) []int {
+	lead := make([]int, len(units))
+	for i, u := range units {
+		switch {
+		case i > 0 && units[i-1].introduces(u):
+			lead[i] = i - 1
+		case i > 0 && u.kind == item && units[i-1].kind == item && slices.Equal(u.under, units[i-1].under):
+			lead[i] = lead[i-1]
+		default:
+			lead[i] = -1
+		}
+	}
+	return lead
+}
+
+// earlierCopy returns what the block has from a file that cannot be read now,
+// so that one file's damage does not take its rules from every agent.
+func (d *document) earlierCopy(sourceTitle string) []unit {
+	var units []unit
+	for _, u := range d.inside {
+		written, _ := d.splitTyped(u)
+		if written.text != "" && len(u.under) > 0 && u.under[0].text == sourceTitle && (u.kind != heading || len(u.under) > 1) && u.kind != decoration {
+			written.under = u.under[1:]
+			units = append(units, written)
+		}
+	}
+	return units
+}
+
+// isWithheld reports, with a warning, whether a unit of source holds a secret.
+func (s *set) isWithheld(source *file, u unit) bool {
+	if source.doc == nil || !s.holdsSecret(source, u) {
+		return false
+	}
+	s.warn("%s: text that looks like a secret, first at line %d, is not shared; move the secret out of the file", source.name, source.secretLine)
+	return true
+}
+
+// holdsSecret scans the whole file, as a secret may span units or be known by the line above it.
+func (s *set) holdsSecret(f *file, u unit) bool {
+	if f.secret == nil {
+		f.secret = keys{}
+		var own strings.Builder
+		for _, u := range f.doc.own {
+			own.WriteString(u.text + "\n\n")
+		}
+		if clean, found := secrets.Redact(own.String()); found > 0 {
+			intact := keys{}
+			for line := range strings.SplitSeq(clean, "\n") {
+				intact[line] = true
+			}
+			for _, u := range f.doc.own {
+				if slices.ContainsFunc(strings.Split(u.text, "\n"), func(line string) bool { return !intact[line] }) {
+					f.secret[u.key], f.secretLine = true, cmp.Or(f.secretLine, u.line)
+					f.secret[keyOf(u.kind, defuse(u.text, func(imported string) bool { return s.isContextFile(f, imported) }))] = true
+				}
+			}
+		}
+	}
+	return f.secret[u.key]
+}
+
+// withBlock returns the file's text with a new block, after checking that it reads back so.
+func (f *file) withBlock(block string) (string, error) {
+	before := f.doc.before
+	if block == "" || block == f.doc.block {
+		return before + block + f.doc.after, nil
+	}
+	if f.doc.block == "" {
+		before += f.text.Fit(gap(before))
+	}
+	// The line ends of a block that is unchanged are left as git or an editor made them.
+	if strings.TrimSuffix(block, "\n") == strings.TrimSuffix(strings.ReplaceAll(f.doc.block, "\r\n", "\n"), "\n") {
+		return before + f.doc.block + f.doc.after, nil
+	}
+	block = f.text.Fit(block)
+	merged := before + block + f.doc.after
+	if doc, err := parse(merged); err != nil || doc.before != before || doc.block != block {
+		return "", errUnsafeBlock
+	}
+	return merged, nil
+}

@@ -1,0 +1,70 @@
+package contextfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// writer joins units so that each reads back as the unit that it was.
+type writer struct {
+	strings.Builder
+	last kind
+}
+
+func (w *writer) write(u unit) {
+	switch {
+	case w.Len() == 0:
+	case u.kind == item && w.last == item && u.tight:
+		w.WriteString("\n")
+	case w.last == item && !isFlush(u.text), w.last == indented && u.kind == indented:
+		w.WriteString("\n\n<!-- -->\n\n") // or it would join the unit above
+	default:
+		w.WriteString("\n\n")
+	}
+	w.WriteString(u.text)
+	w.last = u.kind
+}
+
+// fileTitle matches a top heading that names its file or its reader, and says nothing of the text below.
+var fileTitle = regexp.MustCompile(`(?i)^\W*((claude|gemini|agents?|codex|cursor|copilot|context|code|cli|ai|project|repository|instructions|guidelines|notes|md)\W*)+$`)
+
+// underHeadings writes units of another file below the heading that names that file.
+func (f *file) underHeadings(units []unit) string {
+	ownTitles := keys{}
+	for _, u := range f.doc.own {
+		if u.kind == heading && titleOf(u.text).level == 1 {
+			ownTitles[u.key] = true
+		}
+	}
+	var loose, placed []unit
+	for _, u := range units {
+		if len(u.under) > 0 && u.under[0].level == 1 && (ownTitles["# "+u.under[0].text] || fileTitle.MatchString(u.under[0].text)) {
+			u.under = u.under[1:]
+		}
+		if len(u.under) == 0 {
+			loose = append(loose, u)
+		} else {
+			placed = append(placed, u)
+		}
+	}
+	var out writer
+	var open []title
+	for _, u := range slices.Concat(loose, placed) {
+		if !slices.Equal(open, u.under) {
+			shared := 0
+			for shared < min(len(open), len(u.under)-1) && open[shared] == u.under[shared] {
+				shared++
+			}
+			for depth := shared; depth < len(u.under); depth++ {
+				text := defuse(u.under[depth].text, func(string) bool { return true })
+				out.write(unit{kind: heading, text: strings.Repeat("#", min(depth+3, 6)) + " " + text})
+			}
+			open = u.under
+		}
+		if u.kind != heading {
+			out.write(u)
+		}
+	}
+	return out.String()
+}

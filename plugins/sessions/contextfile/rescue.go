@@ -1,0 +1,152 @@
+package contextfile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// longestSplit bounds the search for lines that were typed against a unit.
+const longestSplit = 50
+
+// splitTyped parts a unit of the block into what Carryover wrote and what a
+// person typed. Lines typed just above or below a paragraph or item join it in
+// Markdown's eyes; any other change makes the whole unit typed.
+func (d *document) splitTyped(u unit) (written unit, typed string) {
+	if u.local {
+		return unit{}, u.text
+	}
+	if d.stamp.wrote(u) {
+		return u, ""
+	}
+	lines := strings.Split(u.text, "\n")
+	if u.kind != paragraph && u.kind != item || len(lines) > longestSplit || strings.HasPrefix(u.key, "|") && strings.HasSuffix(u.key, "|") {
+		return unit{}, u.text
+	}
+	for start := range lines {
+		for end := len(lines); end > start; end-- {
+			part := u
+			part.text = strings.Join(lines[start:end], "\n")
+			part.key = keyOf(u.kind, part.text)
+			if d.stamp.wrote(part) && (end == len(lines) || isFlush(lines[end])) {
+				return part, strings.Join(slices.Concat(lines[:start], lines[end:]), "\n")
+			}
+		}
+		if u.kind == item {
+			break
+		}
+	}
+	return unit{}, u.text
+}
+
+// isFlush tells a line of its own from one that is nested in the item above.
+func isFlush(line string) bool { return line != "" && line[0] != ' ' && line[0] != '\t' }
+
+// rescue moves what was typed in the block to the file's own text, just above the block.
+func (s *set) rescue(f *file) {
+	doc := f.doc
+	if len(doc.stamp.sums) == 0 && doc.block != "" { // a marker that was retyped
+		for _, other := range s.files {
+			if other.doc != nil && mayLearn(f, other) {
+				for sum := range other.doc.stamp.sums {
+					doc.stamp.sums[sum] = true
+				}
+			}
+		}
+	}
+	var typed []unit
+	var explained keys
+	present := keys{}
+	lead := leadIns(doc.inside)
+	for i, u := range doc.inside {
+		written, text := doc.splitTyped(u)
+		present[checksum(written.key)] = true
+		if text == "" {
+			continue
+		}
+		if explained == nil {
+			explained = s.explained(f)
+		}
+		if explained[u.key] && !u.local || u.kind == heading && isScaffolding(titleOf(u.text)) && !u.local {
+			continue
+		}
+		if j := lead[i]; j >= 0 && !u.local && doc.stamp.wrote(doc.inside[j]) && doc.inside[j].key != notice &&
+			!slices.ContainsFunc(typed, func(t unit) bool { return t.line == doc.inside[j].line }) {
+			typed = append(typed, doc.inside[j])
+		}
+		if text != u.text {
+			u.kind, u.text = paragraph, text
+		}
+		typed = append(typed, u)
+	}
+	s.noteRemovals(f, present, typed)
+	if typed == nil {
+		return
+	}
+	moved, err := parse(doc.withOwn(f.text.Fit(gap(doc.before) + doc.asOwnText(typed) + "\n\n")))
+	if err != nil || moved.block != doc.block {
+		f.doc, f.problem = nil, fmt.Errorf("the text typed in its block at line %d cannot be moved safely; move it above the block by hand", typed[0].line)
+		return
+	}
+	f.doc, moved.stamp = moved, doc.stamp
+	f.notes = append(f.notes, fmt.Sprintf("%s: text typed inside the Carryover block (from line %d) was moved above the block, and is now the file's own. "+
+		"If it rewords a shared rule, delete the old wording in the file that it comes from", f.name, typed[0].line))
+}
+
+func (s *set) noteRemovals(f *file, present keys, typed []unit) {
+	for sum := range f.doc.stamp.sums {
+		if !present[sum] && typed == nil && strings.Contains(f.doc.block, sum) {
+			f.notes = append(f.notes, f.name+": text was deleted inside the Carryover block, which is written afresh; delete a shared rule in the file that it comes from")
+			return
+		}
+	}
+}
+
+// explained holds the keys of the text that f has, or will be given, anyway.
+func (s *set) explained(f *file) keys {
+	known := keys{notice: true}
+	known.add(f.doc.own)
+	for _, source := range s.files {
+		if source != f && source.doc != nil && mayLearn(f, source) && !slices.Contains(source.imports, f) {
+			known.add(slices.DeleteFunc(s.shareable(source), func(u unit) bool { return s.holdsSecret(source, u) }))
+		}
+	}
+	return known
+}
+
+// isScaffolding reports whether a heading is one of the block's own two kinds.
+func isScaffolding(t title) bool {
+	return t.level == 2 && (t.text == stateTitle || strings.HasPrefix(t.text, sourcePrefix+"`"))
+}
+
+// fallbackTitle keeps a typed line from reading as part of the last section of the own text.
+const fallbackTitle = "Notes"
+
+// asOwnText writes typed units under the heading that they stood under in the block.
+func (d *document) asOwnText(typed []unit) string {
+	var out writer
+	current := ""
+	for _, u := range d.own {
+		if len(u.under) > 0 && u.line < typed[0].line {
+			current = u.under[len(u.under)-1].text
+		}
+	}
+	inLocal := false
+	for _, u := range typed {
+		name := fallbackTitle
+		if n := len(u.under); n > 0 && !isScaffolding(u.under[n-1]) {
+			name = u.under[n-1].text
+		} else if current == "" {
+			name = ""
+		}
+		if name != current && u.kind != heading && !(inLocal && u.local) {
+			out.write(unit{kind: heading, text: "## " + name})
+		}
+		if !u.local || !inLocal || u.kind == heading {
+			current = name
+		}
+		inLocal = u.local
+		out.write(u)
+	}
+	return out.String()
+}

@@ -1,0 +1,80 @@
+package contextfile
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const (
+	format    = "1"
+	endMarker = "<!-- carryover:end -->"
+	sumsField = "sums="
+	// sumLength gives 30 bits: a line typed in a block of 300 units is mistaken
+	// for one of them once in three million times.
+	sumLength = 6
+)
+
+// stamp is what the begin marker records.
+type stamp struct {
+	// session is when the work in the block was closed, or zero.
+	session time.Time
+	// sums has a checksum for each unit that was written in the block. One for
+	// the whole block could not tell a typed line from a rule whose origin has
+	// changed since, nor from the state.
+	sums keys
+}
+
+var sumEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567")
+
+func checksum(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return sumEncoding.EncodeToString(sum[:5])[:sumLength]
+}
+
+func (s stamp) wrote(u unit) bool { return s.sums[checksum(u.key)] }
+
+// parseStamp passes over what it cannot read: without checksums more is kept, never less.
+func parseStamp(fields string) (stamp, error) {
+	s := stamp{sums: keys{}}
+	for field := range strings.FieldsSeq(fields) {
+		switch name, value, _ := strings.Cut(field, "="); name + "=" {
+		case "format=":
+			if value != format {
+				return s, fmt.Errorf("begins a block of format %q, which this version does not know; upgrade Carryover", value)
+			}
+		case "session=":
+			s.session, _ = time.Parse(time.RFC3339, value)
+		case sumsField:
+			for ; len(value) >= sumLength; value = value[sumLength:] {
+				s.sums[value[:sumLength]] = true
+			}
+		}
+	}
+	return s, nil
+}
+
+// seal puts the markers around a block's content. The checksums are of the
+// content as it reads back, so a block that nobody touched is always known.
+func seal(content string, session time.Time) (string, error) {
+	rest := "-->\n\n" + content + "\n" + endMarker + "\n"
+	doc, err := parse("<!-- carryover:begin " + rest)
+	if err != nil || doc.after != "" {
+		return "", errUnsafeBlock
+	}
+	marker := "<!-- carryover:begin format=" + format + " "
+	if !session.IsZero() {
+		marker += "session=" + session.Format(time.RFC3339) + " "
+	}
+	var sums strings.Builder
+	listed := keys{}
+	for _, u := range doc.inside {
+		if !listed[u.key] {
+			listed[u.key] = true
+			sums.WriteString(checksum(u.key))
+		}
+	}
+	return marker + sumsField + sums.String() + " " + rest, nil
+}

@@ -1,0 +1,134 @@
+package contextfile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/sessions/agentos"
+)
+
+const (
+	stateTitle = "Project state"
+	notice     = "Carryover rewrites this block. Add rules outside it, and change a shared rule in the file that it comes from."
+
+	// Every agent reads the state at every start, so it is bounded. Lengths are in characters.
+	listItems      = 5
+	itemLength     = 200
+	overviewLength = 400
+	stackNames     = 12
+)
+
+var workTitles = [...]string{"Recent work", "Decisions", "Blockers", "Next steps"}
+
+// work is the latest session as a block shows it: list items, by workTitles.
+type work struct {
+	date  time.Time
+	lists [len(workTitles)][]string
+}
+
+func newWork(from Work) work {
+	w := work{date: from.Date.Truncate(time.Second)}
+	for i, texts := range [...][]string{from.Recent, from.Decisions, from.Blockers, from.NextSteps} {
+		seen := keys{"": true}
+		for _, text := range texts {
+			if text = markdown.Inert(text); !seen[text] && len(w.lists[i]) < listItems {
+				w.lists[i] = append(w.lists[i], "- "+phrase(text, itemLength))
+			}
+			seen[text] = true
+		}
+		if more := len(seen) - 1 - listItems; more > 0 {
+			w.lists[i] = append(w.lists[i], fmt.Sprintf("- … and %d more, in `.agent-os/sessions/`", more))
+		}
+	}
+	return w
+}
+
+// phrase makes one bounded line of text, which can neither forge a marker nor make a client load a file.
+func phrase(text string, length int) string {
+	if runes := []rune(text); len(runes) > length {
+		text = string(runes[:length])
+		if space := strings.LastIndexByte(text, ' '); space > len(text)/2 {
+			text = text[:space]
+		}
+		text += "…"
+	}
+	return defuse(markdown.Inert(text), func(string) bool { return true })
+}
+
+// work reads back the lines of the state that Carryover wrote, and none that was typed.
+func (d *document) work() work {
+	w := work{date: d.stamp.session}
+	list := -1
+	for _, u := range d.inside {
+		written, _ := d.splitTyped(u)
+		switch {
+		case written.text == "":
+		case u.kind == heading && len(u.under) > 0 && strings.HasPrefix(u.under[len(u.under)-1].text, sourcePrefix):
+			return w
+		case u.kind == heading:
+			list = slices.IndexFunc(workTitles[:], func(name string) bool { return u.key == "# "+name })
+		case u.kind == item && list >= 0:
+			w.lists[list] = append(w.lists[list], "- "+written.key)
+		}
+	}
+	return w
+}
+
+func (w work) size() int { return len(slices.Concat(w.lists[:]...)) }
+
+// keptWork is the newest work in any block that f may learn from, in its fullest copy.
+func (s *set) keptWork(f *file) work {
+	var best work
+	for _, other := range s.files {
+		if other.doc == nil || !mayLearn(f, other) {
+			continue
+		}
+		if w := other.doc.work(); w.date.After(best.date) || w.date.Equal(best.date) && w.size() > best.size() {
+			best = w
+		}
+	}
+	return best
+}
+
+// state writes the first part of a block, under its title.
+func (s *set) state(f *file, w work) []string {
+	var parts []string
+	facts := productFacts(s.product, func(source string) bool { return f.ignored || !s.ignored[source] })
+	if !w.date.IsZero() {
+		facts = append(facts, "- Last session: "+w.date.Format(time.DateOnly))
+	}
+	if len(facts) > 0 {
+		parts = append(parts, strings.Join(facts, "\n"))
+	}
+	for i, list := range w.lists {
+		if len(list) > 0 {
+			parts = append(parts, "### "+workTitles[i], strings.Join(list, "\n"))
+		}
+	}
+	if parts == nil {
+		return []string{"No session has been closed yet."}
+	}
+	return parts
+}
+
+func productFacts(product agentos.Product, mayShow func(source string) bool) []string {
+	var facts []string
+	add := func(source, label, text string, length int) {
+		if text != "" && mayShow(source) {
+			text, _ = secrets.Redact(text)
+			facts = append(facts, "- "+label+": "+phrase(text, length))
+		}
+	}
+	add(product.Mission, "Overview", product.Overview, overviewLength)
+	add(product.TechStack, "Stack", strings.Join(product.Stack[:min(len(product.Stack), stackNames)], ", "), overviewLength)
+	add(product.Roadmap, "Roadmap", product.Phase, itemLength)
+	if product.Total > 0 {
+		add(product.Roadmap, "Progress", fmt.Sprintf("%d of %d roadmap items done (%d%%)", product.Done, product.Total, 100*product.Done/product.Total), itemLength)
+	}
+	add(product.Roadmap, "Next on the roadmap", strings.Join(product.Next, "; "), itemLength)
+	return facts
+}

@@ -1,0 +1,208 @@
+package contextfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+)
+
+type kind uint8
+
+const (
+	paragraph kind = iota // or a table
+	heading
+	item
+	quote
+	fence
+	indented
+	// decoration is a comment or a thematic break, which instructs nobody.
+	decoration
+)
+
+// unit is the smallest piece that is shared: a top-level Markdown block, or a
+// top-level list item with all that is nested in it.
+type unit struct {
+	kind kind
+	// text is as written, but has "\n" between its lines and none at its end.
+	text string
+	// key is equal for units that say the same.
+	key  string
+	line int
+	// under holds the headings above the unit, outermost first. That of a heading ends with itself.
+	under []title
+	// bare is set on a heading with nothing under it.
+	bare bool
+	// tight is set when no blank line stands above the unit.
+	tight bool
+	// local and generated units are not shared.
+	local, generated bool
+}
+
+type title struct {
+	level int
+	text  string
+}
+
+type keys map[string]bool
+
+func (k keys) add(units []unit) {
+	for _, u := range units {
+		k[u.key] = true
+	}
+}
+
+var itemStart = regexp.MustCompile(`^ {0,3}(?:[-+*]|\d{1,9}[.)])(?:[ \t]|$)`)
+
+func splitUnits(lines []line) []unit {
+	var units []unit
+	for at := 0; at < len(lines); {
+		first := lines[at]
+		if first.Kind == markdown.FrontMatter || strings.TrimSpace(first.Text) == "" {
+			at++
+			continue
+		}
+		u := unit{kind: kindOf(first), line: first.Number, tight: at > 0 && strings.TrimSpace(lines[at-1].Text) != ""}
+		length := u.measure(lines[at:])
+		texts := make([]string, length)
+		for i, l := range lines[at : at+length] {
+			texts[i], u.local = l.Text, u.local || l.local
+		}
+		if lines[at+length-1].Kind == markdown.Underline && u.kind == paragraph {
+			u.kind = heading
+		}
+		u.text = strings.Join(texts, "\n")
+		u.key = keyOf(u.kind, u.text)
+		units, at = append(units, u), at+length
+	}
+	placeUnderHeadings(units)
+	return units
+}
+
+func kindOf(first line) kind {
+	switch {
+	case first.Depth > 0 && itemStart.MatchString(first.Text):
+		return item
+	case first.Depth > 0:
+		return quote
+	case first.Kind == markdown.Heading:
+		return heading
+	case first.Kind == markdown.Fence:
+		return fence
+	case first.Kind == markdown.Code:
+		return indented
+	case first.Kind == markdown.Rule:
+		return decoration
+	case first.Kind == markdown.Comment && (!strings.Contains(first.Text, "-->") || strings.HasSuffix(strings.TrimSpace(first.Text), "-->")):
+		return decoration
+	}
+	return paragraph
+}
+
+// measure counts the lines of the unit that begins with the first of them.
+func (u unit) measure(lines []line) int {
+	first, length := lines[0], 1
+	width := len(itemStart.FindString(first.Text))
+	for at := 1; at < len(lines); at++ {
+		l, blank := lines[at], strings.TrimSpace(lines[at].Text) == ""
+		var belongs bool
+		switch u.kind {
+		case paragraph:
+			belongs = l.Continues || l.Kind == markdown.Underline
+		case item:
+			indent := len(l.Text) - len(strings.TrimLeft(l.Text, " "))
+			belongs = blank || l.Continues || l.Depth > 0 && (indent >= width || l.Text[indent] == '\t')
+		case quote:
+			belongs = l.Depth > 0 && !blank && (l.Continues || !itemStart.MatchString(l.Text))
+		case fence:
+			belongs = l.IsCode() && (at == 1 || lines[at-1].Kind != markdown.Fence)
+		case indented:
+			belongs = blank || l.Kind == markdown.Code
+		case decoration:
+			belongs = first.Kind == markdown.Comment && !strings.Contains(lines[at-1].Text, "-->")
+		}
+		if !belongs {
+			break
+		}
+		if !blank {
+			length = at + 1
+		}
+	}
+	return length
+}
+
+var (
+	nestedMarker = regexp.MustCompile(`(?m)^[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]`)
+	tableRule    = regexp.MustCompile(`(?m)^[ \t]*\|[-:| \t]+$`)
+	cellEdge     = regexp.MustCompile(` ?\| ?`)
+)
+
+// keyOf ignores what a formatter changes: wrapping, list markers, heading
+// levels and the padding of tables. Code keeps the spaces inside its lines.
+func keyOf(kind kind, text string) string {
+	switch kind {
+	case heading:
+		return "# " + titleOf(text).text
+	case fence, indented:
+		return strings.TrimSpace(trimLineEnds(text))
+	case item:
+		if !strings.Contains(text, "```") && !strings.Contains(text, "~~~") {
+			text = nestedMarker.ReplaceAllLiteralString(text, "- ")
+		}
+		text = text[len(itemStart.FindString(text)):]
+	}
+	key := strings.Join(strings.Fields(text), " ")
+	if strings.HasPrefix(key, "|") {
+		key = cellEdge.ReplaceAllString(strings.Join(strings.Fields(tableRule.ReplaceAllString(text, "|-|")), " "), "|")
+	}
+	return key
+}
+
+func trimLineEnds(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " \t")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func titleOf(heading string) title {
+	if sections := markdown.Sections(heading); len(sections) > 0 {
+		return title{level: sections[0].Level, text: sections[0].Title}
+	}
+	return title{level: 1, text: heading}
+}
+
+// placeUnderHeadings lets no local heading stand above text that is shared.
+func placeUnderHeadings(units []unit) {
+	var shared, under []title
+	for i := range units {
+		u := &units[i]
+		if !u.local {
+			under = shared
+		}
+		if u.kind == heading {
+			next := titleOf(u.text)
+			above := slices.IndexFunc(under, func(t title) bool { return t.level >= next.level })
+			if above < 0 {
+				above = len(under)
+			}
+			under = append(slices.Clone(under[:above]), next)
+			u.bare = i+1 == len(units) || units[i+1].kind == heading && titleOf(units[i+1].text).level <= next.level
+		}
+		if u.under = under; !u.local {
+			shared = under
+		}
+	}
+}
+
+// introduces reports whether the unit is a lead-in, such as "Never do this:",
+// without which the next unit may mean something else.
+func (u unit) introduces(next unit) bool {
+	if u.kind != paragraph || next.kind == heading || next.kind == decoration || !slices.Equal(u.under, next.under) {
+		return false
+	}
+	end := strings.TrimRight(u.key, "*_ ")
+	return strings.HasSuffix(end, ":") || strings.HasSuffix(end, "：") || next.kind == item && (next.tight || end != u.key)
+}
