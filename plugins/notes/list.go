@@ -1,0 +1,222 @@
+package notes
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	defaultLimit = 50
+	// entryOverhead is the JSON of a listed note apart from its title and path.
+	entryOverhead = 100
+	maxLimit      = pageSize / entryOverhead
+
+	byTitle    = "title"
+	byModified = "modified"
+)
+
+type listArguments struct {
+	Folder string `json:"folder,omitempty"`
+	Tag    string `json:"tag,omitempty"`
+	Sort   string `json:"sort,omitempty" enum:"title,modified"`
+	Limit  int    `json:"limit,omitempty" min:"1"`
+	Cursor string `json:"cursor,omitempty"`
+}
+
+type listResult struct {
+	Notes      []listedNote `json:"notes"`
+	Total      int          `json:"total"`
+	NextCursor string       `json:"next_cursor,omitempty"`
+	Message    string       `json:"message,omitempty"`
+	Warnings   []string     `json:"warnings,omitempty"`
+}
+
+type listedNote struct {
+	Title      string `json:"title"`
+	Path       string `json:"path"`
+	CreatedAt  string `json:"created_at"`
+	ModifiedAt string `json:"modified_at"`
+}
+
+func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) {
+	order := cmp.Or(in.Sort, byTitle)
+	after, err := parseCursor(in.Cursor, order)
+	if err != nil {
+		return listResult{}, err
+	}
+	page := firstPlaces{after: after, limit: min(cmp.Or(max(in.Limit, 0), defaultLimit), maxLimit)}
+	total := 0
+	err = v.eachMatch(ctx, in, func(name string) {
+		var modified int64
+		if order == byModified {
+			// The walk has checked where a link leads.
+			info, err := os.Stat(v.root.Path(name))
+			if err != nil {
+				v.warnings.skipped(name, err)
+				return
+			}
+			modified = info.ModTime().UnixNano()
+		}
+		total++
+		page.offer(placeOf(name, modified))
+	})
+	if err != nil {
+		return listResult{}, err
+	}
+	page.trim()
+	notes, used := v.describe(page.best)
+	result := listResult{Notes: notes, Total: total, Warnings: v.warnings.list()}
+	if left := page.offered - used; left > 0 {
+		result.NextCursor = page.best[used-1].cursor(order)
+		result.Message = fmt.Sprintf("%d more; repeat the call with next_cursor as cursor.", left)
+	}
+	return result, nil
+}
+
+// describe lists as many of the places as fit a result, and says how many that took.
+func (v *vault) describe(places []place) (notes []listedNote, used int) {
+	room := pageSize
+	for _, at := range places {
+		listed := listedNote{Title: titleOf(at.name), Path: v.root.Path(at.name)}
+		if room -= entryOverhead + jsonLength(listed.Title) + jsonLength(listed.Path); room < 0 && used > 0 {
+			break
+		}
+		used++
+		var found dates
+		file, err := v.root.Resolve(at.name)
+		if err == nil {
+			found, err = v.dates.of(v.root.Path(file))
+		}
+		if err != nil {
+			v.warnings.skipped(at.name, err)
+			continue
+		}
+		listed.CreatedAt, listed.ModifiedAt = timestamp(found.created), timestamp(found.modified)
+		notes = append(notes, listed)
+	}
+	return notes, used
+}
+
+func (v *vault) eachMatch(ctx context.Context, in listArguments, visit func(name string)) error {
+	folder, err := v.findFolder(in.Folder)
+	if err != nil {
+		return err
+	}
+	if in.Tag == "" {
+		return v.walkNotes(ctx, folder, visit)
+	}
+	var names []string
+	if err := v.walkNotes(ctx, folder, func(name string) { names = append(names, name) }); err != nil {
+		return err
+	}
+	tag := tagKey(in.Tag)
+	names, err = v.notesWhere(ctx, names, func(_, text string) bool { return hasTag(text, tag) })
+	for _, name := range names {
+		visit(name)
+	}
+	return err
+}
+
+func (v *vault) findFolder(folder string) (string, error) {
+	folder = strings.Trim(strings.TrimPrefix(v.local(folder), "./"), "/")
+	if folder == "" || folder == "." {
+		return ".", nil
+	}
+	if err := checkTitle(folder); err != nil {
+		return "", err
+	}
+	switch found := v.namesakes(folder); {
+	case slices.Contains(found, folder):
+		return folder, nil
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return "", fmt.Errorf("the folder %s fits several: %s; give one of them exactly", quote(folder), quoteAll(found))
+	}
+	var top []string
+	_ = v.eachEntry(".", func(entry fs.DirEntry) { // only a hint
+		if entry.IsDir() {
+			top = append(top, entry.Name())
+		}
+	})
+	slices.Sort(top)
+	return "", fmt.Errorf("folder %s not found; leave it out to list every note. Folders at the top of the vault: %s", quote(folder), cmp.Or(quoteAll(top), "none"))
+}
+
+// place is where a note stands in a list: the latest first, then by title.
+type place struct {
+	modified  int64 // 0 throughout a list by title
+	key, name string
+}
+
+func placeOf(name string, modified int64) place {
+	return place{modified: modified, key: fold(titleOf(name)), name: name}
+}
+
+func (p place) compare(other place) int {
+	if p.modified != other.modified {
+		return cmp.Compare(other.modified, p.modified)
+	}
+	if order := strings.Compare(p.key, other.key); order != 0 {
+		return order
+	}
+	return strings.Compare(p.name, other.name)
+}
+
+// cursor names a place, not a count, so that notes which come or go between
+// two pages make no other note repeat or vanish.
+func (p place) cursor(order string) string {
+	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%s %d %s", order, p.modified, p.name))
+}
+
+func parseCursor(cursor, order string) (*place, error) {
+	if cursor == "" {
+		return nil, nil
+	}
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	if parts := strings.SplitN(string(text), " ", 3); err == nil && len(parts) == 3 && parts[0] == order && isNote(parts[2]) {
+		if modified, err := strconv.ParseInt(parts[1], 10, 64); err == nil {
+			at := placeOf(parts[2], modified)
+			return &at, nil
+		}
+	}
+	return nil, errors.New("the cursor is not from a list with this sort; pass next_cursor unchanged with the same arguments, or leave it out to start again")
+}
+
+// firstPlaces keeps the first few of any number of places, in little memory.
+type firstPlaces struct {
+	after *place
+	limit int
+
+	best    []place
+	full    bool // best[limit-1] is a place that a newcomer must beat
+	offered int  // places past after
+}
+
+func (f *firstPlaces) offer(p place) {
+	if f.after != nil && p.compare(*f.after) <= 0 {
+		return
+	}
+	f.offered++
+	if f.full && p.compare(f.best[f.limit-1]) > 0 {
+		return
+	}
+	if f.best = append(f.best, p); len(f.best) == 2*f.limit {
+		f.trim()
+	}
+}
+
+func (f *firstPlaces) trim() {
+	slices.SortFunc(f.best, place.compare)
+	if f.full = len(f.best) >= f.limit; f.full {
+		f.best = f.best[:f.limit]
+	}
+}

@@ -1,0 +1,116 @@
+package notes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// pageSize is how many characters of JSON a result's main part may take.
+	pageSize      = 16_000
+	maxWarnings   = 8
+	maxCandidates = 25
+	maxQuoted     = 200
+)
+
+// warnings collects what went wrong without failing the call.
+type warnings struct {
+	mu    sync.Mutex
+	first []string
+	more  int
+}
+
+func (w *warnings) add(format string, values ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.first) == maxWarnings {
+		w.more++
+		return
+	}
+	w.first = append(w.first, clip(fmt.Sprintf(format, values...), 2*maxQuoted))
+}
+
+func (w *warnings) skipped(name string, cause error) { w.add("skipped %s: %v", quote(name), cause) }
+
+func (w *warnings) list() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	list := slices.Sorted(slices.Values(w.first))
+	if w.more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", w.more))
+	}
+	return list
+}
+
+// quote shows a user's text in a message. Unlike %q it leaves emoji, quotes
+// and backslashes alone, so that the text can be passed back.
+func quote(text string) string {
+	return `"` + strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\t' {
+			return '␣'
+		}
+		return r
+	}, clip(text, maxQuoted)) + `"`
+}
+
+func quoteAll(texts []string) string {
+	return enumerate(len(texts), func(i int) string { return quote(texts[i]) })
+}
+
+// enumerate joins the first of count items, and says how many more there are.
+func enumerate(count int, item func(i int) string) string {
+	var items []string
+	for i := range min(count, maxCandidates) {
+		items = append(items, item(i))
+	}
+	if count > maxCandidates {
+		items = append(items, fmt.Sprintf("and %d more", count-maxCandidates))
+	}
+	return strings.Join(items, ", ")
+}
+
+func clip(text string, characters int) string {
+	if end := byteOffset(text, characters); end < len(text) {
+		return text[:end] + "…"
+	}
+	return text
+}
+
+// byteOffset returns where the character of that index starts, or the text's length.
+func byteOffset(text string, characters int) int {
+	for i := range text {
+		if characters == 0 {
+			return i
+		}
+		characters--
+	}
+	return len(text)
+}
+
+// jsonWidth is the most characters that r takes in a JSON string.
+func jsonWidth(r rune) int {
+	switch {
+	case r == '"', r == '\\', r == '\n', r == '\r', r == '\t':
+		return len(`\n`)
+	case r < ' ', r == '\u2028', r == '\u2029':
+		return len(`\u0000`)
+	case utf8.RuneLen(r) == utf8.UTFMax:
+		return 2 // JavaScript counts an emoji twice
+	}
+	return 1
+}
+
+func jsonLength(text string) int {
+	length := len(`"",`)
+	for _, r := range text {
+		length += jsonWidth(r)
+	}
+	return length
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z07:00") }

@@ -1,0 +1,64 @@
+package notes
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+)
+
+// headingAddress is how errors list a heading, and so one way to name it.
+var headingAddress = regexp.MustCompile(`(?s)^(?:(#{1,6})(?:\s+|$))?(.*?)(?:\s*\(line (\d+)\))?$`)
+
+// findSection returns the one section that wanted names: a heading's text,
+// with its # marks before it or "(line N)" after it to tell twins apart. The
+// exact text wins over another letter case, and nothing less will do.
+func findSection(text, wanted string) (markdown.Section, error) {
+	sections := markdown.Sections(text)
+	if len(sections) == 0 {
+		return markdown.Section{}, fmt.Errorf("heading %s not found, as the note has no headings; work on the whole note", quote(wanted))
+	}
+	wanted = strings.TrimSpace(wanted)
+	address := headingAddress.FindStringSubmatch(wanted)
+	level, title, line := len(address[1]), address[2], address[3]
+	literal, folded := strings.TrimSpace(wanted[level:]), fold(title)
+	for _, fits := range []func(markdown.Section) bool{
+		func(s markdown.Section) bool { return s.Title == literal },
+		func(s markdown.Section) bool {
+			return fold(s.Title) == folded && (line == "" || line == strconv.Itoa(s.Line))
+		},
+	} {
+		found := slices.DeleteFunc(slices.Clone(sections), func(s markdown.Section) bool { return level > 0 && s.Level != level || !fits(s) })
+		if len(found) == 1 {
+			return found[0], nil
+		} else if len(found) > 1 {
+			return markdown.Section{}, fmt.Errorf("heading %s is ambiguous; give one of these: %s", quote(wanted), listHeadings(found))
+		}
+	}
+	return markdown.Section{}, fmt.Errorf("heading %s not found; give one of these: %s", quote(wanted), listHeadings(nearFirst(sections, title)))
+}
+
+// nearFirst keeps the likely headings in sight when a note has too many to list.
+func nearFirst(sections []markdown.Section, title string) []markdown.Section {
+	wanted := skeleton(clip(title, maxQuoted))
+	near := nearest(len(sections), func(i int) int { return distance(wanted, skeleton(sections[i].Title)) })
+	var ordered []markdown.Section
+	for _, i := range near {
+		ordered = append(ordered, sections[i])
+	}
+	for i, section := range sections {
+		if !slices.Contains(near, i) {
+			ordered = append(ordered, section)
+		}
+	}
+	return ordered
+}
+
+func listHeadings(sections []markdown.Section) string {
+	return enumerate(len(sections), func(i int) string {
+		return quote(fmt.Sprintf("%s %s (line %d)", strings.Repeat("#", sections[i].Level), sections[i].Title, sections[i].Line))
+	})
+}

@@ -1,0 +1,239 @@
+package notes
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const maxNoteSize = 16 << 20
+
+var errTooLarge = errors.New("larger than the limit of 16 MiB for a note; split it into several notes")
+
+// vault is the folder of notes, for the length of one call. A name is a path
+// from its top, with forward slashes.
+type vault struct {
+	root     *safefile.Root
+	dates    creationDates
+	warnings warnings
+}
+
+func openVault(call *sdk.Call[Settings]) (*vault, error) {
+	if call.Settings.Dir == "" {
+		return nil, errors.New(`the setting plugins.notes.dir is empty; name a folder, or "." for the whole workspace`)
+	}
+	root, err := call.Open(call.Settings.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return &vault{root: root, dates: creationDates{dir: filepath.Join(call.Home, "state", "notes", "created"), open: call.Open}}, nil
+}
+
+// note is a note that exists.
+type note struct {
+	name string
+	// file is the name with symbolic links followed.
+	file string
+}
+
+func (n note) title() string { return titleOf(n.name) }
+
+// missingError means that no note has the title.
+type missingError struct {
+	title string
+	near  []string
+}
+
+func (e *missingError) Unwrap() error { return fs.ErrNotExist }
+
+func (e *missingError) Error() string {
+	if len(e.near) > 0 {
+		return fmt.Sprintf("note %s not found; did you mean %s?", quote(e.title), quoteAll(e.near))
+	}
+	return fmt.Sprintf("note %s not found; list_notes shows the titles, and create_note makes a new one", quote(e.title))
+}
+
+// find returns the note of that title or absolute path. The exact title wins;
+// another letter case is enough when only one note fits.
+func (v *vault) find(ctx context.Context, title string) (note, error) {
+	title = v.local(title)
+	if err := checkTitle(title); err != nil {
+		return note{}, err
+	}
+	for _, name := range spellings(title) {
+		if n, err := v.noteAt(name); !isMissing(err) {
+			return n, err
+		}
+	}
+	names := v.namesakes(spellings(title)...)
+	if len(names) > 1 {
+		sameCase := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return norm.NFC.String(titleOf(name)) != norm.NFC.String(titleOf(title))
+		})
+		if len(sameCase) != 1 {
+			return note{}, fmt.Errorf("the title %s fits several notes: %s; give one of them exactly", quote(title), quoteAll(names))
+		}
+		names = sameCase
+	}
+	if len(names) == 1 {
+		if n, err := v.noteAt(names[0]); !isMissing(err) {
+			return n, err
+		}
+	}
+	missing := &missingError{title: title}
+	var all []string
+	if err := v.walkNotes(ctx, ".", func(name string) { all = append(all, titleOf(name)) }); err != nil {
+		return note{}, err
+	}
+	missing.near = nearTitles(title, all)
+	return note{}, missing
+}
+
+// findReadable is find for a reader, who may also name an old version in the trash.
+func (v *vault) findReadable(ctx context.Context, title string) (note, error) {
+	if inTrash, ok := strings.CutPrefix(v.local(title), trashFolder+"/"); ok && checkTitle(inTrash) == nil {
+		n, err := v.noteAt(path.Join(trashFolder, titleOf(inTrash)+extension))
+		if isMissing(err) {
+			err = fmt.Errorf("the trash, which keeps a note's last %d versions, has no %s: %w", keptVersions, quote(inTrash), fs.ErrNotExist)
+		}
+		return n, err
+	}
+	return v.find(ctx, title)
+}
+
+// local turns a path that a result gave back into a name, and leaves all else.
+func (v *vault) local(title string) string {
+	if name, ok := strings.CutPrefix(title, v.root.Dir()+string(filepath.Separator)); ok {
+		title = name
+	}
+	return filepath.ToSlash(title)
+}
+
+// spellings lists the files that a title can mean, the likelier first.
+func spellings(title string) []string {
+	if isNote(title) && len(path.Base(title))+len(extension) > maxNameBytes {
+		return []string{title}
+	}
+	if isNote(title) {
+		return []string{title + extension, title}
+	}
+	return []string{title + extension}
+}
+
+// noteAt checks that name leads to a Markdown file in the vault.
+func (v *vault) noteAt(name string) (note, error) {
+	file, err := v.root.Resolve(name)
+	if err != nil {
+		return note{}, err
+	}
+	info, err := os.Lstat(v.root.Path(file))
+	switch {
+	case err != nil:
+		return note{}, err
+	case info.IsDir():
+		return note{}, fmt.Errorf("%s is a folder: %w", name, fs.ErrNotExist)
+	case !info.Mode().IsRegular():
+		return note{}, fmt.Errorf("%s is not a regular file", name)
+	case !isNote(file):
+		return note{}, fmt.Errorf("%s is a link to a file that is not Markdown", name)
+	}
+	return note{name: name, file: file}, nil
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// namesakes lists what the vault holds under the first of names that it knows,
+// in any letter case, as the disk spells it.
+func (v *vault) namesakes(names ...string) []string {
+	for _, name := range names {
+		found := []string{"."}
+		for part := range strings.SplitSeq(fold(name), "/") {
+			var inside []string
+			for _, folder := range found {
+				// What cannot be listed holds no namesake that could be used.
+				_ = v.eachEntry(folder, func(entry fs.DirEntry) {
+					if fold(entry.Name()) == part {
+						inside = append(inside, path.Join(folder, entry.Name()))
+					}
+				})
+			}
+			found = inside
+		}
+		if len(found) > 0 {
+			slices.Sort(found)
+			return found
+		}
+	}
+	return nil
+}
+
+// freeName returns the name for a new note, inside existing folders of any
+// letter case. No note but the one being moved, if any, may hold the title.
+func (v *vault) freeName(title, moving string) (string, error) {
+	title = v.local(title)
+	if err := checkNewTitle(title); err != nil {
+		return "", err
+	}
+	name := titleOf(title) + extension
+	for _, taken := range v.namesakes(spellings(title)...) {
+		switch {
+		case taken == moving:
+		case titleOf(taken) == titleOf(title):
+			return "", fmt.Errorf("note %s already exists; change it with edit_note or update_note, or choose another title", quote(titleOf(taken)))
+		default:
+			return "", fmt.Errorf("note %s already exists, and %s would share its file on some systems; change that note, or choose another title",
+				quote(titleOf(taken)), quote(title))
+		}
+	}
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if found := v.namesakes(folder); slices.Contains(found, folder) {
+			break
+		} else if len(found) > 0 {
+			return found[0] + name[len(folder):], nil
+		}
+	}
+	return name, nil
+}
+
+// load returns a note's bytes.
+func (v *vault) load(name string) ([]byte, error) {
+	file, err := v.root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxNoteSize {
+		return nil, fmt.Errorf("%s is %w", name, errTooLarge)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(file, safefile.MaxSize))
+	return data.Bytes(), err
+}
+
+// revisionOf depends on the bytes alone, so touching or moving a note keeps it.
+func revisionOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}
