@@ -184,3 +184,9 @@ func (p phrase) task() phrase {
 	}
 	return body
 }
+
+// undoes finds "reverted the cache", which is work done as well as given up.
+func (p phrase) undoes() bool {
+	verb := p.skip(filler | subject)
+	return verb.starts(futile) && verb.starts(past) && verb.after(0).terms().len() > 0
+}

@@ -63,6 +63,11 @@ const (
 	assent
 	nothing
 	general
+	creating
+	addition
+	adopting
+	deleting
+	comparison
 )
 
 var cueNames = map[string]cue{
@@ -75,6 +80,7 @@ var cueNames = map[string]cue{
 	"futile": futile, "decided": decided, "choosing": choosing, "proposed": proposed, "because": because,
 	"purpose": purpose, "rejected": rejected, "reversal": reversal, "cancel": cancel, "command": command,
 	"rule": rule, "permission": permission, "pivot": pivot, "assent": assent, "nothing": nothing, "general": general,
+	"creating": creating, "addition": addition, "adopting": adopting, "deleting": deleting, "comparison": comparison,
 }
 
 // section is what a heading says of the text below it.

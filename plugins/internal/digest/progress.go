@@ -1,6 +1,9 @@
 package digest
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Progress is work known to be finished, against which older steps and
 // blockers are checked. The zero value is none.
@@ -36,7 +39,7 @@ func (p *Progress) Finishes(step string) bool {
 }
 
 // aspects are the kinds of work that are about a thing without being it.
-func aspects() terms { return termsOf("test docs deploy remove review benchmark") }
+var aspects = sync.OnceValue(func() terms { return termsOf("test docs deploy remove review benchmark") })
 
 // completes reports whether work described by done is the work described by wanted.
 func completes(done, wanted terms) bool {

@@ -272,7 +272,7 @@ func sentences(text string) iter.Seq[string] {
 func sentenceEnd(text string) int {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
-		case i >= maxSentence && utf8.RuneStart(c):
+		case i >= maxSentence-200 && c == ' ', i >= maxSentence && utf8.RuneStart(c):
 			return i
 		case c == '`' || c == '"':
 			// What is quoted ends no sentence, unless the sentence ends with it.

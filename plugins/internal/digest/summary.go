@@ -103,6 +103,8 @@ func (c *itemCollector) sentence(sentence phrase, under state, labelled bool) {
 			found = settled
 		case found == settled:
 			found = unstated
+		case found == abandoned && body.undoes():
+			found = finished
 		case found == abandoned && body.has(failing|still):
 			found = troubled
 		case found == unstated && previous == open && body.imperative():

@@ -27,13 +27,15 @@ const (
 
 func termsOf(text string) terms { return parse(clip(text, maxSentence)).terms() }
 
-func (p phrase) terms() terms {
+func (p phrase) terms() terms { return p.termsExcept(grammar) }
+
+func (p phrase) termsExcept(classes cue) terms {
 	t := terms{stems: make([]uint32, 0, min(len(p.words), maxTerms))}
 	skipped := false
 	for i := range p.words {
 		w := &p.words[i]
 		if !w.joined {
-			skipped = w.cues&grammar != 0 && (w.cues&(done|past) != done|past || vocabulary().synonyms[w.key] == "")
+			skipped = w.cues&classes != 0 && (w.cues&(done|past) != done|past || vocabulary().synonyms[w.key] == "")
 		}
 		if !skipped {
 			t.addWord(p.source[w.start:w.end], w.key)
@@ -168,3 +170,6 @@ func (t terms) without(other terms) (rest terms) {
 func Finishes(accomplishment, step string) bool {
 	return NewProgress(accomplishment).Finishes(step)
 }
+
+// withoutCues is the phrase's terms, less its words of the classes.
+func (p phrase) withoutCues(classes cue) terms { return p.termsExcept(grammar | classes) }

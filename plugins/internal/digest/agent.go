@@ -1,0 +1,337 @@
+package digest
+
+import "strings"
+
+// agentMessage is what one message of the agent's has said so far.
+type agentMessage struct {
+	text        string
+	unexplained *choice
+	previous    string
+	// goesOn is set while the last sentence announces work that starts at once.
+	goesOn bool
+	// changing is set while the last report was of changed files, whose list may follow.
+	changing bool
+}
+
+func (c *conversation) agent(text string) {
+	c.tasks.message++
+	c.turn.next = nil
+	m := &agentMessage{text: text}
+	for b := range blocks(text) {
+		first := true
+		for sentence := range sentences(b.text) {
+			if p := parse(sentence); !p.empty() {
+				c.agentSentence(m, b, p, first)
+				m.previous, first = sentence, false
+			}
+		}
+	}
+	c.turn.answered = !m.goesOn
+}
+
+// narration reads text whose speaker is unknown, such as notes or a client's own summary.
+func (c *conversation) narration(text string) {
+	c.tasks.message++
+	m, asker := &agentMessage{text: text}, &personMessage{}
+	for b := range blocks(text) {
+		first := true
+		for sentence := range sentences(b.text) {
+			p := parse(sentence)
+			if p.empty() {
+				continue
+			}
+			if b.section == objectiveSection && first && !b.item || c.objective.text == "" && b.section == noSection && p.terms().len() > 1 {
+				c.objective = objective{text: strings.Clone(sentence), terms: p.terms()}
+			}
+			switch found := roleOf(p); {
+			case b.section == objectiveSection:
+			case b.section == ruleSection || found == instructs && b.section != nextSection && b.section != decisionSection && !p.opens(past):
+				remember(&c.instructions, sentence)
+			case b.section == noSection && b.box == noBox && (found == requests && !p.opens(taskLead) || found == cancels):
+				c.personClauses(asker, b, p)
+			default:
+				c.agentSentence(m, b, p, first)
+			}
+			m.previous, first = sentence, false
+			c.tasks.message++ // In notes, a later sentence may finish what an earlier one left open.
+		}
+	}
+}
+
+func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first bool) {
+	unexplained := m.unexplained
+	m.unexplained, m.goesOn = nil, false
+	stated := first && (b.item || b.lead != "") && !strings.HasSuffix(p.source, ":")
+	if stated && saysNothing(p.source) {
+		return
+	}
+	switch {
+	case unexplained != nil && p.explains():
+		unexplained.explain(p)
+	case b.section == optionSection && b.item && !p.has(proposed):
+	case first && b.box == tickedBox:
+		c.achieved(m, p)
+	case stated && (b.box == openBox || b.section == nextSection || b.leadsTo(unfinished|later)) && (p.state() != finished || b.box == openBox || b.item):
+		c.leftOpen(p, b.item)
+	case stated && b.section == planSection && b.item && p.imperative() && !p.decides():
+		if !p.starts(looking) && !b.nested {
+			c.tasks.add(p, p.String(), asked, c.turns)
+		}
+	case stated && b.section == decisionSection:
+		c.agentDecided(m, p)
+	case stated && b.section == blockerSection && p.state() != finished:
+		c.troubles.describe(p.String(), p.withoutCues(failing|fault|blocked), p.cues()|still, c.tasks.message)
+	case stated && b.section == fileSection:
+		c.files.mention(p.source, false)
+	case stated && b.item && (b.section == doneSection || m.changing && b.lead != "") && !takesBack(p.source) && !p.decides():
+		c.files.mention(p.source, false)
+		c.achieved(m, p)
+		m.changing = true
+	case c.deadEnd(p, m.previous):
+		c.turn.setback = true
+	default:
+		c.agentClauses(m, p)
+	}
+}
+
+func (b block) leadsTo(classes cue) bool {
+	return b.item && b.section == noSection && b.lead != "" && parse(b.lead).has(classes)
+}
+
+func (c *conversation) agentClauses(m *agentMessage, p phrase) {
+	m.changing = false
+	if p.cues()&^(stop|determiner|pronoun|and|gerund|general|action|subordinate|addition) == 0 && !p.starts(gerund) {
+		return
+	}
+	clauses := p.clauses()
+	last := unstated
+	for i, clause := range clauses {
+		found := clause.state()
+		switch {
+		case clause.main().has(proposed) && !clause.main().has(negation):
+			c.propose(m, clause.toEnd(p).skip(filler))
+			return
+		case clause.opens(offer) || clause.has(offer) && p.question():
+			c.offered(clause.from(clause.index(offer)).task(), p)
+			return
+		case p.question():
+			return
+		case clause.decides() && !clause.onlyLooks():
+			c.agentDecided(m, decisionIn(clauses, i, p))
+			if clause.skip(filler|subject).starts(past) && clause.has(changed) {
+				c.achieved(m, clause)
+			}
+		case clause.announces() || last == open && m.goesOn && clause.skip(filler).imperative():
+			c.announce(m, clause)
+			found = open
+		case found == open && !strings.HasSuffix(p.source, ":") && !clause.explainsNeed(), last == open && found == unstated && clause.skip(filler).imperative():
+			c.leftOpen(clause, false)
+			found = open
+		case found == finished && !clause.opens(looking):
+			c.achieved(m, clause)
+		case found == troubled && !(last == finished && !clause.starts(but) && !clause.has(still|blocked)):
+			c.troubles.describe(clause.toEnd(p).skip(filler).String(), clause.toEnd(p).withoutCues(failing|fault|blocked), clause.cues(), c.tasks.message)
+			c.turn.setback = true
+		}
+		last = found
+	}
+}
+
+// announces finds "now I'll add the tests" and "Adding the tests now".
+func (p phrase) announces() bool {
+	body := p.skip(filler | and | but | taskLead&^unfinished)
+	if p.has(later) {
+		return false
+	}
+	return body.starts(intent) || body.starts(request) && body.task().imperative() ||
+		body.starts(gerund) && !body.starts(unfinished|blocked|failing) && !body.main().has(auxiliary|done|past|failing|futile) && (p.has(present) || len(body.words) < 8)
+}
+
+// explainsNeed finds "the header should be lower case", which describes and leaves nothing to do.
+func (p phrase) explainsNeed() bool {
+	return !p.has(unfinished|later|negation) && !p.opens(taskLead|intent)
+}
+
+// onlyLooks finds "I'll use grep to look for callers".
+func (p phrase) onlyLooks() bool { return p.main().has(looking) && p.alternative() < 0 }
+
+func (c *conversation) announce(m *agentMessage, clause phrase) {
+	wording := clause.task()
+	m.goesOn = !clause.has(taskLead) && !clause.has(subordinate)
+	if wording.starts(looking) {
+		return
+	}
+	c.attempt = strings.Clone(wording.String())
+	if next := c.tasks.add(wording, wording.String(), announced, c.turns); next != nil {
+		c.turn.next = next
+	}
+}
+
+// offered notes "shall I add tests?", which is a task only if the person says yes.
+func (c *conversation) offered(wording, sentence phrase) {
+	if wording.starts(looking) || !sentence.question() && !wording.imperative() {
+		return
+	}
+	before := c.tasks.lastAdded()
+	next := c.tasks.add(wording, wording.String(), announced, c.turns)
+	if next == nil {
+		return
+	}
+	if next != before && next == c.tasks.lastAdded() {
+		next.closed, next.standing = true, asked
+	}
+	c.turn.next = next
+}
+
+func (c *conversation) leftOpen(clause phrase, whole bool) {
+	wording := clause.task()
+	if whole {
+		c.tasks.add(wording, clause.String(), parked, c.turns)
+		return
+	}
+	for _, part := range wording.parts(clause) {
+		if open := c.tasks.add(part, part.String(), parked, c.turns); open != nil && c.turn.next == nil {
+			c.turn.next = open
+		}
+	}
+}
+
+// parts splits what follows "remaining" or "that leaves" into the things listed.
+func (p phrase) parts(clause phrase) []phrase {
+	if len(p.words) == len(clause.skip(filler|and|but).words) && !p.opens(unfinished) || p.imperative() || p.has(auxiliary|subordinate|because) {
+		return p.enumerated()
+	}
+	if parts := p.enumerated(); len(parts) > 1 {
+		return parts
+	}
+	var parts []phrase
+	for start := 0; start < len(p.words); {
+		end := p.nextJoint(start)
+		for end < len(p.words) && p.words[end].pause == 0 && !p.after(end).starts(determiner) {
+			end = p.nextJoint(end)
+		}
+		parts = append(parts, p.upTo(end).from(start).skip(and))
+		start = end
+	}
+	return parts
+}
+
+func (c *conversation) achieved(m *agentMessage, clause phrase) {
+	about := c.completed(clause)
+	c.turn.delivered, c.turn.setback = true, false
+	c.turn.evidence = about.with(c.turn.evidence)
+	if at := clause.index(changed); at >= 0 {
+		m.changing = true
+		c.mentionFiles(clause, at)
+		c.attempt = strings.Clone(clause.skip(filler).String())
+	}
+	if about.len() > 1 {
+		c.finished.push(item{text: strings.Clone(clause.skip(filler | and | but).String())})
+	}
+}
+
+// mentionFiles takes the files of a report, up to where it turns to files that were only consulted.
+func (c *conversation) mentionFiles(clause phrase, verb int) {
+	if c.files.toolsSeen {
+		return
+	}
+	for i := verb + 1; i < len(clause.words); i++ {
+		if clause.words[i].cues&(looking|because|negation|comparison) != 0 {
+			clause = clause.upTo(i)
+		}
+	}
+	c.files.mention(clause.String(), clause.words[verb].cues&deleting != 0 && fileName(clause.after(verb).skip(determiner).firstField()) != "")
+}
+
+func (p phrase) firstField() string {
+	field, _, _ := strings.Cut(p.String(), " ")
+	return field
+}
+
+// completed takes in anyone's word that something is done, and returns its terms.
+func (c *conversation) completed(clause phrase) terms {
+	about := clause.terms()
+	if clause.has(everything) && !clause.has(working) {
+		c.tasks.finishAll(c.turns)
+	}
+	c.tasks.report(about, clause.has(working) && !clause.has(changed))
+	c.troubles.report(clause, about, c.tasks.message)
+	return about
+}
+
+func (c *conversation) agentDecided(m *agentMessage, wording phrase) {
+	reverses := wording.has(reversal) || m.previous != "" && parse(m.previous).has(futile|reversal)
+	about := wording.terms()
+	if reverses {
+		about = about.with(termsOf(m.previous))
+	}
+	if kept := c.decide(newChoice(wording, c.turns), reverses, about); kept != nil && kept.Reason == "" {
+		m.unexplained = kept
+	}
+}
+
+func (c *conversation) propose(m *agentMessage, wording phrase) {
+	proposal := newChoice(wording, c.turns)
+	proposal.reverses, proposal.about = wording.has(reversal), wording.terms().with(termsOf(m.previous))
+	c.decisions.proposal = proposal
+	if proposal.Reason == "" {
+		m.unexplained = proposal
+	}
+}
+
+// deadEnd keeps a sentence that tells of an attempt that failed, with the
+// sentence before it when that names the attempt.
+func (c *conversation) deadEnd(p phrase, previous string) bool {
+	cues := p.cues()
+	if p.question() || p.opens(hedge|request|command) || p.task().imperative() {
+		return false
+	}
+	triedHere := cues&tried != 0 && p.words[p.index(tried)].cues&gerund == 0
+	wentWrong := cues&(failing|still|blocked|but) != 0 || cues&negation != 0 && cues&(auxiliary|working) != 0
+	triedBefore := !triedHere && (wentWrong || cues&futile != 0) && previous != "" && parse(previous).opens(tried) && !c.knownDeadEnd(previous)
+	if cues&futile == 0 && !(triedHere && wentWrong) && !triedBefore {
+		return false
+	}
+	text, attempt := p.skip(filler).String(), p.clauses()[0]
+	if vague := p.skip(filler|subject|nothing).starts(pronoun|futile|still) && attempt.withoutCues(fault|failing).len() == 0; triedBefore || vague {
+		switch {
+		case triedBefore || previous != "" && termsOf(previous).len() > 1:
+			text, attempt = previous+" "+text, parse(previous)
+		case c.attempt != "":
+			text, attempt = c.attempt+": "+text, parse(c.attempt)
+		}
+	}
+	if termsOf(text).len() > 0 {
+		remember(&c.deadEnds, text)
+	}
+	c.afterDeadEnd(p, attempt)
+	return true
+}
+
+func (c *conversation) knownDeadEnd(sentence string) bool {
+	last := c.deadEnds.len() - 1
+	return last >= 0 && strings.Contains(sentence, c.deadEnds.items[last].text)
+}
+
+// afterDeadEnd withdraws what rested on the attempt, and reads what the sentence goes on to say.
+func (c *conversation) afterDeadEnd(p, attempt phrase) {
+	givenUp := attempt.main().terms()
+	c.decisions.withdraw(givenUp, c.turns+1)
+	c.finished.remove(func(old item) bool { return old.text == c.attempt })
+	for _, t := range c.tasks.tasks {
+		t.closed = t.closed || t.standing != onList && t.turn >= c.turns-1 && t.terms.within(givenUp) > 0.5
+	}
+	clauses := p.clauses()
+	for i, clause := range clauses {
+		switch found := clause.state(); {
+		case i > 0 && clause.decides():
+			c.decide(newChoice(clause.toEnd(p).skip(filler|and|but), c.turns), true, givenUp)
+		case clause.has(still) && clause.has(failing|fault), found == abandoned && clause.has(fault):
+			c.troubles.describe(clause.skip(filler).String(), clause.withoutCues(failing|fault|blocked), still, c.tasks.message)
+		case i > 0 && found == open && !clause.explainsNeed():
+			c.leftOpen(clause, false)
+		case clause.undoes():
+			c.tasks.report(clause.terms(), false)
+		}
+	}
+}

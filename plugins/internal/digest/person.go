@@ -1,0 +1,425 @@
+package digest
+
+import "strings"
+
+// objective is the person's goal, and their last request since they set it.
+type objective struct {
+	text       string
+	terms      terms
+	latest     string
+	latestTurn int
+}
+
+// maxObjective is about how many bytes of a message make its objective.
+const maxObjective = 400
+
+// personMessage is what one message of the person's has said so far.
+type personMessage struct {
+	// gist is the sentences that say what is wanted, and rest those that might.
+	gist, rest []string
+	terms      terms
+	cues       cue
+	asks       bool
+	adds       bool
+	decisions  []*choice
+	// unexplained is the last sentence's decision, if it has no reason.
+	unexplained *choice
+	previous    string
+	troubled    bool
+}
+
+func (c *conversation) person(text string) {
+	c.endTurn()
+	offered, hadOpen := c.turn.next, c.tasks.openSince(0)
+	c.turns++
+	c.tasks.message++
+	c.turn = turn{}
+	m := &personMessage{}
+	agrees, first := false, true
+	for b := range blocks(text) {
+		for sentence := range sentences(b.text) {
+			p := parse(sentence)
+			if first {
+				agrees = p.starts(assent) && !p.has(but|reversal|cancel|rejected&^negation) && !p.question() || p.opens(assent) && !p.has(but|reversal|cancel|negation)
+				m.adds, first = p.opens(addition), false
+			}
+			c.personSentence(m, b, p)
+		}
+	}
+	if line := errorLine(text); line != "" && (m.troubled || m.cues&fault != 0 || len(m.gist)+len(m.rest) == 0) {
+		c.troubles.quote(line, c.tasks.message)
+	}
+	c.personDecided(m, agrees)
+	if agrees && !m.asks && offered != nil && !offered.cancelled {
+		offered.closed, offered.turn = false, c.turns
+		if offered.standing != onList {
+			offered.standing = asked
+		}
+	} else if offered != nil && !offered.closed && offered.standing == announced {
+		offered.standing = parked
+	}
+	c.aim(m, hadOpen)
+}
+
+func (c *conversation) personDecided(m *personMessage, agrees bool) {
+	for _, decision := range m.decisions {
+		c.decide(decision, m.cues&reversal != 0, m.terms)
+	}
+	if p := c.decisions.proposal; p != nil && len(m.decisions) == 0 && (agrees || m.asks && p.pick.within(m.terms) >= 0.5 && m.cues&negation == 0) {
+		p.turn = c.turns
+		c.decide(p, p.reverses, p.about)
+	}
+	c.decisions.proposal = nil
+}
+
+func (c *conversation) decide(decision *choice, reverses bool, about terms) *choice {
+	if lost := decision.lost.without(decision.all); lost.len() > 0 {
+		c.instructions.remove(func(old item) bool {
+			if old.terms.shared(lost) == 0 {
+				return false
+			}
+			wording := parse(old.text)
+			return wording.opens(choosing) && newChoice(wording, 0).pick.shared(lost) > 0
+		})
+	}
+	return c.decisions.add(decision, reverses, about)
+}
+
+// aim decides whether a message sets a new objective or is a step towards the old one.
+func (c *conversation) aim(m *personMessage, hadOpen bool) {
+	gist := m.gist
+	if len(gist) == 0 {
+		gist = m.rest
+	}
+	text := strings.Clone(strings.Join(gist, " "))
+	about := termsOf(text)
+	if about.len() == 0 {
+		return
+	}
+	if len(m.gist) > 0 || m.cues == 0 {
+		c.turn.request = text
+	}
+	o := &c.objective
+	wants := m.asks || m.troubled
+	fresh := wants && !hadOpen && !m.adds && about.len() >= 3 && about.shared(o.terms) == 0 && m.cues&still == 0
+	switch {
+	case o.text == "" || o.terms.len() < 2 && about.len() > o.terms.len(), m.cues&pivot != 0 && wants && about.len() > 1, fresh:
+		*o = objective{text: text, terms: about}
+	case m.asks && about.len() > 1 || m.cues == 0 && about.len() > 3:
+		o.latest, o.latestTurn = text, c.turns
+	}
+}
+
+func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
+	if p.empty() {
+		return
+	}
+	m.cues |= p.cues()
+	m.terms = m.terms.with(p.terms())
+	unexplained, previous := m.unexplained, m.previous
+	m.unexplained, m.previous = nil, p.source
+	switch {
+	case unexplained != nil && p.explains():
+		unexplained.explain(p)
+	case b.section == ruleSection:
+		remember(&c.instructions, p.source)
+	case b.box == tickedBox || b.section == doneSection && b.item:
+		c.completed(p)
+	case b.section == decisionSection:
+		m.decided(newChoice(p, c.turns))
+	case b.section == objectiveSection:
+		m.asks = true
+		m.say(&m.gist, p.source)
+	case c.deadEnd(p, previous):
+	default:
+		c.personClauses(m, b, p)
+	}
+}
+
+func (m *personMessage) decided(decision *choice) {
+	if len(m.decisions) < maxItems {
+		m.decisions = append(m.decisions, decision)
+	}
+	if decision.Reason == "" {
+		m.unexplained = decision
+	}
+}
+
+func (m *personMessage) say(list *[]string, sentence string) {
+	length := len(sentence)
+	for _, kept := range *list {
+		length += len(kept)
+	}
+	if len(*list) == 0 || length <= maxObjective {
+		*list = append(*list, sentence)
+	}
+}
+
+// role is what a clause of the person's does.
+type role uint8
+
+const (
+	remarks role = iota
+	instructs
+	permits
+	cancels
+	chooses
+	requests
+	defers
+	complains
+	confirms
+)
+
+func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
+	clauses := p.clauses()
+	wanted, other := false, false
+	last := remarks
+	for i, clause := range clauses {
+		found := roleOf(clause)
+		if found == remarks && i == 0 && b.item && b.asksForItems() {
+			found = requests
+		}
+		if found == requests && (last == defers || b.section == nextSection && parse(b.lead).has(later) || clauses[len(clauses)-1].defersAll(i < len(clauses)-1)) {
+			found = defers
+		}
+		switch last = found; found {
+		case instructs:
+			if wanted {
+				m.say(&m.gist, p.upTo(len(p.words)-len(clause.toEnd(p).words)).String()+".")
+				remember(&c.instructions, clause.toEnd(p).skip(and|but).String())
+			} else {
+				remember(&c.instructions, p.source)
+			}
+			if clause.has(because) && clause.decides() {
+				m.decided(newChoice(clause.skip(filler), c.turns))
+			}
+			c.requestsIn(m, clauses[i+1:])
+			return
+		case permits:
+			about := clause.toEnd(p).terms()
+			c.instructions.remove(func(old item) bool { return old.terms.shared(about) > 1 || old.terms.within(about) >= 0.5 })
+			other = true
+		case cancels:
+			c.cancelled(clause, p)
+			other = true
+		case chooses:
+			m.decided(newChoice(decisionIn(clauses, i, p), c.turns))
+			if clause.opens(choosing|request) && clause.has(reversal|rejected) {
+				c.turn.request = strings.Clone(p.source)
+			}
+			other = true
+		case requests, defers:
+			c.requested(m, clause, found == defers, p)
+			wanted, other = wanted || found == requests, true
+		case complains:
+			c.troubles.describe(p.skip(filler).String(), p.withoutCues(failing|fault|blocked), p.cues(), c.tasks.message)
+			m.troubled, wanted = true, true
+		case confirms:
+			c.completed(clause)
+		case remarks:
+		}
+	}
+	switch {
+	case wanted:
+		if !m.asks || len(m.gist) == 0 && len(m.rest) > 0 && (c.turns == 1 || p.has(pronoun)) {
+			m.gist, m.rest = append(m.gist, m.rest...), nil
+		}
+		m.say(&m.gist, b.inList(p.source))
+	case p.terms().len() == 0 || p.has(pivot) && p.terms().len() < 3:
+	case len(m.gist) > 0 && !other && c.turns == 1:
+		m.say(&m.gist, p.source)
+	case !other || c.objective.text == "" && len(m.rest) == 0:
+		m.say(&m.rest, p.source)
+	}
+}
+
+// inList ends a list's item so that it reads as part of a line.
+func (b block) inList(sentence string) string {
+	if b.item && !endsSentence(sentence) {
+		return sentence + ";"
+	}
+	return sentence
+}
+
+// asksForItems reports whether the block is in a list of things to do.
+func (b block) asksForItems() bool {
+	if b.box == openBox || b.section == nextSection || b.section == planSection {
+		return true
+	}
+	lead := parse(b.lead)
+	return !b.nested && b.section == noSection && lead.has(request|taskLead|intent) && !lead.has(looking|failing|tried)
+}
+
+// toEnd extends a clause to the end of its sentence.
+func (p phrase) toEnd(sentence phrase) phrase {
+	for i, w := range sentence.words {
+		if w.start == p.words[0].start {
+			return sentence.from(i)
+		}
+	}
+	return p
+}
+
+// defersAll finds the end of "add tests, but that can wait".
+func (p phrase) defersAll(follows bool) bool { return follows && p.has(later) && p.terms().len() == 0 }
+
+func (c *conversation) requestsIn(m *personMessage, clauses []phrase) {
+	for _, clause := range clauses {
+		if found := roleOf(clause); found == defers || found == requests && clause.opens(request|taskLead) {
+			c.requested(m, clause, found == defers, clause)
+		}
+	}
+}
+
+func (c *conversation) requested(m *personMessage, clause phrase, deferred bool, sentence phrase) {
+	wording, how := clause.task(), asked
+	if deferred {
+		how = parked
+	} else {
+		m.asks = true
+	}
+	if wording.starts(looking) || strings.HasSuffix(sentence.source, ":") && (len(wording.words) < 8 || !wording.imperative()) {
+		return
+	}
+	for _, part := range wording.enumerated() {
+		c.tasks.add(part, part.String(), how, c.turns)
+	}
+}
+
+func (c *conversation) cancelled(clause, sentence phrase) {
+	subject, _ := clause.reasoned()
+	about := subject.withoutCues(cancel | reversal)
+	if about.len() == 0 && len(sentence.words) > len(clause.words) && sentence.words[0].start != clause.words[0].start {
+		about = sentence.withoutCues(cancel | reversal).without(clause.toEnd(sentence).terms())
+	}
+	c.tasks.cancel(about, c.turns)
+	if about.len() > 0 {
+		c.decisions.withdraw(about, c.turns)
+		c.troubles.remove(func(t *trouble) bool { return about.within(t.terms) > 0.5 })
+	}
+}
+
+func roleOf(clause phrase) role {
+	body := clause.skip(filler | and | but)
+	if body.empty() {
+		body = clause
+	}
+	cues, polite := body.main().cues(), clause.opens(request)
+	putOff := clause.has(later) || clause.has(filler) && cues&cancel != 0 && clause.forNow()
+	switch {
+	case clause.question() && !polite && !body.imperative():
+		if cues&(failing|fault) != 0 && !body.has(hedge) && !body.starts(auxiliary|stop) {
+			return complains
+		}
+		return remarks
+	case clause.opens(permission) && (clause.has(present|reversal) || !body.starts(request)):
+		return permits
+	case cues&cancel != 0 && (clause.opens(cancel) || body.main().words[len(body.main().words)-1].joined || body.starts(request|taskLead) && body.after(0).starts(cancel)):
+		if putOff {
+			return defers
+		}
+		return cancels
+	case clause.commands():
+		return instructs
+	case clause.decides():
+		return chooses
+	case body.opens(hedge) || body.empty():
+		return remarks
+	case body.skip(request).names():
+		return chooses
+	}
+	found := clause.state()
+	wording := clause.task()
+	switch {
+	case putOff && found != finished, found == open && !clause.opens(taskLead|request|intent):
+		return defers
+	case polite || clause.opens(taskLead) || wording.imperative() || wording.starts(looking) && !wording.starts(past) && !clause.opens(subject):
+		return requests
+	case found == troubled || found == unstated && cues&fault != 0 && cues&negation == 0 && cues&(auxiliary|still|subject) != 0:
+		return complains
+	case found == finished && (cues&(done|changed) != 0):
+		return confirms
+	}
+	return remarks
+}
+
+// forNow finds "skip it for now", which puts a task off without cancelling it.
+func (p phrase) forNow() bool {
+	last := len(p.words) - 1
+	for last > 0 && p.words[last].joined {
+		last--
+	}
+	return last < len(p.words)-1 && p.words[last].cues&filler != 0
+}
+
+// names reports whether the phrase is "use X": a verb that only ever picks something.
+func (p phrase) names() bool { return p.starts(adopting) && p.after(0).terms().len() > 0 }
+
+// commands reports whether a clause is a standing instruction.
+func (p phrase) commands() bool {
+	if p.has(rule) && !p.opens(hedge) && (!p.skip(filler|subject).starts(past) || p.opens(rule)) {
+		at := p.index(rule)
+		// "Add a lint rule" names a rule without being one.
+		return !p.task().imperative() || p.words[at].cues&taskLead != 0 || at+1 < len(p.words) && (p.words[at+1].joined || p.words[at+1].pause == ':') || at == len(p.words)-1 && p.task().starts(choosing)
+	}
+	for i, w := range p.words {
+		if i > 0 && w.pause != ':' && w.pause != ',' && w.pause != '(' {
+			continue
+		}
+		body := p.from(i).skip(filler | and | but | request)
+		if !body.starts(command) || body.after(0).empty() {
+			continue
+		}
+		rest := body.after(0)
+		switch {
+		case rest.words[0].pause != 0 && body.starts(nothing): // "No, use the other one"
+		case body.starts(choosing) && (body.has(because|later) || i > 0):
+		case body.starts(negation) && body.starts(nothing) && (i > 0 && w.pause != ':' || rest.has(done|failing|fault|past|auxiliary)):
+		default:
+			return true
+		}
+	}
+	verb := p.skip(filler | and | but | request)
+	return verb.names() && verb.alternative() >= 0 && !p.has(because|reversal) && verb.words[verb.alternative()].cues&negation != 0
+}
+
+// enumerated splits "three things: a, b and c" into its items.
+func (p phrase) enumerated() []phrase {
+	colon := -1
+	for i, w := range p.words {
+		if w.pause == ':' && colon < 0 && i > 0 {
+			colon = i
+		}
+	}
+	if colon < 0 || p.upTo(colon).terms().len() > 2 {
+		return []phrase{p}
+	}
+	var parts []phrase
+	for start := colon; start < len(p.words); {
+		end := p.nextJoint(start)
+		if part := p.upTo(end).from(start).task(); !part.empty() {
+			parts = append(parts, part)
+		}
+		start = end
+	}
+	if len(parts) < 2 && p.imperative() {
+		return []phrase{p}
+	}
+	return parts
+}
+
+// decisionIn is the decision that begins at a clause, with the clauses that give its reason.
+func decisionIn(clauses []phrase, i int, sentence phrase) phrase {
+	wording := clauses[i]
+	for _, next := range clauses[i+1:] {
+		if next.decides() || next.task().imperative() || next.opens(subject|intent|command) && next.starts(and|but) {
+			break
+		}
+		wording.words = wording.words[:len(wording.words)+len(next.words)]
+	}
+	if _, reason := wording.reasoned(); reason.empty() && i > 0 && (wording.starts(purpose) || clauses[i-1].state() != finished) {
+		// "Redis needs a server, so let's use SQLite": the reason came first.
+		return sentence.skip(filler)
+	}
+	return wording.skip(filler | and | but)
+}
