@@ -47,14 +47,13 @@ var hostile = rapid.Custom(func(t *rapid.T) string {
 
 func TestAnyTextStaysText(t *testing.T) {
 	list := rapid.Map(rapid.SliceOfN(hostile, 0, 3), func(items []string) []string { return append([]string(nil), items...) })
-	property := func(t *rapid.T) {
-		r := newRecord(0, hostile.Draw(t, "summary"))
-		r.Path, r.Client, r.Branch, r.Base = "", hostile.Draw(t, "client"), "null", "1234e56"
+	for seed := 0; seed < 3000; seed += 10 {
+		r := newRecord(0, hostile.Example(seed))
+		r.Path, r.Client, r.Branch, r.Base = "", Shorten(hostile.Example(seed+1), 40), "null", "1234e56"
 		r.Transcript = Transcript{Client: "codex", ID: "007", Position: 1 << 40}
-		for _, s := range r.sections() {
-			*s.items = list.Draw(t, s.heading)
+		for i, s := range r.sections() {
+			*s.items = list.Example(seed + 2 + i)
 		}
-		r.Client = Shorten(r.Client, 40)
 		data, err := r.Marshal()
 		if err != nil {
 			t.Fatal(err)
@@ -68,9 +67,6 @@ func TestAnyTextStaysText(t *testing.T) {
 				t.Fatalf("%d of %q in\n%s", got, line, log)
 			}
 		}
-	}
-	for seed := range 300 {
-		rapid.Custom(func(t *rapid.T) bool { property(t); return true }).Example(seed)
 	}
 }
 

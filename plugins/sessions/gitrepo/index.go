@@ -1,0 +1,136 @@
+package gitrepo
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	copyPrefix = "carryover-index-"
+	// An editor's `git status` holds the index for a moment, so a lock gets this long to go.
+	lockPatience = time.Second
+)
+
+// indexCopy is a private index in the git folder.
+type indexCopy struct {
+	path, original string
+	// before is the original's content when it was copied.
+	before []byte
+}
+
+func (r *Repo) indexPath() string { return filepath.Join(r.gitDir, "index") }
+
+func (r *Repo) copyIndex(ctx context.Context) (*indexCopy, error) {
+	r.removeLeftovers()
+	if err := r.AwaitIndex(ctx); err != nil {
+		return nil, err
+	}
+	index := &indexCopy{path: filepath.Join(r.gitDir, copyPrefix+rand.Text()), original: r.indexPath()}
+	info, err := os.Stat(index.original)
+	if errors.Is(err, fs.ErrNotExist) {
+		return index, nil
+	}
+	if err == nil {
+		index.before, err = os.ReadFile(index.original)
+	}
+	if err == nil {
+		// Git tells by the index's time which files it must read again.
+		err = cmp.Or(os.WriteFile(index.path, index.before, info.Mode().Perm()), os.Chtimes(index.path, time.Time{}, info.ModTime()))
+	}
+	if err != nil {
+		index.discard()
+		return nil, fmt.Errorf("copy git's index: %w", err)
+	}
+	return index, nil
+}
+
+// AwaitIndex waits a moment for git's lock on the index to go, and otherwise names it.
+func (r *Repo) AwaitIndex(ctx context.Context) error {
+	lock := r.indexPath() + ".lock"
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Lstat(lock); err != nil {
+			return nil //nolint:nilerr // No lock is what we wait for.
+		}
+		if ctx.Err() != nil || time.Since(start) > lockPatience {
+			return fmt.Errorf("another git process holds %s; let it finish, or remove that file if none is running", lock)
+		}
+	}
+}
+
+// removeLeftovers clears up after a close that was killed. The index's lock is
+// ours only if it is a link to one of our copies.
+func (r *Repo) removeLeftovers() {
+	files, _ := os.ReadDir(r.gitDir)
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), copyPrefix) {
+			continue
+		}
+		leftover, lock := filepath.Join(r.gitDir, file.Name()), r.indexPath()+".lock"
+		ours, _ := os.Stat(leftover)
+		if held, err := os.Stat(lock); err == nil && os.SameFile(ours, held) {
+			_ = os.Remove(lock)
+		}
+		_ = os.Remove(leftover)
+	}
+}
+
+func (c *indexCopy) env() []string { return []string{"GIT_INDEX_FILE=" + c.path} }
+
+func (c *indexCopy) discard() { _ = os.Remove(c.path) }
+
+// adopt makes the copy the index, by git's own protocol of a lock file and a
+// rename. It declines if the index is locked or has changed.
+func (c *indexCopy) adopt() bool {
+	lock := c.original + ".lock"
+	if os.Link(c.path, lock) != nil {
+		return false
+	}
+	now, _ := os.ReadFile(c.original)
+	if bytes.Equal(now, c.before) && os.Rename(lock, c.original) == nil {
+		return true
+	}
+	_ = os.Remove(lock)
+	return false
+}
+
+// updateIndex sets entries in the user's own index, and leaves the rest as they are.
+func (r *Repo) updateIndex(ctx context.Context, entries []entry) error {
+	if err := r.AwaitIndex(ctx); err != nil {
+		return err
+	}
+	if err := r.setEntries(ctx, entries, nil); err != nil {
+		return err
+	}
+	// This only saves git from reading the files again, so it may fail.
+	_, _ = r.run(ctx, command{args: []string{"update-index", "-q", "--unmerged", "--refresh"}})
+	return nil
+}
+
+// setEntries writes entries to an index. One with modeAbsent is removed.
+func (r *Repo) setEntries(ctx context.Context, entries []entry, env []string) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, e := range entries {
+		if e.object == "" { // an untracked file, for which git still wants a name of the right length
+			format, err := r.run(ctx, command{args: []string{"hash-object", "--stdin"}})
+			if err != nil {
+				return err
+			}
+			e.object = strings.TrimSpace(format)
+		}
+		lines = append(lines, e.mode+" "+e.object+"\t"+e.path)
+	}
+	_, err := r.run(ctx, command{args: []string{"update-index", "-z", "--index-info"}, input: terminated(lines), env: env})
+	return err
+}

@@ -1,0 +1,158 @@
+// Package gitrepo reads a workspace's repository and makes the closing commit.
+//
+// go-git finds the repository, HEAD and the branch without starting a process.
+// Status, history and every write go through the git program, so that the
+// user's ignore rules, filters, hooks, signing and locks all apply. Only Commit
+// and Settle write anything.
+//
+// Paths have forward slashes and are relative to the workspace, which may be a
+// subfolder of the working tree. Nothing outside the workspace is reported.
+package gitrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+)
+
+var (
+	// ErrNoRepository means that the workspace is in no working tree.
+	ErrNoRepository = errors.New("the workspace is not in a git repository (`git init` makes one)")
+	// ErrNoGit means that the git program is needed and was not found.
+	ErrNoGit = errors.New("git is not installed, or not on the PATH that the editor gives Carryover")
+)
+
+// Repo is the working tree that holds a workspace. It is safe for concurrent use.
+type Repo struct {
+	top, gitDir string
+	// prefix leads from top to the workspace: empty, or ending in a slash.
+	prefix string
+	// direct is nil where go-git cannot read the repository.
+	direct *git.Repository
+}
+
+// Head is where the working tree stands.
+type Head struct {
+	// Branch is empty when HEAD is detached, and Commit before the first commit.
+	Branch, Commit string
+}
+
+// Open finds the repository of a workspace, given with its links resolved.
+func Open(ctx context.Context, workspace string) (*Repo, error) {
+	if r := openDirect(workspace); r != nil {
+		return r, nil
+	}
+	out, err := (&Repo{top: workspace}).run(ctx, command{
+		args: []string{"rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix"},
+		env:  []string{"LC_ALL=C"},
+	})
+	if err != nil {
+		if strings.Contains(err.Error(), "not a git repository") {
+			return nil, ErrNoRepository
+		}
+		return nil, err
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 4 {
+		return nil, fmt.Errorf("git describes the repository as %q; rename the folder that has a line break in its name", out)
+	}
+	return &Repo{top: filepath.FromSlash(lines[0]), gitDir: filepath.FromSlash(lines[1]), prefix: lines[2]}, nil
+}
+
+func openDirect(workspace string) *Repo {
+	direct, err := git.PlainOpenWithOptions(workspace, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
+	if err != nil {
+		return nil
+	}
+	tree, err := direct.Worktree()
+	storage, onDisk := direct.Storer.(*filesystem.Storage)
+	if err != nil || !onDisk {
+		return nil
+	}
+	r := &Repo{top: tree.Filesystem.Root(), gitDir: storage.Filesystem().Root(), direct: direct}
+	below, err := filepath.Rel(r.top, workspace)
+	if err != nil {
+		return nil
+	}
+	if below != "." {
+		r.prefix = filepath.ToSlash(below) + "/"
+	}
+	return r
+}
+
+// Top is the absolute path of the working tree.
+func (r *Repo) Top() string { return r.top }
+
+// MainWorkspace returns the folder that corresponds to the workspace in the
+// main working tree, or "" unless this is a linked one.
+func (r *Repo) MainWorkspace() string {
+	common := r.commonDir()
+	if common == r.gitDir || filepath.Base(common) != ".git" {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(common), filepath.FromSlash(r.prefix))
+}
+
+func (r *Repo) commonDir() string {
+	content, err := os.ReadFile(filepath.Join(r.gitDir, "commondir"))
+	if err != nil {
+		return r.gitDir
+	}
+	common := filepath.FromSlash(strings.TrimSpace(string(content)))
+	if filepath.IsAbs(common) {
+		return common
+	}
+	return filepath.Join(r.gitDir, common)
+}
+
+// Head reads the branch and its commit.
+func (r *Repo) Head(ctx context.Context) (Head, error) {
+	if head, ok := r.headDirect(); ok {
+		return head, nil
+	}
+	// Both exit with 1 when there is no such thing.
+	branch, err := r.run(ctx, command{args: []string{"symbolic-ref", "--quiet", "HEAD"}, mayExitOne: true})
+	if err != nil {
+		return Head{}, err
+	}
+	commit, err := r.run(ctx, command{args: []string{"rev-parse", "--quiet", "--verify", "HEAD"}, mayExitOne: true})
+	return Head{Branch: branchName(strings.TrimSpace(branch)), Commit: strings.TrimSpace(commit)}, err
+}
+
+func (r *Repo) headDirect() (head Head, ok bool) {
+	if r.direct == nil {
+		return head, false
+	}
+	ref, err := r.direct.Reference(plumbing.HEAD, false)
+	if err == nil && ref.Type() == plumbing.SymbolicReference {
+		head.Branch = branchName(ref.Target().String())
+		if ref, err = r.direct.Reference(ref.Target(), true); errors.Is(err, plumbing.ErrReferenceNotFound) {
+			return head, true
+		}
+	}
+	if err != nil {
+		return head, false
+	}
+	head.Commit = ref.Hash().String()
+	return head, true
+}
+
+func branchName(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }
+
+// pathspec limits a command to the workspace.
+func (r *Repo) pathspec() []string {
+	if r.prefix == "" {
+		return []string{"--"}
+	}
+	return []string{"--", ":(literal)" + r.prefix}
+}
+
+// onDisk is the absolute path of a path from the top of the working tree.
+func (r *Repo) onDisk(path string) string { return filepath.Join(r.top, filepath.FromSlash(path)) }

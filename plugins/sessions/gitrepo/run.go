@@ -1,0 +1,93 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/secrets"
+)
+
+// command is one run of git. A user's text and paths go in input, never in args.
+type command struct {
+	args  []string
+	input string
+	env   []string
+	// output, when set, takes what git prints.
+	output io.Writer
+	// mayExitOne is for commands whose status 1 is an answer.
+	mayExitOne bool
+}
+
+// redirecting are the variables that would point git at something other than
+// the workspace, as when Carryover is started from a git hook.
+var redirecting = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
+}
+
+// run runs git at the top of the working tree and returns what it printed. The
+// error holds git's own words, less secrets.
+func (r *Repo) run(ctx context.Context, c command) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", c.args...)
+	if cmd.Err != nil {
+		return "", ErrNoGit
+	}
+	cmd.Dir = r.top
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(redirecting, name)
+	})
+	cmd.Env = append(append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.env...)
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if c.output != nil {
+		cmd.Stdout = c.output
+	}
+	if c.input != "" {
+		cmd.Stdin = strings.NewReader(c.input)
+	}
+	cmd.WaitDelay = time.Second // a hook may leave a child that holds the pipes
+	stopGently(cmd)
+
+	err := cmd.Run()
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay), c.mayExitOne && cmd.ProcessState.ExitCode() == 1:
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("git %s was stopped: %w", c.args[0], context.Cause(ctx))
+	case stderr.Len() > 0:
+		return "", fmt.Errorf("git %s failed: %s", c.args[0], lastWords(stderr.String()))
+	}
+	return "", fmt.Errorf("git %s failed without a word (%w), as it does when a silent hook refuses", c.args[0], err)
+}
+
+// lastWords keeps the end of a long output, where the verdict is.
+func lastWords(output string) string {
+	const examined, kept = 64 << 10, 1500
+	output, _ = secrets.Redact(strings.TrimSpace(output[max(0, len(output)-examined):]))
+	if len(output) > kept {
+		output = "…" + output[len(output)-kept:]
+	}
+	return strings.ToValidUTF8(output, "")
+}
+
+// Version returns what `git --version` says.
+func Version(ctx context.Context) (string, error) {
+	out, err := (&Repo{top: os.TempDir()}).run(ctx, command{args: []string{"--version"}})
+	return strings.TrimSpace(out), err
+}
+
+// terminated ends each item with NUL, for the option -z.
+func terminated(items []string) string { return strings.Join(items, "\x00") + "\x00" }
+
+func splitTerminated(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}

@@ -1,0 +1,162 @@
+package gitrepo
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	modeAbsent    = "000000"
+	modeSubmodule = "160000"
+)
+
+// entry is a path, from the top of the working tree, as a tree or the index holds it.
+type entry struct{ mode, object, path string }
+
+// change is a path that differs between HEAD, the index and the disk.
+type change struct {
+	// head has modeAbsent for a new file.
+	head entry
+	// staged: the index differs from HEAD. unstaged: the disk differs from the index.
+	staged, unstaged bool
+	// gone means that `git add -A` would leave the path out of the index.
+	gone       bool
+	conflicted bool
+}
+
+// Status is what is not yet committed.
+type Status struct {
+	Head    Head
+	repo    *Repo
+	changes []change
+}
+
+// Status compares HEAD, the index and the disk. It does not even refresh the index.
+func (r *Repo) Status(ctx context.Context) (*Status, error) {
+	head, err := r.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := r.changes(ctx, append([]string{"--untracked-files=all"}, r.pathspec()...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &Status{Head: head, repo: r, changes: changes}, nil
+}
+
+// Paths lists the new, changed and deleted files, sorted. A rename gives both names.
+func (s *Status) Paths() []string {
+	var paths []string
+	for _, c := range s.changes {
+		if !c.gone || c.head.mode != modeAbsent {
+			paths = append(paths, s.repo.local(c))
+		}
+	}
+	return paths
+}
+
+func (r *Repo) local(c change) string { return strings.TrimPrefix(c.head.path, r.prefix) }
+
+func (r *Repo) changes(ctx context.Context, options ...string) ([]change, error) {
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=dirty"}
+	out, err := r.run(ctx, command{args: append(args, options...)})
+	if err != nil {
+		return nil, err
+	}
+	return parseStatus(out)
+}
+
+func parseStatus(out string) ([]change, error) {
+	byPath := map[string]change{}
+	for _, line := range splitTerminated(out) {
+		kind, rest, _ := strings.Cut(line, " ")
+		var c change
+		switch fields := strings.SplitN(rest, " ", 8); {
+		case kind == "#":
+			continue
+		case kind == "?":
+			// A nested repository ends in a slash. A path removed from the index alone is listed twice.
+			name := strings.TrimSuffix(rest, "/")
+			c = change{head: entry{mode: modeAbsent, path: name}, unstaged: true}
+			if tracked, ok := byPath[name]; ok {
+				c.head, c.staged = tracked.head, tracked.staged
+			}
+		case kind == "1" && len(fields) == 8 && len(fields[0]) == 2:
+			index, disk := fields[0][0], fields[0][1]
+			c = change{
+				head:   entry{mode: fields[2], object: fields[5], path: fields[7]},
+				staged: index != '.', unstaged: disk != '.', gone: disk == 'D' || index == 'D' && disk == '.',
+			}
+		case kind == "u" && strings.Count(rest, " ") >= 9:
+			c = change{head: entry{path: strings.SplitN(rest, " ", 10)[9]}, conflicted: true}
+		default:
+			return nil, fmt.Errorf("git status printed %q, which Carryover cannot read", line)
+		}
+		byPath[c.head.path] = c
+	}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b change) int { return strings.Compare(a.head.path, b.head.path) }), nil
+}
+
+// Ignored tells which of the paths git would not add. A tracked file is not ignored.
+func (r *Repo) Ignored(ctx context.Context, paths []string) map[string]bool {
+	ignored := map[string]bool{}
+	if len(paths) == 0 {
+		return ignored
+	}
+	asked := make([]string, len(paths))
+	for i, name := range paths {
+		asked[i] = "./" + r.prefix + name // so that no name reads as pathspec magic
+	}
+	out, err := r.run(ctx, command{args: []string{"check-ignore", "-z", "--stdin"}, input: terminated(asked), mayExitOne: true})
+	switch {
+	case err == nil:
+		for _, name := range splitTerminated(out) {
+			ignored[strings.TrimPrefix(name, "./"+r.prefix)] = true
+		}
+	case len(paths) > 1: // one path inside a submodule fails them all
+		for _, name := range paths {
+			maps.Copy(ignored, r.Ignored(ctx, []string{name}))
+		}
+	default:
+		ignored[paths[0]] = r.ignoredWithoutGit(r.prefix + paths[0])
+	}
+	return ignored
+}
+
+// ignoredWithoutGit reads the repository's own rules, so that private text
+// stays private where git cannot answer. A nested repository's files count as ignored.
+func (r *Repo) ignoredWithoutGit(name string) bool {
+	parts := strings.Split(name, "/")
+	patterns := readPatterns(filepath.Join(r.commonDir(), "info", "exclude"), nil)
+	for depth := range parts {
+		folder := r.onDisk(path.Join(parts[:depth]...))
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil && depth > 0 {
+			return true
+		}
+		patterns = append(patterns, readPatterns(filepath.Join(folder, ".gitignore"), parts[:depth])...)
+	}
+	return gitignore.NewMatcher(patterns).Match(parts, false)
+}
+
+func readPatterns(file string, folder []string) (patterns []gitignore.Pattern) {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data, _ := os.ReadFile(file) // as for git, an unreadable file has no rules
+	for line := range strings.Lines(safefile.Decode(data).Body) {
+		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
+			patterns = append(patterns, gitignore.ParsePattern(line, folder))
+		}
+	}
+	return patterns
+}
