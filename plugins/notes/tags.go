@@ -14,7 +14,7 @@ import (
 
 // tagsEntry is the key tags or tag of front matter, with the lines that belong
 // to it. It is parsed alone, so that a fault under another key hides no tag.
-var tagsEntry = regexp.MustCompile(`(?mi)^["']?tags?["']?[ \t]*:(.*(?:\n(?:[-#\] \t\r].*|$))*)`)
+var tagsEntry = regexp.MustCompile(`(?mi)^["']?tags?["']?[ \t]*:(.*(?:\n(?:[-#\] \t].*|$))*)`)
 
 // tagKey is the form in which tags are compared.
 func tagKey(tag string) string {
@@ -31,7 +31,7 @@ func hasTag(text, key string) bool {
 
 func findTags(text string) []string {
 	var tags []string
-	for _, entry := range tagsEntry.FindAllStringSubmatch(markdown.YAML(text), -1) {
+	for _, entry := range tagsEntry.FindAllStringSubmatch(strings.ReplaceAll(markdown.YAML(text), "\r", "\n"), -1) {
 		tags = append(tags, listedTags(entry[1])...)
 	}
 	for paragraph := range markdown.Paragraphs(text) {
