@@ -18,9 +18,8 @@ type Client struct {
 	Name string
 	// Title is what people call it.
 	Title string
-	// Next is what the user must still do in the client after init.
-	Next string
 
+	next    string // what the user must still do in it after init
 	program string // its command, which shows that it is installed
 	marker  string // what it keeps in a project
 	server  serverStyle
@@ -72,38 +71,38 @@ const (
 func All() []Client {
 	return []Client{{
 		Name: "cursor", Title: "Cursor", program: "cursor", marker: ".cursor",
-		Next:   "Turn the server on in Cursor's MCP settings.",
+		next:   "Turn the server on in Cursor's MCP settings.",
 		server: serverStyle{project: ".cursor/mcp.json", key: "mcpServers", typed: true, pin: pinVariable},
 		hooks:  &hookStyle{project: ".cursor/hooks.json", shape: shapeCursor, start: "sessionStart", powerShell: true, maxBytes: 8000},
 	}, {
 		Name: "kiro", Title: "Kiro", program: "kiro", marker: ".kiro",
-		Next:   "Start a new Kiro session.",
+		next:   "Start a new Kiro session.",
 		server: serverStyle{project: ".kiro/settings/mcp.json", key: "mcpServers", pin: pinPath},
 		hooks:  &hookStyle{project: ".kiro/hooks/carryover.json", shape: shapeKiro, start: "SessionStart", maxBytes: 10000},
 	}, {
 		Name: "claude-code", Title: "Claude Code", program: "claude", marker: ".claude",
-		Next:   "Start Claude Code, and approve the server if it asks.",
+		next:   "Start Claude Code, and approve the server if it asks.",
 		server: serverStyle{project: ".mcp.json", key: "mcpServers", typed: true},
 		hooks: &hookStyle{project: ".claude/settings.json", personal: ".claude/settings.local.json",
 			start: "SessionStart", prompt: "UserPromptSubmit", maxBytes: 10000},
 	}, {
 		Name: "claude-desktop", Title: "Claude Desktop",
-		Next:   "Restart Claude Desktop. It has no project, so name the folder in the chat.",
+		next:   "Restart Claude Desktop. It has no project, so name the folder in the chat.",
 		server: serverStyle{key: "mcpServers"},
 	}, {
 		Name: "codex", Title: "Codex", program: "codex", marker: ".codex",
-		Next:   "In Codex, trust the project, then trust the hooks with /hooks.",
+		next:   "In Codex, trust the project, then trust the hooks with /hooks.",
 		server: serverStyle{project: ".codex/config.toml", key: codexTable},
 		hooks:  &hookStyle{project: ".codex/hooks.json", start: "SessionStart", prompt: "UserPromptSubmit", maxBytes: 8000},
 	}, {
 		Name: "gemini", Title: "Gemini CLI", program: "gemini", marker: ".gemini",
-		Next:   "Start Gemini CLI and trust the folder: it runs no server in any other.",
+		next:   "Start Gemini CLI and trust the folder: it runs no server in any other.",
 		server: serverStyle{project: ".gemini/settings.json", key: "mcpServers"},
 		hooks: &hookStyle{project: ".gemini/settings.json", start: "SessionStart", prompt: "BeforeAgent",
 			milliseconds: true, powerShell: true, maxBytes: 8000},
 	}, {
 		Name: "vscode", Title: "VS Code", program: "code", marker: ".vscode",
-		Next:   `In VS Code, start the server from "MCP: List Servers".`,
+		next:   `In VS Code, start the server from "MCP: List Servers".`,
 		server: serverStyle{project: ".vscode/mcp.json", key: "servers", typed: true, pin: pinVariableOwn},
 		hooks:  &hookStyle{project: ".github/hooks/carryover.json", shape: shapeFlat, start: "SessionStart", powerShell: true, maxBytes: 8000},
 	}}

@@ -36,6 +36,8 @@ type Event struct {
 	SessionID, TranscriptPath string
 	// Folder is where the session is, or empty when the client does not say.
 	Folder string
+	// Opened means that Folder is an editor's open folder, not a working folder.
+	Opened bool
 }
 
 // payload is every dialect's fields.
@@ -87,6 +89,7 @@ func ReadEvent(configured Client, input io.Reader, getenv func(string) string) (
 		if event.Folder == "" && len(p.CursorRoots) > 0 {
 			event.Folder = withoutURISlash(p.CursorRoots[0])
 		}
+		event.Opened = event.Folder != ""
 	}
 	return event, nil
 }

@@ -30,9 +30,9 @@ func predecessors() []predecessor {
 	}
 }
 
-// Replaced finds, in the clients' files, the servers that Carryover replaces,
+// replaced finds, in the clients' files, the servers that Carryover replaces,
 // and says how to switch. It changes nothing and shows no variable's value.
-func (m Machine) Replaced(clients []Client) []sdk.Finding {
+func (m Machine) replaced(clients []Client) []sdk.Finding {
 	var findings []sdk.Finding
 	for _, client := range clients {
 		for _, global := range m.scopes(client) {

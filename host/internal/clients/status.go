@@ -24,7 +24,7 @@ func (m Machine) Status() []sdk.Finding {
 	if len(findings) == 0 {
 		findings = append(findings, m.noneSetUp())
 	}
-	return append(findings, m.Replaced(All())...)
+	return append(findings, m.replaced(All())...)
 }
 
 // noneSetUp is a problem only where there is a client to set up.
@@ -131,13 +131,4 @@ func (m Machine) status(client Client, global bool) []sdk.Finding {
 		}
 	}
 	return finding(detail+" set up", "")
-}
-
-// Portable reports whether a client's project file finds Carryover on PATH.
-func (m Machine) Portable(client Client) bool {
-	if !client.PerProject() {
-		return false
-	}
-	servers, _ := m.readServers(client, client.server.project) // a broken file names no program
-	return servers[serverName].Command == serverName
 }

@@ -76,7 +76,7 @@ func TestReplacedServersAreNoticed(t *testing.T) {
 		"work/.vscode/mcp.json":                            `{"servers": {"context-manager": {"command": "uvx"}}}`,
 		"user/.kiro/powers/installed/mcp-context-manager/": "",
 	})
-	findings := m.Replaced(All())
+	findings := m.replaced(All())
 	want := []string{`"closer" looks like MCP Session Closer`, `"vault" looks like Notes MCP Server`, "like MCP Context Manager", "the Power of"}
 	if len(findings) != len(want) || strings.Contains(fmt.Sprint(findings), "private") {
 		t.Fatalf("findings = %+v", findings)

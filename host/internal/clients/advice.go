@@ -1,0 +1,47 @@
+package clients
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+)
+
+// Advice says what is left for the user to do or know after Setup has added
+// Carryover to the clients with these changes.
+func (m Machine) Advice(clients []Client, changes []Change, options Options) []string {
+	var notes []string
+	holdsPaths := false
+	for _, client := range clients {
+		did := func(actions ...Action) bool {
+			return slices.ContainsFunc(changes, func(c Change) bool { return c.Client == client.Name && slices.Contains(actions, c.Action) })
+		}
+		personal := !options.Global && !options.Team && client.PerProject()
+		if personal && m.portable(client) {
+			notes = append(notes, fmt.Sprintf("%s finds carryover on PATH, as a team's file does, and that was kept. For a full path, run init with --remove and then again.", client.server.project))
+		} else if personal && did(Created, Updated) {
+			holdsPaths = true
+		}
+		if did(Created, Updated) && !did(Failed) && !options.DryRun {
+			notes = append(notes, client.next)
+		}
+	}
+	if holdsPaths {
+		notes = append(notes, "These files hold this machine's paths. Ignore them in git, or use --team for files to commit.")
+	}
+	if options.Team {
+		notes = append(notes, "Commit these files. Everyone needs carryover on the PATH that their editor starts with.")
+		if m.lookPath(serverName) == "" {
+			notes = append(notes, "It is not on yours: add "+filepath.Dir(m.Program)+".")
+		}
+	}
+	for _, old := range m.replaced(clients) {
+		notes = append(notes, old.Detail+". To switch, "+old.Cure+".")
+	}
+	return notes
+}
+
+// portable reports whether a client's project file finds Carryover on PATH.
+func (m Machine) portable(client Client) bool {
+	servers, _ := m.readServers(client, client.server.project) // a broken file names no program
+	return servers[serverName].Command == serverName
+}
