@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Errors of Newest and Caller.
+// Errors of Newest, Caller and ByID.
 var (
 	ErrNone    = errors.New("no transcript was found for this workspace")
 	ErrSeveral = errors.New("several sessions are active in this workspace, and it cannot be told which is the caller's")
@@ -100,6 +100,16 @@ func Caller(ctx context.Context, q Query) (Transcript, error) {
 		return active[0], nil
 	}
 	return Transcript{}, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(active))
+}
+
+// ByID returns the calling client's session of that id, or ErrNone.
+func ByID(ctx context.Context, q Query, id string) (Transcript, error) {
+	own, _ := formatsOf(q.Client)
+	var last Transcript
+	if q.search(ctx, own, func(t Transcript) bool { last = t; return t.ID != id }) || last.ID != id {
+		return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
+	}
+	return last, nil
 }
 
 // waiting returns those of several sessions whose last turn has an unanswered

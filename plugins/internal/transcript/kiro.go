@@ -138,10 +138,14 @@ func (s *stream) kiroTasks(tool string, input gjson.Result) func(string) {
 	if tool != "todo_list" {
 		return nil
 	}
-	if replace := s.replaceTasks(input.Get("tasks")); replace != nil {
-		return replace
-	}
-	return func(string) {
+	return func(output string) {
+		// The answer has the whole list, but only in some versions.
+		for _, list := range []gjson.Result{gjson.Get(output, "tasks"), input.Get("tasks")} {
+			if replace := s.replaceTasks(list); replace != nil {
+				replace(output)
+				return
+			}
+		}
 		each(input.Get("new_tasks"), func(item gjson.Result) { s.putTask(s.numbered(taskOf(item))) })
 		mark := func(key string, status Status) {
 			each(input.Get(key), func(id gjson.Result) { s.putTask(numberedTask{id.String(), Task{Status: status}}) })

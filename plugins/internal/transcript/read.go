@@ -30,6 +30,16 @@ func (t Transcript) Read(ctx context.Context, span Span, visit func(Event)) erro
 	return nil
 }
 
+// Raw streams the transcript's text as it stands, in pieces of at most a line.
+func (t Transcript) Raw(ctx context.Context, visit func(string)) error {
+	src, err := t.open()
+	if err != nil {
+		return err
+	}
+	defer src.close()
+	return src.lines(ctx, extent{0, toEnd}, func(line string, _ extent) { visit(line) })
+}
+
 // End returns the position after what is written by now. Reading from it later
 // gives what has happened since.
 func (t Transcript) End() (Position, error) {

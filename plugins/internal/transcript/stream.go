@@ -36,6 +36,8 @@ type stream struct {
 	// head is the file's first bytes; fromTop says that reading began there.
 	head    string
 	fromTop bool
+	// plain says that the lines of an event's text are lines of the source.
+	plain bool
 
 	time     time.Time
 	position Position
@@ -86,8 +88,17 @@ func (s *stream) in(dir string) {
 
 // say emits text unless it is blank.
 func (s *stream) say(kind Kind, text string) {
-	if strings.TrimSpace(text) != "" {
-		s.emit(Event{Kind: kind, Text: strings.Trim(text, "\r\n")})
+	trimmed := strings.TrimLeft(text, "\r\n")
+	s.pass(text[:len(text)-len(trimmed)])
+	if strings.TrimSpace(trimmed) != "" {
+		s.emit(Event{Kind: kind, Text: strings.TrimRight(trimmed, "\r\n")})
+	}
+	s.pass(trimmed)
+}
+
+func (s *stream) pass(text string) {
+	if s.plain && s.fromTop {
+		s.line += strings.Count(text, "\n")
 	}
 }
 

@@ -24,6 +24,9 @@ func taskOf(item gjson.Result) numberedTask {
 	task := numberedTask{id: strings.Clone(item.Get("id").String()), Task: Task{Text: clean(strings.Clone(text))}}
 	switch strings.ToLower(item.Get("status").Str) {
 	case "":
+		if item.Get("completed").Bool() {
+			task.Status = Completed
+		}
 	case "in_progress", "in-progress":
 		task.Status = InProgress
 	case "completed", "done":

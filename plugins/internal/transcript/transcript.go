@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/sdk/safefile"
 )
 
 // Transcript is one session's log. Get one from Find, Open or FromText.
@@ -98,7 +100,11 @@ func recognise(head string) *format {
 
 // FromText returns pasted text as a transcript. It may be in any format.
 func FromText(text string) Transcript {
-	return Transcript{text: text, Size: int64(len(text))}
+	t := Transcript{text: text, Size: int64(len(text))}
+	if f := recognise(safefile.Decode([]byte(text[:min(len(text), headSize)])).Body); f != nil {
+		t.Client = f.client
+	}
+	return t
 }
 
 // String names the source for a person.

@@ -1,0 +1,58 @@
+package contextmgr
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/sdk"
+)
+
+func check(ctx context.Context, call *call) []sdk.Finding {
+	findings := checkTranscripts(ctx, call)
+	if settings := call.Settings; settings.Warning > settings.Critical {
+		findings = append(findings, sdk.Finding{
+			Subject: "context",
+			Detail:  fmt.Sprintf("the warning threshold (%g) is above the critical one (%g), so no warning comes first", settings.Warning, settings.Critical),
+			Cure:    "Set plugins.context.warning below plugins.context.critical.",
+		})
+	}
+	return findings
+}
+
+// checkTranscripts describes each client's newest transcript. Having none is no fault.
+func checkTranscripts(ctx context.Context, call *call) []sdk.Finding {
+	const subject = "transcripts"
+	if !call.Transcripts {
+		return []sdk.Finding{{Subject: subject, Detail: errTranscriptsOff.Error()}}
+	}
+	workspace, err := call.Workspace()
+	if err != nil {
+		return []sdk.Finding{{Subject: subject, Detail: "not looked for, as no workspace is known"}}
+	}
+	var newest []transcript.Transcript
+	counts := map[string]int{}
+	for t := range transcript.Find(ctx, transcript.Query{Workspace: workspace}) {
+		if counts[t.Client]++; counts[t.Client] == 1 {
+			newest = append(newest, t)
+		}
+	}
+	if len(newest) == 0 {
+		return []sdk.Finding{{Subject: subject, Detail: "none yet for this workspace; until a client writes one, the context tools need text"}}
+	}
+	var findings []sdk.Finding
+	for _, t := range newest {
+		finding := sdk.Finding{Subject: subject, Detail: fmt.Sprintf("%s: %d, the newest from %s", t.Client, counts[t.Client], t.Modified.Format(time.RFC3339))}
+		if usage, reported, err := t.Usage(ctx); err != nil {
+			finding.Detail += ": " + err.Error()
+			finding.Cure = "Make that file readable, or move it away if it is damaged."
+		} else if reported {
+			full := measure(usage, windowHolding(usage.Tokens, cmp.Or(usage.Window, call.Settings.Limit)), call.Settings)
+			finding.Detail += fmt.Sprintf(", %.0f%% full", full.percent)
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}

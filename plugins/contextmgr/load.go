@@ -1,0 +1,252 @@
+package contextmgr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	sessionsPerPage = 30
+	charsPerPage    = 16_000
+	maxObjective    = 200
+	// objectiveWithin is how far into a file the list looks for the objective.
+	objectiveWithin = 16 << 10
+)
+
+type loadInput struct {
+	FileName    string `json:"file_name,omitempty"`
+	SessionsDir string `json:"sessions_dir,omitempty"`
+	Cursor      string `json:"cursor,omitempty"`
+	Offset      int    `json:"offset,omitempty" min:"0"`
+}
+
+type loadResult struct {
+	Sessions   []listedSession `json:"sessions,omitzero"`
+	NextCursor string          `json:"next_cursor,omitempty"`
+
+	FileName   string `json:"file_name,omitempty"`
+	Content    string `json:"content,omitempty"`
+	NextOffset int    `json:"next_offset,omitempty"`
+
+	Message  string   `json:"message,omitempty"`
+	Warnings []string `json:"warnings,omitzero"`
+}
+
+type listedSession struct {
+	FileName  string `json:"file_name"`
+	Date      string `json:"date"`
+	Subject   string `json:"subject"`
+	Objective string `json:"objective"`
+
+	modified time.Time
+}
+
+func loadTool() sdk.Tool[Settings] {
+	return sdk.NewTool(sdk.ToolSpec{
+		Name:        "load_session",
+		Title:       "Load an exported summary",
+		Description: "List exported summaries, newest first, or read the one named by file_name.",
+		ReadOnly:    true,
+		Idempotent:  true,
+		Command:     sdk.Command{Name: "load", Args: []string{"file_name"}, Text: "content"},
+	}, load)
+}
+
+func load(_ context.Context, call *call, in loadInput) (loadResult, error) {
+	folder, err := openFolder(call, "sessions_dir", in.SessionsDir)
+	if err != nil {
+		return loadResult{}, err
+	}
+	if in.FileName == "" {
+		return listSummaries(folder, in.Cursor)
+	}
+	return readSummary(folder, in.FileName, in.Offset)
+}
+
+func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
+
+// resolveSummary refuses a link to what is not Markdown, such as .env.
+func resolveSummary(folder *safefile.Root, name string) (string, error) {
+	resolved, err := folder.Resolve(name)
+	if err == nil && !isMarkdown(resolved) {
+		err = fmt.Errorf("%s is not a Markdown file", name)
+	}
+	return resolved, err
+}
+
+func readSummary(folder *safefile.Root, name string, offset int) (loadResult, error) {
+	if !isMarkdown(name) {
+		name += ".md"
+	}
+	resolved, err := resolveSummary(folder, name)
+	var text safefile.Text
+	if err == nil {
+		text, err = folder.ReadText(resolved)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no summary %s in %s", name, folder.Dir())
+	}
+	if err != nil {
+		return loadResult{}, fmt.Errorf("%w; call load_session without file_name for the list", err)
+	}
+
+	result := loadResult{FileName: resolved}
+	content, found := secrets.Redact(text.Body)
+	if found > 0 {
+		result.Warnings = append(result.Warnings, redactionNote(found)+" The file itself is unchanged.")
+	}
+	if !text.UTF8 && strings.ContainsAny(content, "\uFFFD\x00") {
+		result.Warnings = append(result.Warnings, "Some characters could not be read. Save the file as UTF-8.")
+	}
+	total := utf8.RuneCountInString(content)
+	if offset > total {
+		return loadResult{}, fmt.Errorf("offset %d is past the end of %s, which has %d characters", offset, name, total)
+	}
+	rest := content[len(firstChars(content, offset)):]
+	result.Content = firstChars(rest, charsPerPage)
+	if len(result.Content) < len(rest) {
+		result.NextOffset = offset + charsPerPage
+		result.Message = fmt.Sprintf("The summary has %d characters. Pass offset %d for more.", total, result.NextOffset)
+	} else if rest == "" {
+		result.Message = "There is no text here."
+	}
+	return result, nil
+}
+
+func firstChars(text string, count int) string {
+	for at := range text {
+		if count--; count < 0 {
+			return text[:at]
+		}
+	}
+	return text
+}
+
+// excerpt makes one short line of a text, with no secret in it.
+func excerpt(text string, maxChars int) string {
+	// Redact well past the cut, so that no secret is cut and then missed.
+	line, _ := secrets.Redact(firstChars(strings.TrimSpace(text), maxChars+2000))
+	line = strings.Join(strings.Fields(line), " ")
+	if short := firstChars(line, maxChars); short != line {
+		return short + "…"
+	}
+	return strings.Clone(line)
+}
+
+var summaryName = regexp.MustCompile(`^session-(\d{4}-\d\d-\d\d)(?:-(.*))?$`)
+
+func listSummaries(folder *safefile.Root, cursor string) (loadResult, error) {
+	sessions, err := summariesIn(folder)
+	if err != nil {
+		return loadResult{}, fmt.Errorf("list %s: %w", folder.Dir(), err)
+	}
+	result := loadResult{Sessions: []listedSession{}}
+	if len(sessions) == 0 {
+		result.Message = fmt.Sprintf("There are no summaries in %s. export_summary saves one.", folder.Dir())
+	}
+	if cursor != "" {
+		last := slices.IndexFunc(sessions, func(s listedSession) bool { return s.FileName == cursor })
+		if last < 0 {
+			return loadResult{}, fmt.Errorf("cursor %q is not in the list; call load_session without it", cursor)
+		}
+		sessions = sessions[last+1:]
+	}
+	if len(sessions) > sessionsPerPage {
+		result.NextCursor = sessions[sessionsPerPage-1].FileName
+		result.Message = fmt.Sprintf("%d older summaries follow. Pass next_cursor as cursor.", len(sessions)-sessionsPerPage)
+		sessions = sessions[:sessionsPerPage]
+	}
+	for _, session := range sessions {
+		head, err := readStart(folder, session.FileName)
+		if err != nil {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%s was left out: %v", session.FileName, err))
+			continue
+		}
+		session.Objective = excerpt(objectiveOf(head), maxObjective)
+		result.Sessions = append(result.Sessions, session)
+	}
+	return result, nil
+}
+
+// summariesIn lists Markdown files, newest first. The date in a name counts
+// before the file's own time, which a copy or a clone changes.
+func summariesIn(folder *safefile.Root) ([]listedSession, error) {
+	entries, err := folder.ReadDir(".")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var sessions []listedSession
+	for _, entry := range entries {
+		name := entry.Name()
+		info, err := entry.Info()
+		if err != nil || entry.IsDir() || !isMarkdown(name) || strings.HasPrefix(name, ".") {
+			continue
+		}
+		session := listedSession{
+			FileName: name, Date: info.ModTime().Format(time.DateOnly),
+			Subject: strings.TrimSuffix(name, filepath.Ext(name)), modified: info.ModTime(),
+		}
+		if match := summaryName.FindStringSubmatch(session.Subject); match != nil {
+			session.Date, session.Subject = match[1], match[2]
+		}
+		sessions = append(sessions, session)
+	}
+	slices.SortFunc(sessions, func(a, b listedSession) int {
+		// Of two at one instant, the longer or later name has the higher number.
+		return cmp.Or(strings.Compare(b.Date, a.Date), b.modified.Compare(a.modified),
+			cmp.Compare(len(b.FileName), len(a.FileName)), strings.Compare(b.FileName, a.FileName))
+	})
+	return sessions, nil
+}
+
+func readStart(folder *safefile.Root, name string) (string, error) {
+	resolved, err := resolveSummary(folder, name)
+	if err != nil {
+		return "", err
+	}
+	file, err := folder.Open(resolved)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(safefile.NewReader(file), objectiveWithin))
+	return string(head), err
+}
+
+var objectiveHeading = regexp.MustCompile(`(?i)\b(objective|objectif|goal)\b`)
+
+// objectiveOf returns the first paragraph under a summary's objective heading,
+// or else its first paragraph.
+func objectiveOf(summary string) string {
+	for _, section := range markdown.Sections(summary) {
+		if objectiveHeading.MatchString(section.Title) {
+			summary = summary[section.BodyStart:section.End]
+			break
+		}
+	}
+	var lines []string
+	for line := range markdown.Lines(summary) {
+		if len(lines) > 0 && !line.Continues {
+			break
+		}
+		if line.Kind == markdown.Prose {
+			lines = append(lines, strings.TrimSpace(line.Content))
+		}
+	}
+	return strings.Join(lines, " ")
+}

@@ -1,0 +1,77 @@
+package contextmgr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/transcript"
+)
+
+// openSource returns what a tool is to read: the text, the file at path, or
+// with neither the calling session's transcript.
+func openSource(ctx context.Context, call *call, tool, text, path string) (transcript.Transcript, error) {
+	textArgument := "session_text"
+	if tool == estimateName {
+		textArgument = "text"
+	}
+	switch {
+	case text != "" && path != "":
+		return transcript.Transcript{}, fmt.Errorf("pass either %s or transcript_path, not both", textArgument)
+	case text != "":
+		return transcript.FromText(text), nil
+	case path != "":
+		source, err := openPath(call, path)
+		if err != nil {
+			err = fmt.Errorf("transcript_path: %w; correct it, or pass the conversation as %s", err, textArgument)
+		}
+		return source, err
+	case !call.Transcripts:
+		return transcript.Transcript{}, fmt.Errorf("%w; pass the conversation as %s", errTranscriptsOff, textArgument)
+	}
+	workspace, err := call.Workspace()
+	if err != nil {
+		return transcript.Transcript{}, err
+	}
+	source, err := transcript.Newest(ctx, transcript.Query{Workspace: workspace, Client: call.Client, Tool: tool})
+	if errors.Is(err, transcript.ErrNone) {
+		err = fmt.Errorf("%w (%s); pass the conversation as %s, or an exported chat as transcript_path", err, workspace, textArgument)
+	}
+	return source, err
+}
+
+var errTranscriptsOff = errors.New("the setting transcripts is false, so the clients' logs are not read")
+
+func openPath(call *call, path string) (transcript.Transcript, error) {
+	workspace, noWorkspace := call.Workspace()
+	if noWorkspace != nil && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+		return transcript.Transcript{}, noWorkspace
+	}
+	source, err := transcript.Open(path, transcript.Places{Workspace: workspace, Clients: call.Transcripts})
+	if errors.Is(err, transcript.ErrForbidden) && !call.Transcripts {
+		err = fmt.Errorf("%s is not in the workspace, and %w", path, errTranscriptsOff)
+	}
+	return source, err
+}
+
+// readLive streams what is still in the context, which is everything from the
+// last compaction on, and reports whether there was one.
+func readLive(ctx context.Context, source transcript.Transcript, visit func(transcript.Event)) (compacted bool, err error) {
+	var start transcript.Position
+	err = source.Read(ctx, transcript.Span{}, func(event transcript.Event) {
+		if event.Kind == transcript.Compaction {
+			start, compacted = event.Position, true
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	// A read from start would not know its line numbers.
+	return compacted, source.Read(ctx, transcript.Span{}, func(event transcript.Event) {
+		if event.Position >= start {
+			visit(event)
+		}
+	})
+}
