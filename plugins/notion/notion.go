@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/notion/api"
 	"github.com/carryover/carryover/sdk"
 )
@@ -94,5 +95,5 @@ func (s Settings) withoutToken(text string) string {
 	if len(s.token()) < 8 {
 		return text
 	}
-	return strings.ReplaceAll(text, s.token(), "[REDACTED]")
+	return strings.ReplaceAll(text, s.token(), secrets.Mask)
 }
