@@ -23,6 +23,7 @@ func Plugin() sdk.Plugin[Settings] {
 		Defaults: Settings{Dir: "context-summaries", Limit: 200_000, Warning: 60, Critical: 90},
 		Tools: []sdk.Tool[Settings]{
 			estimateTool(),
+			summarizeTool(),
 			cleanupTool(),
 			exportTool(),
 			loadTool(),

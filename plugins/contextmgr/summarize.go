@@ -1,0 +1,121 @@
+package contextmgr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/digest"
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/tokens"
+	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/sdk"
+)
+
+const (
+	summarizeName        = "summarize_context"
+	defaultSummaryBudget = 1000
+	// maxSummaryBytes leaves room in a result for the warnings.
+	maxSummaryBytes = 16_000
+	// maxDraftBytes is far past any draft that a result could hold.
+	maxDraftBytes = 256 << 10
+)
+
+type summarizeInput struct {
+	SessionText    string `json:"session_text,omitempty"`
+	TranscriptPath string `json:"transcript_path,omitempty"`
+	DraftSummary   string `json:"draft_summary,omitempty" jsonschema:"Your own summary, to check"`
+	TokenBudget    int    `json:"token_budget,omitempty" jsonschema:"Default 1000"`
+}
+
+type summarizeResult struct {
+	Summary         string   `json:"summary"`
+	EstimatedTokens int      `json:"estimated_tokens"`
+	IsValid         bool     `json:"is_valid"`
+	Warnings        []string `json:"warnings"`
+	Source          string   `json:"source"`
+}
+
+func summarizeTool() sdk.Tool[Settings] {
+	return sdk.NewTool(sdk.ToolSpec{
+		Name:        summarizeName,
+		Title:       "Summarize the session",
+		Description: "Summarize this session for the next: objective, decisions, files, next steps, warnings. Needs no arguments.",
+		ReadOnly:    true,
+		Command:     sdk.Command{Name: "summarize", Args: []string{"session_text"}, Text: "summary"},
+	}, summarize)
+}
+
+func summarize(ctx context.Context, call *call, in summarizeInput) (summarizeResult, error) {
+	budget := digest.Budget{Tokens: cmp.Or(in.TokenBudget, defaultSummaryBudget), Bytes: maxSummaryBytes}
+	switch {
+	case budget.Tokens < digest.MinBudget:
+		return summarizeResult{}, fmt.Errorf("token_budget is %d, too little for the six sections; give at least %d", budget.Tokens, digest.MinBudget)
+	case len(in.DraftSummary) > maxDraftBytes:
+		return summarizeResult{}, errors.New("draft_summary is over 256 KiB; to have a conversation summarized, pass it as session_text")
+	}
+	tokens.Preload()
+	secrets.Preload()
+	hasDraft := strings.TrimSpace(in.DraftSummary) != ""
+	source, err := openSource(ctx, call, summarizeName, in.SessionText, in.TranscriptPath)
+	if err != nil && hasDraft && in.SessionText == "" && in.TranscriptPath == "" {
+		result := checkDraft(in.DraftSummary, digest.Digest{}, budget)
+		result.Source = "draft"
+		result.Warnings = append(result.Warnings, "Only the draft's form was checked: "+err.Error())
+		return result, nil
+	}
+	if err != nil {
+		return summarizeResult{}, err
+	}
+	workspace, _ := call.Workspace() // Without one, paths stay as the transcript has them.
+	conversation, err := digest.Of(ctx, source, transcript.Span{}, workspace)
+	if err != nil {
+		return summarizeResult{}, fmt.Errorf("read %s: %w", source, err)
+	}
+	var result summarizeResult
+	if hasDraft {
+		result = checkDraft(in.DraftSummary, conversation, budget)
+	} else {
+		result = writeSummary(conversation, budget)
+	}
+	result.Source = source.String()
+	return result, nil
+}
+
+func writeSummary(conversation digest.Digest, budget digest.Budget) summarizeResult {
+	summary, omitted := conversation.Markdown(budget)
+	result := summarizeResult{Summary: summary, EstimatedTokens: tokens.Count(summary), IsValid: conversation.Objective != ""}
+	if !result.IsValid {
+		result.Warnings = append(result.Warnings, "No objective was found. Write it in yourself, or pass the whole conversation.")
+	}
+	if omitted > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"Items left out for want of room: %d. A larger token_budget keeps more, up to %d characters.", omitted, maxSummaryBytes))
+	}
+	if strings.Contains(summary, secrets.Mask) {
+		result.Warnings = append(result.Warnings, "Secrets appear as "+secrets.Mask+".")
+	}
+	return result
+}
+
+func checkDraft(draft string, conversation digest.Digest, budget digest.Budget) summarizeResult {
+	draft, found := secrets.Redact(draft)
+	review := digest.CheckDraft(draft, conversation)
+	result := summarizeResult{Summary: draft, EstimatedTokens: tokens.Count(draft)}
+	if result.EstimatedTokens > budget.Tokens {
+		review.Faults = append(review.Faults, fmt.Sprintf(
+			"The draft has %d tokens, and the budget is %d. Shorten it, or raise token_budget.", result.EstimatedTokens, budget.Tokens))
+	}
+	if len(draft) > maxSummaryBytes {
+		result.Summary = ""
+		review.Advice = append(review.Advice, fmt.Sprintf("The draft is over %d characters, so it is not repeated here.", maxSummaryBytes))
+	}
+	if found > 0 {
+		review.Advice = append(review.Advice, redactionNote(found))
+	}
+	result.IsValid = len(review.Faults) == 0
+	result.Warnings = append(review.Faults, review.Advice...)
+	return result
+}
