@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/mcpserver"
+	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+func (a *app) callCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "call TOOL [JSON]", Short: "Call any tool with JSON arguments (- reads them from stdin)", Args: cobra.RangeArgs(1, 2),
+		Example: `  carryover call search_memory '{"query": "why Postgres"}'`,
+		RunE: func(command *cobra.Command, args []string) error {
+			offered, err := a.registry(command.Context())
+			if err != nil {
+				return err
+			}
+			tool, err := offered.Tool(args[0])
+			if err != nil {
+				return usageError{err}
+			}
+			arguments, err := textArgument(append(args, "{}")[1])
+			if err != nil {
+				return err
+			}
+			if err := json.Unmarshal([]byte(arguments), &json.RawMessage{}); err != nil {
+				return usageError{fmt.Errorf("the arguments are not JSON: %w", err)}
+			}
+			result, err := a.call(command.Context(), tool, json.RawMessage(arguments))
+			return printResultJSON(result, err)
+		},
+	}
+}
+
+// call runs a tool for a person, showing its progress.
+func (a *app) call(ctx context.Context, tool *registry.Tool, arguments json.RawMessage) (json.RawMessage, error) {
+	bar := &progressBar{}
+	defer bar.clear()
+	result, err := a.opened.Call(ctx, person, tool, arguments, bar.show)
+	if _, refused := errors.AsType[registry.ArgumentError](err); refused {
+		err = usageError{err}
+	}
+	return result, err
+}
+
+// printResultJSON prints what an MCP client would get, and passes a failure on.
+func printResultJSON(result json.RawMessage, failure error) error {
+	if failure != nil {
+		result = registry.Failure(failure)
+	}
+	printJSON(result)
+	return failure
+}
+
+// textArgument is the argument itself, or stdin for "-".
+func textArgument(argument string) (string, error) {
+	data := []byte(argument)
+	if argument == "-" {
+		var err error
+		if data, err = io.ReadAll(io.LimitReader(os.Stdin, mcpserver.MaxMessage+1)); err != nil {
+			return "", fmt.Errorf("read stdin: %w", err)
+		}
+		if len(data) > mcpserver.MaxMessage {
+			return "", errors.New("stdin is larger than the limit of 32 MiB for a message, and 16 MiB for a text")
+		}
+	}
+	text := safefile.Decode(data)
+	if !text.UTF8 && strings.ContainsAny(text.Body, "\uFFFD\x00") {
+		return "", fmt.Errorf("the input is %w", safefile.ErrNotUTF8)
+	}
+	return text.Body, nil
+}
+
+func (a *app) toolsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "tools", Short: "List the tools of all plugins", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		offered, err := a.registry(command.Context())
+		if err != nil {
+			return err
+		}
+		definitions := []mcp.Tool{}
+		rows := [][]string{{"TOOL", "PLUGIN", "DESCRIPTION"}}
+		for _, tool := range offered.Tools {
+			definitions = append(definitions, mcpserver.Definition(tool))
+			rows = append(rows, []string{tool.Name, tool.Plugin, firstSentence(tool.Declared.GetDescription())})
+		}
+		printEither(*asJSON, definitions, rows)
+		return nil
+	}
+	return command
+}
+
+func firstSentence(text string) string {
+	sentence, _, _ := strings.Cut(text, ". ")
+	return strings.TrimSuffix(sentence, ".")
+}

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/clients"
+	"github.com/carryover/carryover/host/internal/config"
+	"github.com/carryover/carryover/host/internal/outbox"
+	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/version"
+	"github.com/carryover/carryover/sdk"
+)
+
+type checkReport struct {
+	Subject string `json:"subject"`
+	OK      bool   `json:"ok"`
+	Detail  string `json:"detail"`
+	Cure    string `json:"cure,omitempty"`
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	command := &cobra.Command{Use: "doctor", Short: "Check everything, and say how to mend what is wrong", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		a.options.Fresh = true
+		offered, err := a.registry(command.Context())
+		if err != nil {
+			return err
+		}
+		report := struct {
+			OK      bool          `json:"ok"`
+			Version string        `json:"version"`
+			Checks  []checkReport `json:"checks"`
+		}{OK: true, Version: version.String()}
+		var text strings.Builder
+		for _, f := range examine(command.Context(), offered) {
+			report.Checks = append(report.Checks, checkReport{Subject: f.Subject, OK: f.Cure == "", Detail: f.Detail, Cure: f.Cure})
+			if f.Cure == "" {
+				fmt.Fprintf(&text, "ok       %s: %s\n", f.Subject, f.Detail)
+			} else {
+				report.OK = false
+				fmt.Fprintf(&text, "PROBLEM  %s: %s\n         cure: %s\n", f.Subject, f.Detail, f.Cure)
+			}
+		}
+		if *asJSON {
+			printJSON(report)
+		} else {
+			show(os.Stdout, text.String())
+		}
+		if !report.OK {
+			return errReported
+		}
+		return nil
+	}
+	return command
+}
+
+func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
+	place := offered.Locate(person)
+	findings := []sdk.Finding{examineHome(offered.Home), {Subject: "workspace", Detail: place.Workspace}}
+	if place.Problem != nil {
+		findings[1] = finding("workspace", place.Problem.Error(), "run this in a project")
+	}
+	for _, problem := range place.Settings.Problems {
+		findings = append(findings, finding("settings", problem.Message, "correct it; `carryover config` lists every setting"))
+	}
+	if len(place.Settings.Problems) == 0 {
+		findings = append(findings, sdk.Finding{Subject: "settings", Detail: "no faults; yours belong in " + filepath.Join(offered.Home, config.UserFile)})
+	}
+	for _, plugin := range offered.Plugins() {
+		subject := "plugin " + plugin.Name
+		switch report := reportOn(plugin, offered, place); report.Status {
+		case "broken":
+			findings = append(findings, finding(subject, plugin.Err.Error(), "install it again, or switch it off with plugins."+plugin.Name+".enabled: false"))
+		default:
+			detail := append([]string{report.Status + ", " + report.Program}, report.Notes...)
+			findings = append(findings, sdk.Finding{Subject: subject, Detail: strings.Join(detail, "; ")})
+		}
+		own, err := offered.Check(ctx, plugin, place)
+		if findings = append(findings, own...); err != nil {
+			findings = append(findings, finding(subject, err.Error(), "tell the plugin's author"))
+		}
+	}
+	if machine, err := clients.ThisMachine(place.Workspace, offered.Home); err != nil {
+		findings = append(findings, finding("clients", err.Error(), "set HOME"))
+	} else {
+		findings = append(findings, machine.Status()...)
+	}
+	return append(findings, examineOutbox(offered.Outbox)...)
+}
+
+// finding splits a message of the usual form "fault; cure". Any other gets the general cure.
+func finding(subject, message, generalCure string) sdk.Finding {
+	if i := strings.LastIndex(message, "; "); i >= 0 {
+		return sdk.Finding{Subject: subject, Detail: message[:i], Cure: message[i+2:]}
+	}
+	return sdk.Finding{Subject: subject, Detail: message, Cure: generalCure}
+}
+
+func examineHome(home string) sdk.Finding {
+	err := os.MkdirAll(home, 0o700)
+	if err == nil {
+		var probe string
+		if probe, err = os.MkdirTemp(home, "probe"); err == nil {
+			err = os.Remove(probe)
+		}
+	}
+	if err != nil {
+		return sdk.Finding{Subject: "home", Detail: err.Error(), Cure: "make " + home + " a writable folder, or set CARRYOVER_HOME to one"}
+	}
+	return sdk.Finding{Subject: "home", Detail: home}
+}
+
+func examineOutbox(box *outbox.Outbox) []sdk.Finding {
+	var findings []sdk.Finding
+	queued, lastError := 0, ""
+	for _, waiting := range box.List() {
+		if waiting.Status == outbox.Failed {
+			findings = append(findings, sdk.Finding{
+				Subject: "outbox", Detail: fmt.Sprintf("%s failed for %s: %s", waiting.ID, waiting.Sink, waiting.Error),
+				Cure: fmt.Sprintf("mend that and run `carryover outbox retry %s`, or drop it", waiting.ID),
+			})
+			continue
+		}
+		if queued++; waiting.Error != "" {
+			lastError = ": " + waiting.Error
+		}
+	}
+	if queued > 0 {
+		findings = append(findings, sdk.Finding{Subject: "outbox", Detail: fmt.Sprintf("%d queued%s", queued, lastError), Cure: "run `carryover outbox flush`"})
+	}
+	if len(findings) == 0 {
+		return []sdk.Finding{{Subject: "outbox", Detail: "empty"}}
+	}
+	return findings
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/supervisor"
+)
+
+func (a *app) pluginsCommand() *cobra.Command {
+	return group("plugins", "List plugins, or start one of your own", a.listPluginsCommand())
+}
+
+type pluginReport struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	// Status is "on", "off" or "broken".
+	Status  string   `json:"status"`
+	Program string   `json:"program,omitempty"`
+	Tools   []string `json:"tools"`
+	// Sink is "set up" or "not set up", for a sink.
+	Sink string `json:"sink,omitempty"`
+	// Notes say why it is off or broken, and what else is worth knowing.
+	Notes []string `json:"notes,omitempty"`
+}
+
+func (a *app) listPluginsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "Show what was found, and why any plugin is off", Args: cobra.NoArgs}
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		a.options.Fresh = true
+		offered, err := a.registry(command.Context())
+		if err != nil {
+			return err
+		}
+		place := offered.Locate(person)
+		var reports []pluginReport
+		var notes string
+		rows := [][]string{{"PLUGIN", "STATUS", "TOOLS", "SINK", "VERSION", "PROGRAM"}}
+		for _, plugin := range offered.Plugins() {
+			report := reportOn(plugin, offered, place)
+			reports = append(reports, report)
+			rows = append(rows, []string{report.Name, report.Status, strconv.Itoa(len(report.Tools)), report.Sink, report.Version, report.Program})
+			for _, note := range report.Notes {
+				notes += "\n" + note
+			}
+		}
+		printEither(*asJSON, reports, rows)
+		if notes != "" && !*asJSON {
+			show(os.Stdout, notes+"\n")
+		}
+		return nil
+	}
+	return command
+}
+
+func reportOn(plugin *supervisor.Plugin, offered *registry.Registry, place registry.Place) pluginReport {
+	report := pluginReport{Name: plugin.Name, Version: plugin.Manifest.GetVersion(), Status: "on", Program: plugin.Program, Tools: []string{}}
+	if err := place.Usable(plugin); err != nil {
+		report.Status, report.Notes = "off", []string{err.Error()}
+		if registry.Broken(plugin) {
+			report.Status = "broken"
+		}
+	}
+	for _, tool := range offered.Tools {
+		if tool.Plugin != plugin.Name {
+			continue
+		}
+		report.Tools = append(report.Tools, tool.Name)
+		if declared := tool.Declared.GetName(); declared != tool.Name {
+			report.Notes = append(report.Notes, fmt.Sprintf("the tool %s of plugin %s is offered as %s, as its name is taken", declared, plugin.Name, tool.Name))
+		}
+	}
+	if plugin.Manifest.GetSink() != nil {
+		report.Sink = "set up"
+		if err := registry.Unmet(plugin, place.Settings.Of(plugin.Name)); err != nil {
+			report.Sink, report.Notes = "not set up", append(report.Notes, err.Error())
+		}
+	}
+	for _, program := range plugin.Shadowed {
+		report.Notes = append(report.Notes, fmt.Sprintf("%s is not used, as %s comes first", program, plugin.Program))
+	}
+	return report
+}

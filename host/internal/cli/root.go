@@ -1,0 +1,139 @@
+// Package cli is the carryover command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/version"
+)
+
+// The exit statuses besides 0.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("already reported")
+
+// usageError is a command's own finding that it was used wrongly.
+type usageError struct{ error }
+
+// app is what the commands share.
+type app struct {
+	// options are filled in by the global flags.
+	options  registry.Options
+	logLevel string
+	opened   *registry.Registry
+}
+
+// registry opens the registry once. Main closes it.
+func (a *app) registry(ctx context.Context) (*registry.Registry, error) {
+	var err error
+	if a.opened == nil {
+		options := a.options
+		if a.logLevel != "" {
+			options.Set = append(slices.Clone(options.Set), "log_level="+a.logLevel)
+		}
+		a.opened, err = registry.Open(ctx, options)
+	}
+	return a.opened, err
+}
+
+// person is the caller of a command.
+var person = registry.Caller{Client: "cli"}
+
+// Main runs the command line, and returns the exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	a := &app{options: registry.Options{Log: os.Stderr}}
+	defer func() {
+		if a.opened != nil {
+			a.opened.Close()
+		}
+	}()
+
+	root, args := a.rootCommand(), os.Args[1:]
+	// Only the plugins know the other commands, and help and completion list them.
+	if found, _, _ := root.Find(args); found == root {
+		args = protectTexts(args)
+		if err := a.addToolCommands(ctx, root, args); err != nil {
+			fmt.Fprintln(os.Stderr, "carryover:", err)
+			return exitFailed
+		}
+	}
+	// Cobra's own refusals all come before this.
+	running := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { running = true }
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return exitFailed
+	case misused || !running:
+		message := strings.TrimSpace(err.Error())
+		if command == root && a.opened != nil {
+			message += a.opened.Absences()
+		}
+		fmt.Fprintf(os.Stderr, "carryover: %s\nRun '%s --help' for usage.\n", message, command.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintln(os.Stderr, "carryover:", err)
+	return exitFailed
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "carryover",
+		Short:         "Carry your work from one AI coding session to the next",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("carryover {{.Version}}\n")
+	a.addGlobalFlags(root)
+	root.AddGroup(&cobra.Group{ID: toolGroup, Title: "Tools:"})
+	root.AddCommand(
+		a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),
+		a.outboxCommand(), a.doctorCommand(), a.initCommand(), a.hookCommand(), powerCommand(), versionCommand(),
+	)
+	return root
+}
+
+func (a *app) addGlobalFlags(command *cobra.Command) {
+	flags := command.PersistentFlags()
+	flags.StringVar(&a.options.Workspace, "workspace", "", "the project's `folder` (default: the working folder's git root)")
+	flags.StringArrayVar(&a.options.Set, "set", nil, "override a setting, as in `sessions.commit=own`")
+	flags.StringVar(&a.logLevel, "log-level", "", "the `level` to log from: trace, debug, info, warn, error or off")
+}
+
+// group returns a command that only holds others, and refuses a name that is none of them.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	parent.AddCommand(commands...)
+	return parent
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Println("carryover", version.String()) },
+	}
+}

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/host/internal/schema"
+	"github.com/carryover/carryover/host/internal/workspace"
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+)
+
+// key is a setting that the host or a plugin declares.
+type key struct {
+	// name is the whole dotted name; plugin is empty for the host's own.
+	name, plugin string
+	declared     *pb.Setting
+	property     schema.Property
+	standard     any
+	duration     bool
+}
+
+type keys []key
+
+func declare(plugins []Plugin) keys {
+	var all keys
+	add := func(plugin string, setting *pb.Setting) *key {
+		k := key{name: setting.GetKey(), plugin: plugin, declared: setting}
+		if plugin != "" {
+			k.name = pluginKey(plugin, k.name)
+		}
+		k.property, _ = schema.Parse([]byte(setting.GetSchema())) // checked when the plugin was described
+		_ = json.Unmarshal(k.property.Default, &k.standard)       // no default leaves nil
+		all = append(all, k)
+		return &all[len(all)-1]
+	}
+	add("", &pb.Setting{Key: "log_level", Schema: `{"type":"string","enum":["trace","debug","info","warn","error","off"],"default":"warn"}`})
+	add("", &pb.Setting{Key: "plugin_dirs", Path: true, Schema: `{"type":"array","items":{"type":"string"},"default":[]}`})
+	add("", &pb.Setting{Key: "transcripts", Schema: `{"type":"boolean","default":true}`})
+	add("", &pb.Setting{Key: "idle_timeout", Schema: `{"type":"string","default":"5m"}`}).duration = true
+	for _, plugin := range plugins {
+		add(plugin.Name, &pb.Setting{Key: "enabled", Schema: `{"type":"boolean","default":true}`})
+		add(plugin.Name, &pb.Setting{Key: "timeout", Schema: `{"type":"string"}`}).duration = true
+		for _, setting := range plugin.Manifest.GetSettings() {
+			add(plugin.Name, setting)
+		}
+	}
+	return all
+}
+
+func pluginKey(plugin, setting string) string { return "plugins." + plugin + "." + setting }
+
+func (all keys) find(name string) (key, bool) {
+	if i := slices.IndexFunc(all, func(k key) bool { return k.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return key{}, false
+}
+
+// Variables are the names that set a plugin's setting, the strongest first.
+func Variables(plugin string, setting *pb.Setting) []string {
+	name := strings.TrimPrefix(plugin+"_"+setting.GetKey(), "_")
+	return append([]string{"CARRYOVER_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}, setting.GetEnv()...)
+}
+
+// convert turns a layer's text, or list of texts, into a checked value.
+func (k key) convert(raw any, userHome string) (any, error) {
+	value, err := raw, error(nil)
+	if text, ok := raw.(string); ok {
+		value, err = k.property.FromText(strings.TrimSpace(text))
+	} else {
+		err = k.property.Check(raw)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case k.duration && parseDuration(value.(string)) <= 0:
+		return nil, errors.New("must be a length of time, such as 30s or 2m")
+	case k.declared.GetPath():
+		value = mapTexts(value, func(path string) string { return workspace.ExpandHome(path, userHome) })
+	}
+	// A relative folder would be looked up in whatever repository is open.
+	if k.name == "plugin_dirs" && slices.ContainsFunc(texts(value), func(dir string) bool { return !filepath.IsAbs(dir) }) {
+		return nil, errors.New("must hold absolute paths")
+	}
+	return value, nil
+}
+
+// parseDuration takes a bare number for seconds, and gives 0 for nonsense.
+func parseDuration(text string) time.Duration {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, _ := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	return duration
+}
+
+// texts gives the strings in a string or a list.
+func texts(value any) []string {
+	var all []string
+	mapTexts(value, func(text string) string {
+		all = append(all, text)
+		return text
+	})
+	return all
+}
+
+func mapTexts(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		changed := make([]any, len(value))
+		for i, item := range value {
+			changed[i] = mapTexts(item, change)
+		}
+		return changed
+	}
+	return value
+}

@@ -1,0 +1,118 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/knadh/koanf/v2"
+)
+
+// Settings are the merged layers for one workspace. They never change.
+type Settings struct {
+	// Problems are the faults in all layers, in their order.
+	Problems []Problem
+
+	keys    keys
+	merged  *koanf.Koanf
+	origins map[string]string
+	stamp   string
+}
+
+// Problem is a fault in a layer.
+type Problem struct {
+	// Message names the file or variable, the key and the cure.
+	Message string
+	// Blocks names the plugins that must not run until it is mended.
+	Blocks []string
+}
+
+// maxProblems keeps a hostile file from filling every result with warnings.
+const maxProblems = 20
+
+func (s *Settings) report(message string, blocks ...string) {
+	blocks = slices.DeleteFunc(blocks, func(name string) bool { return name == "" })
+	if len(s.Problems) < maxProblems || slices.ContainsFunc(blocks, func(name string) bool { return s.Blocked(name) == nil }) {
+		s.Problems = append(s.Problems, Problem{Message: message, Blocks: blocks})
+	}
+}
+
+// Blocked returns the problems that keep a plugin from running, or nil.
+func (s *Settings) Blocked(plugin string) error {
+	var faults []error
+	for _, problem := range s.Problems {
+		if slices.Contains(problem.Blocks, plugin) {
+			faults = append(faults, errors.New(problem.Message))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// LogLevel is one of hclog's names.
+func (s *Settings) LogLevel() string { return s.merged.String("log_level") }
+
+// PluginDirs are the user's further folders of plugins, all absolute.
+func (s *Settings) PluginDirs() []string { return s.merged.Strings("plugin_dirs") }
+
+// Transcripts reports whether plugins may read the clients' logs.
+func (s *Settings) Transcripts() bool { return s.merged.Bool("transcripts") }
+
+// IdleTimeout is how long an unused plugin keeps running.
+func (s *Settings) IdleTimeout() time.Duration { return parseDuration(s.merged.String("idle_timeout")) }
+
+// Enabled reports whether the user has left a plugin on.
+func (s *Settings) Enabled(plugin string) bool { return s.merged.Bool(pluginKey(plugin, "enabled")) }
+
+// Timeout is the user's limit on a plugin's calls, or 0.
+func (s *Settings) Timeout(plugin string) time.Duration {
+	return parseDuration(s.merged.String(pluginKey(plugin, "timeout")))
+}
+
+// Origin names the layer that a plugin's setting came from.
+func (s *Settings) Origin(plugin, setting string) string {
+	return s.origins[pluginKey(plugin, setting)]
+}
+
+// Of returns, in a map of the caller's own, the values that a plugin declared.
+func (s *Settings) Of(plugin string) map[string]any {
+	values := map[string]any{}
+	for _, key := range s.keys {
+		if name := key.declared.GetKey(); key.plugin == plugin && name != "enabled" && name != "timeout" {
+			if value := s.merged.Get(key.name); value != nil {
+				values[name] = value
+			}
+		}
+	}
+	return values
+}
+
+// Secrets are the values of all secret settings.
+func (s *Settings) Secrets() []string {
+	var secrets []string
+	for _, key := range s.keys {
+		if key.declared.GetSecret() {
+			secrets = append(secrets, texts(s.merged.Get(key.name))...)
+		}
+	}
+	return secrets
+}
+
+// Value is one setting, fit to be shown.
+type Value struct {
+	Key    string `json:"key"`
+	Value  any    `json:"value"`
+	Origin string `json:"origin"`
+}
+
+// Values lists every setting, with secrets masked.
+func (s *Settings) Values() []Value {
+	values := make([]Value, len(s.keys))
+	for i, key := range s.keys {
+		values[i] = Value{Key: key.name, Value: s.merged.Get(key.name), Origin: s.origins[key.name]}
+		if key.declared.GetSecret() && values[i].Value != nil {
+			values[i].Value = strings.Repeat("*", 8)
+		}
+	}
+	return values
+}

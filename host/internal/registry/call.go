@@ -1,0 +1,126 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/host/internal/jsonobject"
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+	"github.com/carryover/carryover/proto/process"
+)
+
+// defaultTimeout is below the minute after which most clients give up.
+const defaultTimeout = 50 * time.Second
+
+// Call runs a tool and returns its result, a JSON object. progress is called
+// from the caller's goroutine. The error says what to do next.
+func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, progress func(*pb.Progress)) (json.RawMessage, error) {
+	arguments, named, err := tool.check(arguments)
+	if err != nil {
+		return nil, err
+	}
+	var place Place
+	if named == "" {
+		place = r.Locate(caller)
+	} else {
+		dir, err := r.workspaces.Named(named)
+		if err != nil {
+			return nil, err
+		}
+		place = r.placeAt(dir)
+	}
+	started := time.Now()
+	result, err := r.run(ctx, tool, place, &pb.ToolRequest{
+		Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments,
+	}, progress)
+	r.Log.Debug("call", "tool", tool.Name, "ok", err == nil, "took", time.Since(started))
+	return result, r.secrets.error(err)
+}
+
+func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb.ToolRequest, progress func(*pb.Progress)) (json.RawMessage, error) {
+	if err := place.Usable(tool.plugin); err != nil {
+		return nil, err
+	}
+	var result json.RawMessage
+	var parcels []parcel
+	timeout := cmp.Or(place.Settings.Timeout(tool.Plugin), time.Duration(tool.Declared.GetTimeoutMs())*time.Millisecond, defaultTimeout)
+	err := tool.plugin.Use(ctx, timeout, func(ctx context.Context, plugin *process.Process) error {
+		stream, err := plugin.CallTool(ctx, request)
+		for err == nil {
+			var event *pb.ToolEvent
+			event, err = stream.Recv()
+			switch event := event.GetEvent().(type) {
+			case *pb.ToolEvent_Progress:
+				progress(event.Progress)
+			case *pb.ToolEvent_Publication:
+				var stored []parcel
+				stored, err = r.store(ctx, place, event.Publication)
+				parcels = append(parcels, stored...)
+			case *pb.ToolEvent_Result:
+				result = event.Result
+				return nil
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !json.Valid(result) || result[0] != '{' {
+		return nil, fmt.Errorf("plugin %s gave no JSON object as the result of %s; its author must mend that", tool.Plugin, tool.Name)
+	}
+	warnings := r.warnings(place, tool)
+	if len(parcels) == 0 && len(warnings) == 0 {
+		return result, nil
+	}
+	fields, err := jsonobject.Parse(result)
+	if err != nil {
+		return nil, err
+	}
+	if len(warnings) > 0 {
+		var own []string
+		_ = json.Unmarshal(fields.Get("warnings"), &own) // it may be absent
+		fields.Set("warnings", jsonobject.Encode(append(own, warnings...)))
+	}
+	if len(parcels) > 0 {
+		if err := r.deliver(ctx, parcels, &fields); err != nil {
+			return nil, err
+		}
+	}
+	return fields.Bytes(), nil
+}
+
+// warnings brings to light faults that do not stop this tool, such as a sink
+// that will get nothing, if its result has a place for them.
+func (r *Registry) warnings(place Place, tool *Tool) []string {
+	if !strings.Contains(tool.Declared.GetOutputSchema(), `"warnings":{"type":"array","items":{"type":"string"}`) {
+		return nil
+	}
+	var warnings []string
+	for _, problem := range place.Settings.Problems {
+		warnings = append(warnings, problem.Message)
+	}
+	for _, plugin := range r.Plugins() {
+		if Broken(plugin) && plugin.Program != "" {
+			warnings = append(warnings, plugin.Err.Error())
+		}
+	}
+	return warnings
+}
+
+// Failure is the result that stands for failed work.
+func Failure(err error) json.RawMessage {
+	return jsonobject.Encode(struct {
+		Success bool   `json:"success"`
+		Error   string `json:"error"`
+	}{Error: err.Error()})
+}

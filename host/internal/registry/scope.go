@@ -1,0 +1,88 @@
+package registry
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/carryover/carryover/host/internal/config"
+	"github.com/carryover/carryover/host/internal/jsonobject"
+	"github.com/carryover/carryover/host/internal/supervisor"
+	"github.com/carryover/carryover/host/internal/workspace"
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+)
+
+// Caller is who asks, and what it has told of its folders.
+type Caller struct {
+	// Client is "cursor", "claude-code", "cli" and so on.
+	Client string
+	workspace.Hints
+}
+
+// Place is a workspace and its settings.
+type Place struct {
+	// Workspace is empty exactly when Problem says why none is known.
+	Workspace string
+	Problem   error
+	Settings  *config.Settings
+}
+
+// Locate finds the caller's workspace, as a call that names none would.
+func (r *Registry) Locate(caller Caller) Place {
+	dir, problem := r.workspaces.Guess(caller.Hints)
+	place := r.placeAt(dir)
+	place.Problem = problem
+	return place
+}
+
+// Pinned reports whether the workspace is fixed, so that a client's roots do not matter.
+func (r *Registry) Pinned() bool { return r.workspaces.Pinned() }
+
+func (r *Registry) placeAt(dir string) Place {
+	settings := r.settings.For(dir)
+	r.secrets.learn(settings.Secrets())
+	return Place{Workspace: dir, Settings: settings}
+}
+
+// Usable says why a plugin must not run in this place.
+func (p Place) Usable(plugin *supervisor.Plugin) error {
+	if plugin.Err != nil {
+		return plugin.Err
+	}
+	if !p.Settings.Enabled(plugin.Name) {
+		return switchedOff(plugin.Name, p.Settings)
+	}
+	if err := p.Settings.Blocked(plugin.Name); err != nil {
+		return fmt.Errorf("plugin %s is off until its settings are mended: %w", plugin.Name, err)
+	}
+	return nil
+}
+
+// scope is what a plugin is told with a request.
+func (r *Registry) scope(plugin *supervisor.Plugin, place Place, client string) *pb.Scope {
+	scope := &pb.Scope{
+		Workspace: place.Workspace, Home: r.Home, Client: client, Transcripts: place.Settings.Transcripts(),
+		Settings: jsonobject.Encode(place.Settings.Of(plugin.Name)),
+	}
+	if place.Problem != nil {
+		scope.WorkspaceProblem = place.Problem.Error()
+	}
+	for _, sink := range r.sinksOf(place) {
+		scope.Sinks = append(scope.Sinks, sink.Name)
+	}
+	reads := plugin.Manifest.GetReads()
+	for _, keeper := range r.Plugins() {
+		for _, source := range keeper.Manifest.GetSources() {
+			if !slices.Contains(reads, "*") && !slices.Contains(reads, source.GetKind()) || place.Usable(keeper) != nil {
+				continue
+			}
+			path := source.GetPath()
+			if source.GetSetting() != "" {
+				path, _ = place.Settings.Of(keeper.Name)[source.GetSetting()].(string)
+			}
+			if path != "" {
+				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind(), Path: path})
+			}
+		}
+	}
+	return scope
+}

@@ -1,0 +1,123 @@
+// Package schema checks one argument or setting against its JSON Schema, and
+// says in plain words what was expected.
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Property is the schema of one value. Values are what encoding/json decodes
+// into an interface: string, bool, float64, []any.
+type Property struct {
+	*jsonschema.Schema
+	resolved *jsonschema.Resolved
+}
+
+// Parse reads a property's schema.
+func Parse(text []byte) (Property, error) {
+	property := Property{Schema: &jsonschema.Schema{}}
+	err := json.Unmarshal(text, property.Schema)
+	if err == nil {
+		property.resolved, err = property.Resolve(nil)
+	}
+	return property, err
+}
+
+// Kind is the JSON type, null aside.
+func (p Property) Kind() string {
+	for _, kind := range p.Types {
+		if kind != "null" {
+			return kind
+		}
+	}
+	return p.Type
+}
+
+// Check says what the value must be, if it is not. The error never repeats the
+// value, which may be a secret or very long.
+func (p Property) Check(value any) error {
+	if p.resolved.Validate(value) != nil {
+		return errors.New("must be " + p.expected())
+	}
+	return nil
+}
+
+// FromText converts and checks what a person typed in a file, a variable or a
+// flag. A list is a JSON array, or items with commas between them.
+func (p Property) FromText(text string) (any, error) {
+	var value any = text
+	word := strings.ToLower(strings.TrimSpace(text))
+	switch p.Kind() {
+	case "boolean":
+		switch word {
+		case "true", "yes", "on", "1":
+			value = true
+		case "false", "no", "off", "0":
+			value = false
+		}
+	case "integer", "number":
+		if number, err := strconv.ParseFloat(word, 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
+			value = number
+		}
+	case "array":
+		items := []any{}
+		if json.Unmarshal([]byte(text), &items) != nil {
+			for item := range strings.SplitSeq(text, ",") {
+				if item = strings.TrimSpace(item); item != "" {
+					items = append(items, item)
+				}
+			}
+		}
+		value = items
+	}
+	return value, p.Check(value)
+}
+
+func (p Property) expected() string {
+	switch kind := p.Kind(); {
+	case len(p.Enum) > 0:
+		return "one of " + list(p.Enum)
+	case kind == "array" && p.Items != nil && len(p.Items.Enum) > 0:
+		return "a list of any of " + list(p.Items.Enum)
+	case kind == "array" && p.Items != nil && p.Items.Type == "string":
+		return `a list of strings, such as ["first", "second"]`
+	case kind == "boolean":
+		return "true or false"
+	case kind == "integer":
+		return "a whole number" + p.bounds()
+	case kind == "number":
+		return "a number" + p.bounds()
+	case kind == "string" && p.Pattern == "" && p.MinLength == nil && p.MaxLength == nil:
+		return "a string"
+	}
+	text, _ := json.Marshal(p.Schema) // it was parsed from JSON
+	return "valid against the schema " + string(text)
+}
+
+func (p Property) bounds() string {
+	number := func(bound *float64) string { return strconv.FormatFloat(*bound, 'f', -1, 64) }
+	switch {
+	case p.Minimum != nil && p.Maximum != nil:
+		return " from " + number(p.Minimum) + " to " + number(p.Maximum)
+	case p.Minimum != nil:
+		return " of at least " + number(p.Minimum)
+	case p.Maximum != nil:
+		return " of at most " + number(p.Maximum)
+	}
+	return ""
+}
+
+func list(values []any) string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = fmt.Sprint(value)
+	}
+	return strings.Join(words, ", ")
+}

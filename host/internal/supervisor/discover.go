@@ -1,0 +1,78 @@
+package supervisor
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+)
+
+const programPrefix = "carryover-plugin-"
+
+// bundled come first, so that no other plugin can take their tools' names.
+var bundled = []string{"sessions", "notes", "context", "search", "notion"}
+
+// Discover lists the plugins in dirs, and runs none. Of two programs with one
+// name, that in the earlier folder is used. A bundled plugin that is missing
+// is listed as broken.
+func Discover(dirs []string) []*Plugin {
+	var plugins []*Plugin
+	named := func(name string) int {
+		return slices.IndexFunc(plugins, func(p *Plugin) bool { return p.Name == name })
+	}
+	for _, name := range bundled {
+		plugins = append(plugins, &Plugin{Name: name})
+	}
+	for _, dir := range dirs {
+		for _, file := range fileNames(dir) {
+			name, ok := pluginName(file)
+			if !ok {
+				continue
+			}
+			program := filepath.Join(dir, file)
+			// `plugins new` makes a folder of this very name.
+			if info, err := os.Stat(program); err == nil && info.IsDir() {
+				continue
+			}
+			switch i := named(name); {
+			case i < 0:
+				plugins = append(plugins, &Plugin{Name: name, Program: program})
+			case plugins[i].Program == "":
+				plugins[i].Program = program
+			case plugins[i].Program != program:
+				plugins[i].Shadowed = append(plugins[i].Shadowed, program)
+			}
+		}
+	}
+	slices.SortFunc(plugins[len(bundled):], func(a, b *Plugin) int { return cmp.Compare(a.Name, b.Name) })
+	for _, plugin := range plugins {
+		if plugin.Program == "" {
+			plugin.Err = fmt.Errorf("plugin %s is missing: put %s%s beside the carryover program, or install Carryover again", plugin.Name, programPrefix, plugin.Name)
+		}
+	}
+	return plugins
+}
+
+// fileNames does not sort or examine the files: the folder may be /usr/bin.
+func fileNames(dir string) []string {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1) // what could be read is used
+	return names
+}
+
+func pluginName(file string) (string, bool) {
+	name, ok := strings.CutPrefix(file, programPrefix)
+	if ok && runtime.GOOS == "windows" {
+		name, ok = strings.CutSuffix(strings.ToLower(name), ".exe")
+	}
+	return name, ok && pb.ValidName(name)
+}
