@@ -1,0 +1,112 @@
+// Bench measures Carryover over real MCP stdio, beside its peers in the same
+// run, and prints a Markdown table. Arguments name the suites to run:
+//
+//	go run ./host/bench [-bin DIR] [SUITE...]
+//
+// A suite is a function in a file of its own, registered in that file's init.
+// It stops at its first error, by way of must or check.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/carryover/carryover/host/e2e/scratch"
+	"github.com/carryover/carryover/host/e2e/wire"
+)
+
+var suites = map[string]func(*bench){}
+
+// bench is what a suite works with. Its worlds and servers end with the suite.
+type bench struct {
+	bin      string
+	cleanups []func()
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	bin := flag.String("bin", "", "a folder that already holds the six programs")
+	flag.Parse()
+	names := flag.Args()
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(suites))
+	}
+	if *bin == "" {
+		dir, err := os.MkdirTemp("", "carryover-bin-")
+		if err == nil {
+			defer os.RemoveAll(dir)
+			*bin, err = dir, scratch.Build(dir, scratch.Programs...)
+		}
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 1
+		}
+	}
+	fmt.Printf("%s on %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Println("| Work | Ours | Compared with | Ratio | Target | Met |\n| --- | --- | --- | --- | --- | --- |")
+	status := 0
+	for _, name := range names {
+		if err := (&bench{bin: *bin}).runSuite(name); err != nil {
+			fmt.Fprintf(os.Stderr, "suite %s: %v\n", name, err)
+			status = 1
+		}
+	}
+	return status
+}
+
+// stopped carries a suite's first error up to runSuite.
+type stopped struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(stopped{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func (b *bench) runSuite(name string) (err error) {
+	if suites[name] == nil {
+		return fmt.Errorf("there is none of that name; there are %v", slices.Sorted(maps.Keys(suites)))
+	}
+	defer func() {
+		for _, cleanup := range slices.Backward(b.cleanups) {
+			cleanup()
+		}
+		switch cause := recover().(type) {
+		case nil:
+		case stopped:
+			err = cause.error
+		default:
+			panic(cause)
+		}
+	}()
+	suites[name](b)
+	return nil
+}
+
+// world is a scratch home with an empty git repository.
+func (b *bench) world() *scratch.World {
+	w := must(scratch.New(b.bin))
+	b.cleanups = append(b.cleanups, w.Remove)
+	return w
+}
+
+// serve starts Carryover in a world, for a client of that name.
+func (b *bench) serve(w *scratch.World, client string) *wire.Client {
+	return b.keep(must(wire.Connect(w.Command("serve", "--workspace", w.Workspace), client)))
+}
+
+// keep closes a server at the end of the suite, unless the suite has.
+func (b *bench) keep(c *wire.Client) *wire.Client {
+	b.cleanups = append(b.cleanups, func() { _ = c.Close() })
+	return c
+}
