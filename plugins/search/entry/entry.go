@@ -1,0 +1,145 @@
+// Package entry cuts a file into the things that a search returns: a note, one
+// session of a log, one decision.
+//
+// Stored indexes hold these entries: raise index.version when they change.
+package entry
+
+import (
+	"cmp"
+	"path"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/carryover/carryover/plugins/internal/markdown"
+)
+
+// The kinds of source whose files have a known structure. Any other is taken whole.
+const (
+	Note     = "note"
+	Session  = "session"
+	Decision = "decision"
+	Summary  = "summary"
+)
+
+// MaxPart is the most bytes in a part. It bounds the work of ranking one.
+const MaxPart = 8 << 10
+
+const maxTitle = 120
+
+// File is a file of a source.
+type File struct {
+	Kind string
+	// Name is its path within the source, with forward slashes.
+	Name     string
+	Text     string
+	Modified time.Time
+}
+
+// Entry is one thing that can be found.
+type Entry struct {
+	Kind, Title string
+	// Status is where a decision stands, if it says.
+	Status string
+	// Key is shared by the copies of a session, and by the decisions that make
+	// the same statement. It is empty for the rest.
+	Key string
+	// Copy marks what a view repeats from elsewhere.
+	Copy bool
+	// Date is zero when it is unknown.
+	Date time.Time
+	// Text has "\n" line ends, and starts on Line of the file. What belongs to
+	// another entry, or only to the format, is blanked out.
+	Text string
+	Line int
+}
+
+// Split returns a file's entries.
+func Split(file File) []Entry {
+	file.Text = strings.ReplaceAll(strings.ReplaceAll(file.Text, "\r\n", "\n"), "\r", "\n")
+	name := strings.TrimSuffix(file.Name, path.Ext(file.Name))
+	whole := Entry{Kind: file.Kind, Title: name, Date: file.Modified, Text: file.Text, Line: 1}
+	switch file.Kind {
+	case Note:
+		return []Entry{whole} // the title is the one that read_note takes
+	case Session:
+		return splitSessions(whole)
+	case Decision:
+		return splitDecisions(whole)
+	case Summary:
+		if day := findDate(name); !day.IsZero() && day.Format(time.DateOnly) != file.Modified.Local().Format(time.DateOnly) {
+			whole.Date = day
+		}
+		whole.Copy = true
+		rest, decisions := takeDecisions(whole, 0)
+		return append([]Entry{rest}, decisions...)
+	}
+	if sections := markdown.Sections(file.Text); len(sections) > 0 && sections[0].Level == 1 {
+		whole.Title = cmp.Or(titleOf(sections[0].Title), name)
+	}
+	return []Entry{whole}
+}
+
+// Parts cuts the entry into at least one piece of at most MaxPart, between
+// paragraphs where it can.
+func (e Entry) Parts() []Entry {
+	var parts []Entry
+	for len(e.Text) > MaxPart {
+		cut := MaxPart
+		for cut > MaxPart-utf8.UTFMax && !utf8.RuneStart(e.Text[cut]) {
+			cut--
+		}
+		for _, gap := range []string{"\n\n", "\n", ". ", "。", " "} {
+			if i := strings.LastIndex(e.Text[:cut], gap); i > MaxPart/2 {
+				cut = i + len(gap)
+				break
+			}
+		}
+		part := e
+		part.Text, e.Text = e.Text[:cut], e.Text[cut:]
+		e.Line += strings.Count(part.Text, "\n")
+		parts = append(parts, part)
+	}
+	return append(parts, e)
+}
+
+// span is a stretch of a text, in bytes.
+type span struct{ start, end int }
+
+// blank puts spaces in place of the spans, so that all else keeps its line and offset.
+func blank(text string, spans ...span) string {
+	kept := []byte(text)
+	for _, s := range spans {
+		for i := s.start; i < s.end; i++ {
+			if kept[i] != '\n' {
+				kept[i] = ' '
+			}
+		}
+	}
+	return string(kept)
+}
+
+// titleOf is the first line of text that has a word, cut to length.
+func titleOf(text string) string {
+	for line := range strings.Lines(text) {
+		if !hasWord(line) {
+			continue
+		}
+		line = strings.TrimLeft(line, "#>- \t")
+		letters := []rune(strings.Join(strings.Fields(line[:min(len(line), 8*maxTitle)]), " "))
+		if len(letters) <= maxTitle {
+			return string(letters)
+		}
+		title := string(letters[:maxTitle])
+		if space := strings.LastIndexByte(title, ' '); space > len(title)/2 {
+			title = title[:space]
+		}
+		return title + "…"
+	}
+	return ""
+}
+
+func hasWord(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
+}

@@ -1,0 +1,109 @@
+package entry
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestFindDate(t *testing.T) {
+	for text, want := range map[string]string{
+		"12/25/2026, 5:01:43 PM":        "2026-12-25 17:01:43",
+		"3/4/2026, 12:01:43\u202fAM":    "2026-03-04 00:01:43",
+		"03/04/2026, 17:01:43":          "2026-04-03 17:01:43",
+		"3/4/2026, 5:01:43 pm":          "2026-04-03 17:01:43",
+		"25.12.2026, 17:01:43":          "2026-12-25 17:01:43",
+		"2026/3/4 7:01:43":              "2026-03-04 07:01:43",
+		"2026-12-25, 5:01:43 p.m.":      "2026-12-25 17:01:43",
+		"session-2026-03-04-12-factors": "2026-03-04 00:00:00",
+		"2026-02-30":                    "0001-01-01 00:00:00",
+		"version 1.2.3":                 "0001-01-01 00:00:00",
+	} {
+		if got := findDate(text).Format(time.DateTime); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func decisionsOf(kind, text string) []string {
+	var found []string
+	for _, e := range Split(File{Kind: kind, Name: "f.md", Text: text}) {
+		if e.Kind == Decision && e.Key != "" {
+			found = append(found, fmt.Sprintf("%d|%s|%s|%s", e.Line, e.Title, e.Status, e.Date.Format("01-02")))
+		}
+	}
+	return found
+}
+
+func TestDecisionsInEachStyle(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind, text string
+		want       []string
+	}{
+		"old closer": {Decision, "# Log\n\n## Decision: Use JWT\n\n**Date**: 2026-03-04T12:00:00.000Z\n**Status**: approved\n",
+			[]string{"3|Use JWT|approved|03-04"}},
+		"grouped": {Decision, "# Log\n## Storage\n### ADR-1: Use SQLite\nStatus: Rejected\n### ADR-2: Use files\n#### Status\nProposed\n",
+			[]string{"3|Use SQLite|rejected|01-01", "5|Use files|proposed|01-01"}},
+		"list": {Decision, "# Log\n## Made\n- 2026-03-04: Use tabs — Why: gofmt\n  - and no spaces\n- Ship weekly\n",
+			[]string{"3|Use tabs||03-04", "5|Ship weekly||01-01"}},
+		"fence": {Decision, "## Use Make\n\n```\n## 2026-01-01: An example\n```\n", []string{"1|Use Make||01-01"}},
+		"record with an open fence": {Session,
+			"---\nformat: 1\nid: a\ntime: 2026-03-04T12:00:00Z\n---\n```\n" + listsMarker + "\n\n### Decisions Made\n\n- Use Go\n      # as it is\n- Use C\n",
+			[]string{"11|Use Go||03-04", "13|Use C||03-04"}},
+		"empty lists": {Session, "## Session: 3/4/2026, 1:00:00 PM\n### Decisions Made\n- None\n\n---\n## Session: x\n### Decisions Made\n\n---\n", nil},
+	} {
+		for _, end := range []string{"\n", "\r\n", "\r", "  \n"} {
+			if got := decisionsOf(c.kind, strings.ReplaceAll(c.text, "\n", end)); !slices.Equal(got, c.want) {
+				t.Errorf("%s with %q: got %q, want %q", name, end, got, c.want)
+			}
+		}
+	}
+}
+
+func TestRealDecisionLogs(t *testing.T) {
+	samples := os.Getenv("CARRYOVER_SAMPLES")
+	if samples == "" {
+		t.Skip("CARRYOVER_SAMPLES is not set")
+	}
+	files, _ := filepath.Glob(filepath.Join(samples, "workspaces", "*--decisions.md"))
+	if len(files) == 0 {
+		t.Fatal("no decision logs among the samples")
+	}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		dated := slices.DeleteFunc(Split(File{Kind: Decision, Text: string(text)}), func(e Entry) bool { return e.Date.IsZero() || e.Status == "" })
+		if want := strings.Count(string(text), "**ID:** DEC-"); len(dated) != want {
+			t.Errorf("%s: %d decisions, want %d", file, len(dated), want)
+		}
+	}
+}
+
+func FuzzSplit(f *testing.F) {
+	f.Add("# Session Summary\n## Session: 1/2/2026\n<!-- carryover:session a -->\nx\n### Decisions Made\n- a because b\n")
+	f.Add("---\nformat: 1\nbranch: x\n---\n" + listsMarker + "\nDecisions\n---\n1. x")
+	f.Add("## DEC-1: x\n### Decision\ny\n## More\n- z")
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text, "")
+		lines := strings.Count(text, "\n") + strings.Count(text, "\r") + 1
+		for _, kind := range []string{Note, Session, Decision, Summary, "other"} {
+			for _, e := range Split(File{Kind: kind, Name: "f.md", Text: text}) {
+				joined := ""
+				for _, part := range e.Parts() {
+					if joined += part.Text; len(part.Text) > MaxPart || part.Line < 1 || part.Line > lines {
+						t.Fatalf("%s: part %+v", kind, part)
+					}
+				}
+				if joined != e.Text {
+					t.Fatalf("%s: the parts of %q are %q", kind, e.Text, joined)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,249 @@
+// Package index keeps an SQLite FTS5 index in step with a set of sources. The
+// index is only a cache: whenever it cannot be used, it is built again.
+//
+// Processes share it. One at a time writes, and reads the files only once it
+// holds the lock, so an older text never replaces a newer one.
+package index
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/carryover/carryover/plugins/search/terms"
+	"github.com/carryover/carryover/plugins/search/watch"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// version covers the schema, and what packages terms and entry put into it.
+const version = 1
+
+// unusedFor is how long an index outlives its last use.
+const unusedFor = 30 * 24 * time.Hour
+
+// Terms are made in Go, so FTS5 only has to split them at spaces. totals spares
+// each search a count of the parts.
+const schema = `
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, problem TEXT);
+CREATE INDEX problems ON files (path) WHERE problem IS NOT NULL;
+CREATE TABLE parts (
+	id INTEGER PRIMARY KEY, file INTEGER NOT NULL, entry INTEGER NOT NULL, whole INTEGER NOT NULL,
+	kind TEXT NOT NULL, origin TEXT NOT NULL, date INTEGER, copy INTEGER NOT NULL, key TEXT,
+	line INTEGER NOT NULL, status TEXT NOT NULL, title TEXT NOT NULL, text TEXT NOT NULL);
+CREATE INDEX parts_of_file ON parts (file);
+CREATE INDEX parts_by_key ON parts (key) WHERE key IS NOT NULL;
+CREATE TABLE totals (parts INTEGER NOT NULL);
+INSERT INTO totals VALUES (0);
+CREATE VIRTUAL TABLE terms USING fts5 (title, body, content='', contentless_delete=1, tokenize='ascii');
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (terms, 'row');
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304);`
+
+// errDamaged is a fault that SQLite itself does not report.
+var errDamaged = errors.New("the index is damaged")
+
+// Source is a Markdown file or a folder of them.
+type Source struct {
+	Kind string
+	// Path is absolute, with links resolved.
+	Path string
+}
+
+// Progress hears of long work.
+type Progress func(done, total int, message string)
+
+// Index is the index of one set of sources. It is not safe for concurrent use.
+type Index struct {
+	// Analyzer is lent to the index's user, as it knows the indexed words.
+	Analyzer terms.Analyzer
+
+	folder  *safefile.Root
+	path    string
+	sources []Source
+	trees   []*watch.Tree
+
+	db *sql.DB
+	// file is the one that db has open.
+	file fs.FileInfo
+}
+
+// Name is the name of the index's file for a set of sources.
+func Name(sources []Source) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", sources))
+	return fmt.Sprintf("%x-v%d.db", sum[:10], version)
+}
+
+// New returns the index that is, or will be, kept in folder.
+func New(folder *safefile.Root, sources []Source) *Index {
+	x := &Index{folder: folder, path: folder.Path(Name(sources)), sources: sources}
+	for _, source := range sources {
+		x.trees = append(x.trees, watch.New(source.Path))
+	}
+	return x
+}
+
+// Path is the index's file.
+func (x *Index) Path() string { return x.path }
+
+// Close releases the index. It opens again at its next use.
+func (x *Index) Close() {
+	if x.db != nil {
+		_ = x.db.Close() // all is committed or given up
+	}
+	x.db = nil
+	for _, tree := range x.trees {
+		tree.Reset()
+	}
+}
+
+// View brings the index up to date and runs read on one state of it. When the
+// index proves damaged, it is built anew and read runs again.
+func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
+	err := x.view(ctx, progress, read)
+	if damaged(err) && ctx.Err() == nil {
+		if err = x.discard(ctx); err == nil {
+			err = x.view(ctx, progress, read)
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	x.Close() // what the trees reported may not have been stored
+	if ctx.Err() != nil {
+		return fmt.Errorf("the search index is not ready; search again, and it goes on from where it stopped: %w", context.Cause(ctx))
+	}
+	return fmt.Errorf("use the search index %s (it needs a writable disk with room, and is safe to delete): %w", x.path, err)
+}
+
+func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
+	if !x.current() {
+		x.Close()
+	}
+	if err := x.update(ctx, progress); err != nil {
+		return err
+	}
+	return x.read(ctx, read)
+}
+
+func (x *Index) read(ctx context.Context, read func(*Snapshot) error) error {
+	tx, err := x.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // nothing was written
+	return read(&Snapshot{ctx: ctx, tx: tx})
+}
+
+// current is false once the open file was deleted, or replaced by another process.
+func (x *Index) current() bool {
+	info, err := os.Stat(x.path)
+	return x.db != nil && err == nil && os.SameFile(info, x.file)
+}
+
+func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
+	return x.folder.Lock(ctx, filepath.Base(x.path))
+}
+
+// open needs the lock.
+func (x *Index) open() error {
+	if err := os.MkdirAll(x.folder.Dir(), 0o700); err != nil {
+		return err
+	}
+	x.prune()
+	info, err := os.Stat(x.path)
+	fresh := err != nil || info.Size() == 0
+	if fresh {
+		if err := remove(x.path); err != nil {
+			return err
+		}
+		// SQLite gives its other files the mode of this one.
+		if err := os.WriteFile(x.path, nil, 0o600); err != nil {
+			return err
+		}
+	}
+	if err := x.connect(); err != nil {
+		return err
+	}
+	if fresh {
+		_, err = x.db.Exec(fmt.Sprintf("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
+		return err
+	}
+	_ = os.Chtimes(x.path, time.Now(), time.Now()) // at worst it is pruned and built again
+	var found int
+	if err := x.db.QueryRow("PRAGMA user_version").Scan(&found); err != nil || found == version {
+		return err
+	}
+	return fmt.Errorf("%w: it has version %d", errDamaged, found)
+}
+
+func (x *Index) connect() (err error) {
+	if x.file, err = os.Stat(x.path); err != nil {
+		return err
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(x.path), "/"), RawQuery: url.Values{
+		"mode":    {"rw"},
+		"_pragma": {"busy_timeout(10000)", "synchronous(NORMAL)", "temp_store(MEMORY)", "journal_size_limit(4194304)"},
+	}.Encode()}
+	if x.db, err = sql.Open("sqlite", address.String()); err == nil {
+		x.db.SetMaxOpenConns(1)
+	}
+	return err
+}
+
+// discard deletes the damaged file, unless another process has replaced it already.
+func (x *Index) discard(ctx context.Context) error {
+	unlock, err := x.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ours := x.current()
+	if x.Close(); ours {
+		return remove(x.path)
+	}
+	return nil
+}
+
+// prune deletes the indexes of workspaces that are gone, and of other versions.
+func (x *Index) prune() {
+	others, _ := os.ReadDir(x.folder.Dir())
+	for _, other := range others {
+		path := x.folder.Path(other.Name())
+		if info, err := other.Info(); err == nil && path != x.path && filepath.Ext(path) == ".db" && time.Since(info.ModTime()) > unusedFor {
+			_ = remove(path) // the next start tries again
+		}
+	}
+}
+
+func remove(path string) error {
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// damaged tells the faults of the file from those of its surroundings, which a
+// new one would meet too.
+func damaged(err error) bool {
+	fault, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return errors.Is(err, errDamaged)
+	}
+	switch fault.Code() & 0xFF {
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_INTERRUPT:
+		return false
+	}
+	return true
+}

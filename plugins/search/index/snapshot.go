@@ -1,0 +1,174 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/carryover/carryover/plugins/search/entry"
+)
+
+// Snapshot is one state of the index.
+type Snapshot struct {
+	ctx context.Context
+	tx  *sql.Tx
+}
+
+// Part is an entry, or a piece of a long one.
+type Part struct {
+	entry.Entry
+	// ID is the same for all parts of an entry.
+	ID int64
+	// Whole is true of an entry's only part.
+	Whole bool
+	// Origin is the kind of the file's source.
+	Origin, Path string
+}
+
+// Filter narrows a search. Its zero value does not.
+type Filter struct {
+	// Kind is that of an entry or of its source.
+	Kind  string
+	Since time.Time
+	// Except lists the IDs of entries to leave out.
+	Except []int64
+}
+
+// CROSS JOIN fixes the order of a join, which SQLite may otherwise start from the wrong side.
+const (
+	partColumns = "entry, whole, kind, origin, date, copy, coalesce(key, ''), line, status, title, text, path"
+	withFile    = " CROSS JOIN files ON files.id = parts.file "
+)
+
+// Match returns at most limit parts that match an FTS5 expression, the best by BM25.
+func (s *Snapshot) Match(expression string, filter Filter, limit int) ([]Part, error) {
+	tables, conditions, arguments := "terms", "terms MATCH ?", []any{expression}
+	narrow := func(condition string, argument any) {
+		tables = "terms CROSS JOIN parts ON parts.id = terms.rowid"
+		conditions, arguments = conditions+" AND "+condition, append(arguments, argument)
+	}
+	if filter.Kind != "" {
+		narrow("? IN (kind, origin)", filter.Kind)
+	}
+	if !filter.Since.IsZero() {
+		narrow("date >= ?", filter.Since.Unix())
+	}
+	if len(filter.Except) > 0 {
+		narrow("entry NOT IN (SELECT value FROM json_each(?))", jsonList(filter.Except))
+	}
+	// Ties go to what was indexed last.
+	return s.parts(fmt.Sprintf(
+		"(SELECT terms.rowid AS found FROM %s WHERE %s ORDER BY bm25(terms, 5, 1), terms.rowid DESC LIMIT %d) CROSS JOIN parts ON parts.id = found"+withFile,
+		tables, conditions, limit), arguments...)
+}
+
+// Keyed returns at most limit whole entries that have a key, those of decision logs first.
+func (s *Snapshot) Keyed(key string, limit int) ([]Part, error) {
+	return s.parts("parts"+withFile+"WHERE key = ? AND whole ORDER BY origin != ?, copy, date LIMIT ?", key, entry.Decision, limit)
+}
+
+func (s *Snapshot) parts(from string, arguments ...any) (parts []Part, err error) {
+	err = s.each(func(rows *sql.Rows) error {
+		var p Part
+		var date sql.NullInt64
+		err := rows.Scan(&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Line, &p.Status, &p.Title, &p.Text, &p.Path)
+		if date.Valid {
+			p.Date = time.Unix(date.Int64, 0)
+		}
+		parts = append(parts, p)
+		return err
+	}, "SELECT "+partColumns+" FROM "+from, arguments...)
+	return parts, err
+}
+
+// Size is the number of parts.
+func (s *Snapshot) Size() (int, error) { return s.number("SELECT sum(parts) FROM totals") }
+
+// Files is the number of files that are indexed.
+func (s *Snapshot) Files() (int, error) {
+	return s.number("SELECT count(*) FROM files WHERE problem IS NULL")
+}
+
+// Count is the number of parts that match an FTS5 expression.
+func (s *Snapshot) Count(expression string) (int, error) {
+	return s.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
+}
+
+// Known returns those of the terms that occur, each with its number of parts.
+func (s *Snapshot) Known(terms []string) (map[string]int, error) {
+	return s.vocabulary("json_each(?) CROSS JOIN vocabulary ON term = value", jsonList(terms))
+}
+
+// Completions is Known for the first few terms that start with prefix.
+func (s *Snapshot) Completions(prefix string) (map[string]int, error) {
+	return s.vocabulary("vocabulary WHERE term >= ? AND term <= ? LIMIT 32", prefix, prefix+"\U0010FFFF")
+}
+
+func (s *Snapshot) vocabulary(from string, arguments ...any) (map[string]int, error) {
+	counts := map[string]int{}
+	return counts, s.each(func(rows *sql.Rows) error {
+		var term string
+		var count int
+		err := rows.Scan(&term, &count)
+		counts[term] = count
+		return err
+	}, "SELECT term, doc FROM "+from, arguments...)
+}
+
+// Problems names at most limit files that could not be read, each with the reason.
+func (s *Snapshot) Problems(limit int) (problems []string, err error) {
+	err = s.each(func(rows *sql.Rows) error {
+		var path, problem string
+		err := rows.Scan(&path, &problem)
+		problems = append(problems, path+": "+problem)
+		return err
+	}, "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT ?", limit)
+	return problems, err
+}
+
+// Verify reads the whole index. Its error makes View build a new one.
+func (s *Snapshot) Verify() error {
+	faults, err := s.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'")
+	if err == nil && faults > 0 {
+		return errDamaged
+	}
+	return err
+}
+
+func (s *Snapshot) number(statement string, arguments ...any) (n int, err error) {
+	err = s.each(func(rows *sql.Rows) error { return rows.Scan(&n) }, statement, arguments...)
+	return n, err
+}
+
+// each heeds cancellation between statements, which costs none of them a goroutine.
+func (s *Snapshot) each(scan func(*sql.Rows) error, statement string, arguments ...any) error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	return each(s.tx, scan, statement, arguments...)
+}
+
+type querier interface {
+	Query(statement string, arguments ...any) (*sql.Rows, error)
+}
+
+func each(db querier, scan func(*sql.Rows) error, statement string, arguments ...any) error {
+	rows, err := db.Query(statement, arguments...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return fmt.Errorf("%w: %w", errDamaged, err) // a value of the wrong type
+		}
+	}
+	return rows.Err()
+}
+
+func jsonList[T int64 | string](values []T) string {
+	list, _ := json.Marshal(append([]T{}, values...)) // numbers and strings always encode
+	return string(list)
+}

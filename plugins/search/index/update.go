@@ -1,0 +1,208 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/search/entry"
+	"github.com/carryover/carryover/plugins/search/watch"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	maxFile = 16 << 20
+	// A batch is one transaction, and so the most work that an interruption loses.
+	batchFiles, batchBytes = 2000, 8 << 20
+	// quietFiles is how many files are indexed without a word of progress.
+	quietFiles = 50
+)
+
+// change is a file to index, a stored one to forget, or both.
+type change struct {
+	watch.File
+	source int
+	// old is the stored file's id, or 0.
+	old int64
+}
+
+func (x *Index) update(ctx context.Context, progress Progress) error {
+	changed := make([][]string, len(x.trees))
+	idle := x.db != nil
+	for i, tree := range x.trees {
+		changed[i] = tree.Changed(time.Now())
+		idle = idle && len(changed[i]) == 0
+	}
+	if idle {
+		return nil
+	}
+	unlock, err := x.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if x.db != nil && !x.current() { // replaced while this process waited
+		x.Close()
+		for i, tree := range x.trees {
+			changed[i] = tree.Changed(time.Now())
+		}
+	}
+	if x.db == nil {
+		if err := x.open(); err != nil {
+			return err
+		}
+	}
+	var changes []change
+	for source, paths := range changed {
+		for _, path := range paths {
+			if changes, err = x.compare(changes, source, path); err != nil {
+				return err
+			}
+		}
+	}
+	return x.apply(ctx, changes, progress)
+}
+
+// compare appends how the files at or under path differ from the stored ones.
+func (x *Index) compare(changes []change, source int, path string) ([]change, error) {
+	type known struct {
+		id    int64
+		stamp string
+	}
+	stored := map[string]known{}
+	folder := strings.TrimSuffix(path, string(filepath.Separator))
+	err := each(x.db, func(rows *sql.Rows) error {
+		var path string
+		var file known
+		err := rows.Scan(&path, &file.id, &file.stamp)
+		stored[path] = file
+		return err
+	}, "SELECT path, id, stamp FROM files WHERE path = ? OR path > ? AND path < ?",
+		path, folder+string(filepath.Separator), folder+string(filepath.Separator+1))
+	if err != nil {
+		return nil, err
+	}
+	x.trees[source].Walk(path, func(file watch.File) {
+		old := stored[file.Path]
+		delete(stored, file.Path)
+		if (file.Stamp == "" || file.Stamp != old.stamp) && x.owner(file.Path) == source {
+			changes = append(changes, change{File: file, source: source, old: old.id})
+		}
+	})
+	for path, old := range stored {
+		if x.owner(path) == source {
+			changes = append(changes, change{old: old.id})
+		}
+	}
+	return changes, nil
+}
+
+// owner is the innermost source that holds path, so that no file is indexed twice.
+func (x *Index) owner(path string) int {
+	owner := -1
+	for i, source := range x.sources {
+		rest, found := strings.CutPrefix(path, strings.TrimSuffix(source.Path, string(filepath.Separator)))
+		if found && (rest == "" || os.IsPathSeparator(rest[0])) && (owner < 0 || len(source.Path) > len(x.sources[owner].Path)) {
+			owner = i
+		}
+	}
+	return owner
+}
+
+func (x *Index) apply(ctx context.Context, changes []change, progress Progress) error {
+	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(a.Path, b.Path) })
+	report := func(done int) {
+		if len(changes) > quietFiles {
+			progress(done, len(changes), fmt.Sprintf("Indexing: %d of %d files", done, len(changes)))
+		}
+	}
+	report(0)
+	var indexed int64
+	for done := 0; done < len(changes); {
+		end, size := done, int64(0)
+		for ; end < len(changes) && end-done < batchFiles && size < batchBytes; end++ {
+			size += changes[end].Size
+		}
+		if err := x.write(ctx, changes[done:end]); err != nil {
+			return err
+		}
+		done, indexed = end, indexed+size
+		report(done)
+	}
+	if indexed > 1<<20 {
+		debug.FreeOSMemory() // the process may now sit idle for hours
+	}
+	return nil
+}
+
+// row is a part, ready to be stored.
+type row struct {
+	entry.Entry
+	first, whole bool
+	// title and body are terms with spaces between.
+	title, body string
+}
+
+// load reads a file's parts. A file that has just gone has none.
+func (x *Index) load(c change, roots map[string]*safefile.Root) ([]row, error) {
+	if c.Err != nil {
+		return nil, c.Err
+	}
+	if c.Size > maxFile {
+		return nil, errors.New("it is larger than the limit of 16 MiB")
+	}
+	source := x.sources[c.source]
+	folder := source.Path
+	if c.Path == folder {
+		folder = filepath.Dir(folder)
+	}
+	if roots[folder] == nil {
+		root, err := safefile.New(folder, "") // reading takes no lock
+		if err != nil {
+			return nil, err
+		}
+		roots[folder] = root
+	}
+	name := filepath.ToSlash(strings.TrimLeft(c.Path[len(folder):], string(filepath.Separator)))
+	text, err := roots[folder].ReadText(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var rows []row
+	for _, e := range entry.Split(entry.File{Kind: source.Kind, Name: name, Text: text.Body, Modified: c.Modified}) {
+		parts, title := e.Parts(), x.analyze(e.Title)
+		for i, part := range parts {
+			rows = append(rows, row{Entry: part, first: i == 0, whole: len(parts) == 1, title: title, body: x.analyze(part.Text)})
+		}
+	}
+	return rows, nil
+}
+
+// analyze puts whole identifiers last, where they break no phrase.
+func (x *Index) analyze(text string) string {
+	var words, joined strings.Builder
+	words.Grow(len(text))
+	for token := range x.Analyzer.Tokens(text) {
+		list := &words
+		if token.Joined {
+			list = &joined
+		}
+		list.WriteString(token.Term)
+		list.WriteByte(' ')
+	}
+	if joined.Len() > 0 {
+		words.WriteString("· ") // a term that no query has
+		words.WriteString(joined.String())
+	}
+	return words.String()
+}

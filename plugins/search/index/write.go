@@ -1,0 +1,124 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// loaded is a file that has been read.
+type loaded struct {
+	change
+	rows    []row
+	problem error
+}
+
+// write stores a batch in one transaction, and reads the next files meanwhile.
+func (x *Index) write(ctx context.Context, batch []change) error {
+	tx, err := x.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after the commit
+	w := &writer{tx: tx, statements: map[string]*sql.Stmt{}}
+	// All deletions go first, as FTS5 writes a segment whenever ids fall.
+	w.exec("UPDATE totals SET parts = parts") // takes the write lock before anything is read
+	for _, c := range batch {
+		if c.old != 0 {
+			w.forget(c.old)
+		}
+	}
+	if w.err == nil {
+		w.err = tx.QueryRow("SELECT coalesce(max(id), 0) FROM parts").Scan(&w.lastPart)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	files := make(chan loaded, 16)
+	group.Go(func() error {
+		defer close(files)
+		roots := map[string]*safefile.Root{}
+		for _, c := range batch {
+			if c.Path == "" {
+				continue
+			}
+			rows, problem := x.load(c, roots)
+			select {
+			case files <- loaded{c, rows, problem}:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		for file := range files {
+			if w.add(file, x.sources[file.source].Kind); w.err != nil {
+				break
+			}
+		}
+		w.exec("UPDATE totals SET parts = parts + ?", w.added)
+		return w.err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// writer keeps its first error, and does nothing after it.
+type writer struct {
+	tx              *sql.Tx
+	statements      map[string]*sql.Stmt
+	lastPart, added int64
+	err             error
+}
+
+func (w *writer) exec(statement string, arguments ...any) (id, rows int64) {
+	if w.err == nil && w.statements[statement] == nil {
+		w.statements[statement], w.err = w.tx.Prepare(statement)
+	}
+	if w.err != nil {
+		return 0, 0
+	}
+	result, err := w.statements[statement].Exec(arguments...)
+	if w.err = err; err == nil {
+		id, _ = result.LastInsertId() // SQLite always has both
+		rows, _ = result.RowsAffected()
+	}
+	return id, rows
+}
+
+func (w *writer) forget(file int64) {
+	w.exec("DELETE FROM terms WHERE rowid IN (SELECT id FROM parts WHERE file = ?)", file)
+	_, parts := w.exec("DELETE FROM parts WHERE file = ?", file)
+	w.added -= parts
+	w.exec("DELETE FROM files WHERE id = ?", file)
+}
+
+func (w *writer) add(file loaded, origin string) {
+	var problem sql.NullString
+	if file.problem != nil {
+		if inner, ok := errors.AsType[*fs.PathError](file.problem); ok {
+			file.problem = inner.Err
+		}
+		// Without a stamp, it is tried again at each full walk.
+		problem, file.Stamp = sql.NullString{String: file.problem.Error(), Valid: true}, ""
+	}
+	id, _ := w.exec("INSERT INTO files (path, stamp, problem) VALUES (?, ?, ?)", file.Path, file.Stamp, problem)
+	var first int64
+	for _, r := range file.rows {
+		w.lastPart, w.added = w.lastPart+1, w.added+1
+		if r.first {
+			first = w.lastPart
+		}
+		w.exec("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
+			w.lastPart, id, first, r.whole, r.Kind, origin, sql.NullInt64{Int64: r.Date.Unix(), Valid: !r.Date.IsZero()},
+			r.Copy, r.Key, r.Line, r.Status, r.Title, r.Text)
+		w.exec("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", w.lastPart, r.title, r.body)
+	}
+}

@@ -1,0 +1,280 @@
+package search
+
+import (
+	"bytes"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/sdktest"
+)
+
+func (p project) indexFile() string {
+	p.t.Helper()
+	files, _ := filepath.Glob(filepath.Join(p.Home, "cache", "search", "*.db"))
+	if len(files) != 1 {
+		p.t.Fatalf("indexes: %q", files)
+	}
+	return files[0]
+}
+
+func needsUnix(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs links, modes, or deleting an open file")
+	}
+}
+
+func manyNotes(count int) map[string]string {
+	files := map[string]string{}
+	for i := range count {
+		files[fmt.Sprintf("notes/n%d.md", i)] = fmt.Sprintf("word%d %s", i, strings.Repeat("filler ", 100))
+	}
+	return files
+}
+
+func TestTheNextSearchSeesAChange(t *testing.T) {
+	p := start(t, nil)
+	p.finds("walrus")
+	p.write("notes/a.md", "walrus")
+	p.finds("walrus", "a")
+	for i := range 20 { // of one size, and faster than the disk's clock
+		p.write("notes/new.tmp", fmt.Sprintf("edit%02d", i))
+		p.must(os.Rename(p.path("notes/new.tmp"), p.path("notes/a.md")))
+		p.finds(fmt.Sprintf("edit%02d", i), "a")
+	}
+	p.finds("walrus")
+	p.write("notes/x/y/b.md", "narwhal")
+	p.finds("narwhal", "x/y/b")
+	p.must(os.Rename(p.path("notes/x"), p.path("notes/z")))
+	p.finds("narwhal", "z/y/b")
+	p.write("notes/z/y/c.md", "beluga")
+	p.finds("beluga", "z/y/c")
+	p.must(os.Rename(p.path("notes/z"), p.path("notes/.trash")))
+	p.finds("narwhal")
+	p.must(os.RemoveAll(p.path("notes")))
+	p.write("notes/d.md", "orca")
+	p.finds("orca edit19", "d")
+	if entries, _ := os.ReadDir(p.Workspace); len(entries) != 1 {
+		t.Errorf("searching wrote in the workspace: %v", entries)
+	}
+}
+
+func TestOnlyChangedFilesAreIndexedAgain(t *testing.T) {
+	p := start(t, manyNotes(120))
+	// Files are read again for as long as their times are too fresh to trust.
+	for deadline := time.Now().Add(time.Minute); ; p = p.another() {
+		p.finds("word7", "n7")
+		if progress := p.Progress(); len(progress) == 0 {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("every process indexes again: %q", progress)
+		}
+	}
+	p.Kill()
+	p.write("notes/n7.md", "walrus")
+	p.must(os.Remove(p.path("notes/n8.md")))
+	p = p.another()
+	p.finds("walrus word8", "n7")
+	if progress := p.Progress(); len(progress) > 0 {
+		t.Errorf("progress %q", progress)
+	}
+}
+
+func TestFirstBuildReportsProgressAndIsPrivate(t *testing.T) {
+	p := start(t, manyNotes(60))
+	p.finds("word7", "n7")
+	if progress := p.Progress(); len(progress) < 2 || progress[len(progress)-1] != "Indexing: 60 of 60 files" {
+		t.Errorf("progress %q", progress)
+	}
+	needsUnix(t)
+	files, _ := filepath.Glob(p.indexFile() + "*")
+	for _, file := range append(files, filepath.Dir(files[0])) {
+		if info, err := os.Stat(file); err != nil || info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s: %v, %v", file, info.Mode(), err)
+		}
+	}
+}
+
+func TestProcessesShareTheIndex(t *testing.T) {
+	first := start(t, manyNotes(60))
+	var group sync.WaitGroup
+	for n, p := range []project{first, first, first.another(), first.another()} {
+		group.Go(func() {
+			for i := range 10 {
+				name := fmt.Sprintf("p%di%d", n, i)
+				var r result
+				err := os.WriteFile(p.path("notes/"+name+".md"), []byte("walrus"), 0o644)
+				if err == nil {
+					err = p.Call(t.Context(), "search_memory", request{Query: name}, &r)
+				}
+				if err != nil || len(r.Hits) != 1 {
+					t.Errorf("%s: %+v, %v", name, r, err)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if hits := first.search(request{Query: "walrus", Limit: 50}).Hits; len(hits) != 40 {
+		t.Errorf("%d hits", len(hits))
+	}
+	first.indexFile()
+}
+
+func execute(statement string) func(string) error {
+	return func(file string) error {
+		db, err := sql.Open("sqlite", file)
+		if err == nil {
+			defer db.Close()
+			_, err = db.Exec(statement)
+		}
+		return err
+	}
+}
+
+func TestIndexRepairsItself(t *testing.T) {
+	needsUnix(t)
+	overwrite := func(from int) func(string) error {
+		return func(file string) error {
+			if err := execute("PRAGMA wal_checkpoint(TRUNCATE)")(file); err != nil {
+				return err
+			}
+			data, err := os.ReadFile(file)
+			if err != nil {
+				return err
+			}
+			return os.WriteFile(file, append(data[:from], bytes.Repeat([]byte("junk"), (len(data)-from)/4)...), 0o600)
+		}
+	}
+	for name, damage := range map[string]func(file string) error{
+		"deleted":        os.Remove,
+		"folder deleted": func(file string) error { return os.RemoveAll(filepath.Dir(file)) },
+		"emptied":        func(file string) error { return os.Truncate(file, 0) },
+		"no database":    overwrite(0),
+		"pages ruined":   overwrite(8192),
+		"table dropped":  execute("DROP TABLE parts"),
+		"terms ruined":   execute("UPDATE terms_data SET block = x'ffffffffffffffffffffffff'"),
+		"other version":  execute("DELETE FROM parts WHERE title = 'n8'; PRAGMA user_version = 99"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := start(t, manyNotes(20))
+			p.finds("word7", "n7")
+			p.must(damage(p.indexFile()))
+			p.finds("word7", "n7")
+			later := p.another()
+			later.finds("word8", "n8")
+			p.write("notes/new.md", "walrus")
+			p.finds("walrus", "new")
+			later.finds("walrus", "new")
+		})
+	}
+}
+
+func TestUnusedIndexesArePruned(t *testing.T) {
+	p := start(t, nil)
+	p.finds("walrus")
+	old, then := filepath.Join(filepath.Dir(p.indexFile()), "old-v0.db"), time.Now().AddDate(0, -2, 0)
+	p.must(os.WriteFile(old, nil, 0o600))
+	p.must(os.Chtimes(old, then, then))
+	p.another().finds("walrus")
+	if p.indexFile() == old {
+		t.Error("the wrong index is left")
+	}
+}
+
+func TestStaysInsideItsSources(t *testing.T) {
+	needsUnix(t)
+	p := start(t, map[string]string{
+		"notes/a.md": "walrus", "notes/.trash/a.md": "walrus", "notes/.obsidian/b.md": "walrus", "notes/c.txt": "walrus",
+		"private/d.md": "walrus", ".env": "walrus", ".agent-os/product/roadmap.md": "walrus",
+	})
+	outside := t.TempDir()
+	p.must(os.WriteFile(filepath.Join(outside, "e.md"), []byte("walrus"), 0o644))
+	for link, target := range map[string]string{
+		"notes/e.md": filepath.Join(outside, "e.md"), "notes/out": outside, "notes/up": "../private", "notes/loop": ".", "notes/alias.md": "a.md",
+		"runbooks": outside, ".agent-os/product/decisions.md": "../../.env",
+	} {
+		p.must(os.Symlink(target, p.path(link)))
+	}
+	r := p.search(request{Query: "walrus"})
+	if len(r.Hits) != 1 || r.Hits[0].Title != "a" || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "runbooks") {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestNestedSourcesIndexAFileOnce(t *testing.T) {
+	p := start(t, map[string]string{"context-summaries/a.md": "walrus"})
+	p.Plugin = sdktest.Start(t, sdktest.Options{Workspace: p.Workspace, Sources: append([]sdk.Source{{Kind: "note", Path: "."}, sources[4]}, sources...)})
+	if hits := p.search(request{Query: "walrus"}).Hits; len(hits) != 1 || hits[0].Kind != "summary" {
+		t.Errorf("got %+v", hits)
+	}
+}
+
+func TestUnreadableFileIsNamedAndBreaksNothing(t *testing.T) {
+	p := start(t, map[string]string{
+		"notes/a.md": "walrus", "notes/huge.md": "", "notes/binary.md": "\x00\xff\xfe\x80 narwhal \x00 beluga",
+		"notes/utf16.md": "\xff\xfeo\x00r\x00c\x00a\x00",
+	})
+	p.must(os.Truncate(p.path("notes/huge.md"), 17<<20))
+	if r := p.search(request{Query: "walrus"}); len(r.Hits) != 1 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "huge.md: it is larger") {
+		t.Errorf("got %+v", r)
+	}
+	p.finds("orca", "utf16")
+	if hits := p.search(request{Query: "beluga"}).Hits; len(hits) != 1 || !strings.HasSuffix(hits[0].Excerpt, "narwhal beluga") {
+		t.Errorf("got %+v", hits)
+	}
+	findings, err := p.Check(t.Context())
+	if err != nil || len(findings) != 2 || findings[0].Cure != "" || findings[1].Cure == "" || !strings.Contains(findings[1].Detail, "huge.md") {
+		t.Errorf("got %+v, %v", findings, err)
+	}
+}
+
+func TestForbiddenFileIsFoundOnceItCanBeRead(t *testing.T) {
+	needsUnix(t)
+	if os.Geteuid() == 0 {
+		t.Skip("root can read anything")
+	}
+	p := start(t, map[string]string{"notes/a.md": "walrus", "notes/shut/b.md": "narwhal"})
+	for _, name := range []string{"notes/a.md", "notes/shut"} {
+		p.must(os.Chmod(p.path(name), 0))
+	}
+	if r := p.search(request{Query: "walrus narwhal"}); len(r.Hits) != 0 || len(r.Warnings) != 2 {
+		t.Errorf("got %+v", r)
+	}
+	for _, name := range []string{"notes/a.md", "notes/shut"} {
+		p.must(os.Chmod(p.path(name), 0o755))
+	}
+	if r := p.search(request{Query: "walrus narwhal"}); len(r.Hits) != 2 || len(r.Warnings) != 0 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	p := start(t, manyNotes(3))
+	says := func(want string) {
+		t.Helper()
+		if findings, err := p.Check(t.Context()); err != nil || len(findings) != 1 || findings[0].Cure != "" || !strings.Contains(findings[0].Detail, want) {
+			t.Errorf("got %+v, %v; want %q", findings, err, want)
+		}
+	}
+	says("not built yet")
+	p.finds("word1", "n1")
+	says("files: 3")
+
+	// A search for notes never reads this table's index.
+	p.Kill()
+	p.must(execute("PRAGMA writable_schema = ON; UPDATE sqlite_schema SET rootpage = 2 WHERE name = 'parts_by_key'")(p.indexFile()))
+	damaged, err := os.ReadFile(p.indexFile())
+	p.must(err)
+	p = p.another()
+	says("files: 3")
+	if now, _ := os.ReadFile(p.indexFile()); bytes.Equal(now, damaged) {
+		t.Error("the damaged index is still there")
+	}
+}

@@ -1,0 +1,161 @@
+// Package search is the plugin that searches all that a project remembers: the
+// notes, sessions, decisions and summaries that other plugins declare as sources.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/search/entry"
+	"github.com/carryover/carryover/plugins/search/index"
+	"github.com/carryover/carryover/plugins/search/query"
+	"github.com/carryover/carryover/sdk"
+)
+
+const (
+	defaultLimit = 10
+	maxLimit     = 50
+	maxQuery     = 4096
+	// maxProblems is how many unreadable files a result or a check names.
+	maxProblems = 3
+)
+
+// Settings is empty: what is searched follows from the other plugins' settings.
+type Settings struct{}
+
+type request struct {
+	Query string `json:"query" jsonschema:"A question, words, a path or a \"phrase\""`
+	Kind  string `json:"kind,omitempty" jsonschema:"note, session, decision or summary"`
+	Since string `json:"since,omitempty" jsonschema:"YYYY-MM-DD or RFC 3339"`
+	Limit int    `json:"limit,omitempty" min:"1"`
+}
+
+type result struct {
+	Hits     []hit    `json:"hits"`
+	Message  string   `json:"message,omitempty"`
+	Warnings []string `json:"warnings,omitzero"`
+}
+
+// Plugin returns the search plugin.
+func Plugin() sdk.Plugin[Settings] {
+	open := &indexes{}
+	return sdk.Plugin[Settings]{
+		Name:         "search",
+		Instructions: "Before you redo earlier work or reopen a decision, ask search_memory.",
+		Reads:        []string{"*"},
+		Tools: []sdk.Tool[Settings]{sdk.NewTool(sdk.ToolSpec{
+			Name:        "search_memory",
+			Title:       "Search memory",
+			Description: "Search this project's notes, past sessions, decisions and summaries. Best hits first.",
+			ReadOnly:    true,
+			Idempotent:  true,
+			Timeout:     10 * time.Minute, // for the first build of a very large index
+			Command:     sdk.Command{Name: "search", Args: []string{"query"}},
+		}, open.search)},
+		Check: open.check,
+	}
+}
+
+func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in request) (result, error) {
+	switch {
+	case strings.TrimSpace(in.Query) == "":
+		return result{}, errors.New("query is empty; pass a question or a few words")
+	case len(in.Query) > maxQuery:
+		return result{}, fmt.Errorf("query is longer than the limit of %d bytes; pass a question or a few words", maxQuery)
+	}
+	filter, err := filterOf(in, call.Sources)
+	if err != nil {
+		return result{}, err
+	}
+	limit := defaultLimit
+	if in.Limit > 0 {
+		limit = min(in.Limit, maxLimit)
+	}
+	sources, skipped, err := locate(call)
+	if err != nil {
+		return result{}, err
+	}
+	var out result
+	err = open.use(ctx, call, sources, func(x *index.Index) error {
+		return x.View(ctx, rising(call.Progress), func(snapshot *index.Snapshot) error {
+			q := query.Parse(&x.Analyzer, in.Query)
+			wordless := q.Empty()
+			if err := q.Resolve(snapshot); err != nil {
+				return err
+			}
+			// One more than the limit shows whether there are more.
+			found, err := finder{snapshot, &x.Analyzer, q, filter}.find(limit + 1)
+			if err != nil {
+				return err
+			}
+			problems, err := snapshot.Problems(maxProblems)
+			out = result{}
+			for _, problem := range append(problems, skipped...) {
+				out.Warnings = append(out.Warnings, shorten("Not searched: "+problem, maxWarning))
+			}
+			out.fill(found, limit, filter.Kind, remarks(q, wordless))
+			return err
+		})
+	})
+	return out, err
+}
+
+// filterOf has no enum for kind, as any plugin may add one.
+func filterOf(in request, sources []sdk.Source) (index.Filter, error) {
+	filter := index.Filter{Kind: strings.TrimSpace(in.Kind)}
+	kinds := []string{entry.Note, entry.Session, entry.Decision, entry.Summary}
+	for _, source := range sources {
+		if !slices.Contains(kinds, source.Kind) {
+			kinds = append(kinds, source.Kind)
+		}
+	}
+	if filter.Kind != "" && !slices.Contains(kinds, filter.Kind) {
+		return filter, fmt.Errorf("there is no kind %q; use one of %s, or leave it out", shorten(in.Kind, 40), strings.Join(kinds, ", "))
+	}
+	since := strings.TrimSpace(in.Since)
+	if since == "" {
+		return filter, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04"} {
+		if date, err := time.ParseInLocation(layout, since, time.Local); err == nil {
+			filter.Since = date
+			return filter, nil
+		}
+	}
+	return filter, fmt.Errorf("since is %q; write a date such as 2026-03-04, or a time such as 2026-03-04T09:00:00Z", shorten(since, 40))
+}
+
+// locate resolves the sources. It says which it skips, and fails only when all
+// of them lack a workspace.
+func locate(call *sdk.Call[Settings]) (sources []index.Source, skipped []string, err error) {
+	_, noWorkspace := call.Workspace()
+	for _, source := range call.Sources {
+		if noWorkspace != nil && !filepath.IsAbs(source.Path) {
+			skipped = []string{"the project's own files: " + noWorkspace.Error()}
+		} else if root, err := call.Open(source.Path); err != nil {
+			skipped = append(skipped, err.Error())
+		} else {
+			sources = append(sources, index.Source{Kind: source.Kind, Path: root.Dir()})
+		}
+	}
+	if len(sources) == 0 {
+		return nil, skipped, noWorkspace
+	}
+	return sources, skipped, nil
+}
+
+// rising drops the reports of a build that had to start again, until it catches up.
+func rising(report index.Progress) index.Progress {
+	last := -1
+	return func(done, total int, message string) {
+		if done > last {
+			last = done
+			report(done, total, message)
+		}
+	}
+}

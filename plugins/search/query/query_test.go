@@ -1,0 +1,91 @@
+package query
+
+import (
+	"database/sql"
+	"math"
+	"strings"
+	"testing"
+
+	_ "modernc.org/sqlite"
+
+	"github.com/carryover/carryover/plugins/search/terms"
+)
+
+func TestParse(t *testing.T) {
+	for question, want := range map[string]string{
+		"Why did we choose Postgres?": `(("choos") OR ("postgr"))`,
+		"who are you":                 `(("who") OR ("are") OR ("you"))`,
+		"the IT budget":               `(("it") OR ("budget"))`,
+		"why doesn't the user's job":  `(("user") OR ("job"))`,
+		"retryLimit retry_limit":      `(("retrylimit" OR "retri" "limit"))`,
+		"see queue/pg.go.":            `(("see") OR ("queue" "pg" "go"))`,
+		"blue-green":                  `(("blue") OR ("green"))`,
+		`"of mice" men`:               `("of" "mous") AND (("of" "mous") OR ("man"))`,
+		`a 5" disk`:                   `(("5") OR ("disk"))`,
+		"用redis缓存":                    `(("用") OR ("redi") OR ("缓" "存"))`,
+	} {
+		got := Parse(new(terms.Analyzer), question).Expression()
+		if want = strings.ReplaceAll(want, `" "`, " "); got != want {
+			t.Errorf("%s: got %s, want %s", question, got, want)
+		}
+	}
+}
+
+// checked passes each expression to FTS5, and knows the terms of even length.
+type checked struct{ db *sql.DB }
+
+func (checked) Size() (int, error) { return 10, nil }
+
+func (c checked) Count(expression string) (count int, err error) {
+	err = c.db.QueryRow("SELECT count(*) FROM terms WHERE terms MATCH ?", expression).Scan(&count)
+	return 1 - len(expression)%2, err
+}
+
+func (checked) Known(terms []string) (map[string]int, error) {
+	known := map[string]int{}
+	for _, term := range terms {
+		if len(term)%2 == 0 {
+			known[term] = 1
+		}
+	}
+	return known, nil
+}
+
+func (checked) Completions(string) (map[string]int, error) { return nil, nil }
+
+func FuzzQuery(f *testing.F) {
+	for _, seed := range []string{
+		`why "a b" OR NOT c*`, "a_B/c.D:1", "“東京”のｻｰﾊﾞｰ", "e\u0301\u0301 _x_ C++ it's", "\xff\x00\"", "½ ™ ﷺ ゛ ˂", "a\u00ADB_\u037a", "ͺ_ͺa", "«",
+	} {
+		f.Add(seed)
+	}
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer db.Close()
+	db.SetMaxOpenConns(1)
+	if _, err := db.Exec("CREATE VIRTUAL TABLE terms USING fts5 (body, tokenize='ascii')"); err != nil {
+		f.Fatal(err)
+	}
+	var analyzer terms.Analyzer
+	f.Fuzz(func(t *testing.T, question string) {
+		q := Parse(&analyzer, question)
+		if err := q.Resolve(checked{db}); err != nil {
+			t.Fatal(err)
+		}
+		if q.Empty() {
+			return
+		}
+		if _, err := (checked{db}).Count(q.Expression()); err != nil {
+			t.Fatalf("%s: %v", q.Expression(), err)
+		}
+		for _, texts := range [][]Text{{{Body: question}, {}}, {{Title: question}}} {
+			for i, score := range q.Rank(&analyzer, texts) {
+				if math.IsNaN(score.Value) || math.IsInf(score.Value, 0) || score.Value < 0 || score.At >= len(texts[i].Body) {
+					t.Fatalf("score %+v", score)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,170 @@
+// Package watch tells which Markdown files may have changed, without looking at
+// each of them every time.
+//
+// It has no goroutine and no delay. On Linux it reads the kernel's queue when it
+// is asked, so a write that has returned is always reported. Elsewhere it polls:
+// a file that is created, renamed or replaced shows at once in its folder's
+// stamp, and one that is rewritten in place within pollEvery.
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const pollEvery = 500 * time.Millisecond
+
+// File is a Markdown file, or a folder that could not be listed.
+type File struct {
+	Path string
+	// Stamp differs after any change. It is empty when that cannot be promised.
+	Stamp    string
+	Size     int64
+	Modified time.Time
+	Err      error
+}
+
+// Tree is a Markdown file or a folder of them, which need not exist. It is not
+// safe for concurrent use.
+type Tree struct {
+	path string
+	// root is what path was at the last full walk; nil asks for another.
+	root   fs.FileInfo
+	walked time.Time
+	// queue is nil when polling, which compares stamps.
+	queue  *queue
+	stamps map[string]string
+	absent bool
+}
+
+// New returns the tree at an absolute path that has no links in it.
+func New(path string) *Tree { return &Tree{path: path} }
+
+// Changed returns the files and folders to Walk: whatever may have changed since
+// it was last walked, and at first the whole tree.
+func (t *Tree) Changed(now time.Time) []string {
+	root, err := os.Lstat(t.path)
+	if err != nil && t.absent {
+		return nil
+	}
+	if err == nil && t.root != nil && os.SameFile(root, t.root) {
+		if t.queue == nil && now.Sub(t.walked) < pollEvery && t.stampsHold() {
+			return nil
+		}
+		if t.queue != nil {
+			if paths, complete := t.queue.drain(t.path); complete {
+				return paths
+			}
+		}
+	}
+	t.Reset()
+	t.root, t.absent, t.walked, t.stamps = root, err != nil, now, map[string]string{}
+	if err == nil && root.IsDir() {
+		t.queue = newQueue(t.path)
+	}
+	return []string{t.path}
+}
+
+func (t *Tree) stampsHold() bool {
+	for path, stamp := range t.stamps {
+		if info, err := os.Lstat(path); err != nil || stamp == "" || stampOf(info) != stamp {
+			return false
+		}
+	}
+	return true
+}
+
+// Reset releases what the tree holds, and makes Changed report all of it.
+func (t *Tree) Reset() {
+	t.poll()
+	t.root, t.absent = nil, false
+}
+
+// poll gives up the kernel's queue.
+func (t *Tree) poll() {
+	if t.queue != nil {
+		t.queue.close()
+		t.queue = nil
+	}
+}
+
+// Walk visits the Markdown files at or under a path that Changed returned. It
+// skips what is hidden, and follows no link: one that stays in the tree leads to
+// a file that is visited anyway.
+func (t *Tree) Walk(path string, visit func(File)) {
+	info, err := os.Lstat(path)
+	if err == nil {
+		t.walk(path, info, visit)
+	} else if !gone(err) {
+		visit(File{Path: path, Err: err})
+	}
+}
+
+func (t *Tree) walk(path string, info fs.FileInfo, visit func(File)) {
+	switch {
+	case info.IsDir():
+		if err := t.walkFolder(path, info, visit); err != nil && !gone(err) {
+			visit(File{Path: path, Err: err})
+		}
+	case info.Mode().IsRegular() && isMarkdown(path):
+		stamp := stampOf(info)
+		if linked := hardLinked(info); linked || path == t.path {
+			// Such a file may change without a sign in its folder.
+			t.stamps[path] = stamp
+			t.poll()
+		}
+		visit(File{Path: path, Stamp: stamp, Size: info.Size(), Modified: info.ModTime()})
+	}
+}
+
+// walkFolder watches before it lists, so that no change falls between the two.
+func (t *Tree) walkFolder(path string, info fs.FileInfo, visit func(File)) error {
+	t.stamps[path] = stampOf(info)
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if t.queue != nil && t.queue.add(path) != nil {
+		t.poll() // most likely the user's limit of watches
+	}
+	for {
+		infos, err := folder.Readdir(512)
+		for _, info := range infos {
+			if !hidden(info.Name()) {
+				t.walk(filepath.Join(path, info.Name()), info, visit)
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+
+func hidden(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
+
+func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
+
+// stampOf is empty for a file so fresh that a second write could get the same time.
+func stampOf(info fs.FileInfo) string {
+	changed, inode := identity(info)
+	tick := 50 * time.Millisecond
+	if changed.Nanosecond() == 0 {
+		tick = 2 * time.Second // a disk that keeps whole seconds
+	}
+	if time.Since(changed).Abs() < tick {
+		return ""
+	}
+	return fmt.Sprintf("%x %x %x %x", info.Size(), info.ModTime().UnixNano(), changed.UnixNano(), inode)
+}
