@@ -1,0 +1,375 @@
+package transcript
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func openFile(t testing.TB, path string) Transcript {
+	t.Helper()
+	path = realPath(must(filepath.Abs(path)))
+	source, err := Open(path, Places{Workspace: filepath.Dir(path)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return source
+}
+
+func fixture(name string) string { return string(must(os.ReadFile(filepath.Join("testdata", name)))) }
+
+func events(t testing.TB, source Transcript, span Span) []Event {
+	t.Helper()
+	var all []Event
+	if err := source.Read(t.Context(), span, func(event Event) { all = append(all, event) }); err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// show gives one line for each event.
+func show(all []Event) string {
+	var lines strings.Builder
+	for _, e := range all {
+		detail := e.Text
+		switch e.Kind {
+		case ToolCall:
+			detail = strings.TrimSpace(e.Tool + " " + e.Command)
+		case FileEdit, FileRead:
+			detail = strings.TrimSpace(filepath.ToSlash(e.Path) + " " + string(e.Change))
+		case TaskList:
+			detail = fmt.Sprint(e.Tasks)
+		case UsageReport:
+			detail = fmt.Sprint(e.Usage)
+		}
+		if e.Failed {
+			detail = "failed " + detail
+		}
+		fmt.Fprintln(&lines, strings.TrimSpace(e.Kind.String()+" "+strings.ReplaceAll(detail, "\n", "⏎")))
+	}
+	return lines.String()
+}
+
+func expect(t *testing.T, all []Event, want string) {
+	t.Helper()
+	want = strings.TrimLeft(want, "\n")
+	if got := show(all); got != want {
+		t.Errorf("events differ:\n%s", udiff.Unified("want", "got", want, got))
+	}
+}
+
+var readerCases = []struct {
+	file, client string
+	usage        Usage
+	events       string
+}{
+	{"claude.jsonl", "claude-code", Usage{Tokens: 505}, `
+injected <carryover-brief>⏎Never use tabs.⏎</carryover-brief>
+person Add CSV export.
+injected <system-reminder>Be brief.</system-reminder>
+reasoning Read first.
+usage {1103 0 0}
+agent Looking.
+usage {1103 0 0}
+call Read
+result package report
+read /w/app/report.go
+call Edit
+result failed The user doesn't want to proceed with this tool use. To tell you how to proceed,
+person Leave that file alone.
+call Write
+result File created
+edit /w/app/csv.go written
+call Bash go test
+result failed FAIL⏎exit 1
+call TaskCreate
+result Task #7 created successfully: Quote commas
+tasks [{Quote commas pending}]
+call TaskUpdate
+result Updated task #7 status
+tasks [{Quote commas completed}]
+call mcp__carryover__resume_session
+injected Next: old work
+person Add a header row.
+person And a footer.
+compaction
+compaction So far: CSV.
+injected Caveat.
+injected <command-name>/compact</command-name>
+injected [Request interrupted by user]
+agent Done.
+usage {505 0 0}
+error Usage limit reached
+`},
+	{"codex.jsonl", "codex", Usage{Tokens: 4000, Window: 258400}, `
+injected Sandbox rules.
+injected # AGENTS.md instructions for /w/app
+injected <environment_context>zsh</environment_context>
+person Add CSV export.
+reasoning Plan first.
+call update_plan
+result Plan updated
+tasks [{Write it in_progress} {Test it pending}]
+call apply_patch
+result Success.
+edit /w/app/csv.go written
+edit /w/app/old.go deleted
+edit /w/app/new.go written
+edit /w/app/gone.go deleted
+call apply_patch
+result failed apply_patch verification failed: no match
+call apply_patch
+result Success.
+edit /w/app/once.go modified
+call exec
+result Script completed
+edit /w/app/script.go written
+call exec_command go test
+result failed FAIL
+call shell cat a.go
+result Exit code: 3
+read /w/app/sub/a.go
+usage {30000 258400 0}
+error Usage limit reached
+compaction
+usage {4000 258400 0}
+`},
+	{"codex-bare.jsonl", "codex", Usage{}, `
+person Add CSV export.
+agent Done.
+`},
+	{"gemini.jsonl", "gemini", Usage{Tokens: 700, Window: 1 << 20}, `
+injected <session_context>linux</session_context>
+person Add CSV export.
+reasoning Write first.
+agent Writing.
+usage {1200 1048576 0}
+call write_file
+result Created
+edit csv.go written
+call replace
+result failed No match
+call run_shell_command go test
+result failed FAIL⏎Exit Code: 1
+call write_todos
+result Updated
+tasks [{Test it pending}]
+error Quota exceeded
+compaction <state_snapshot>CSV</state_snapshot>
+agent Done.
+usage {700 1048576 0}
+`},
+	{"gemini-old.json", "gemini", Usage{Tokens: 800, Window: 1 << 20}, `
+person Add CSV export.
+agent Done.
+usage {800 1048576 0}
+`},
+	{"cursor.jsonl", "cursor", Usage{}, `
+injected <timestamp>Wednesday, Mar 4, 2026, 2:30 PM (UTC+5:30)</timestamp>
+person Add CSV export.
+agent Writing.
+call Read
+read /w/app/report.go
+call StrReplace
+edit /w/app/csv.go modified
+call Grep
+call TodoWrite
+tasks [{Write it in_progress} {Test it pending}]
+call TodoWrite
+tasks [{Write it completed} {Test it pending}]
+call end_session
+error The turn ended with an error.
+`},
+	{"cursor-export.md", "", Usage{}, `
+injected # Fix login⏎_Exported on 3/4/2026 at 09:15:00 GMT+1 from Cursor (2.4.0)_
+person Why does login fail?⏎User: guest
+agent The cookie expires.⏎⏎---⏎⏎See:⏎` + "```" + `go⏎MaxAge: 1
+person Merci, ça marche.
+`},
+	{"cursor-old.txt", "", Usage{}, `
+person Add CSV export.
+reasoning Write first.
+agent Writing.
+call Write
+edit /w/app/csv.go written
+result   Created
+agent Done.
+`},
+	{"kiro2.jsonl", "kiro", Usage{Tokens: 32000, Window: 256000, Percent: 12.5}, `
+person Add CSV export.
+call write
+result Replaced
+edit /w/app/csv.go modified
+call write
+result failed Denied
+call read
+result package a
+read /w/app/a.go
+read /w/app/b.go
+call shell go test
+result failed FAIL
+call todo_list
+result Created
+tasks [{Write it pending} {Test it pending}]
+call todo_list
+result Marked
+tasks [{Write it completed} {Test it pending}]
+agent Done.
+`},
+	{"kiro3.jsonl", "kiro", Usage{Percent: 41.5}, `
+person Add CSV export.
+reasoning Write first.
+call fs_write
+result Created
+edit /w/app/csv.go written
+call new_editor
+result Edited
+edit /w/app/b.go modified
+call execute_bash go test
+result failed FAIL
+agent Done.
+usage {0 0 41.5}
+`},
+}
+
+func expectUsage(t *testing.T, source Transcript, want Usage) {
+	t.Helper()
+	usage, reported, err := source.Usage(t.Context())
+	if err != nil || usage != want || reported != (want != Usage{}) {
+		t.Errorf("usage is %v, %t, %v; want %v", usage, reported, err, want)
+	}
+}
+
+func TestReaders(t *testing.T) {
+	for _, c := range readerCases {
+		t.Run(c.file, func(t *testing.T) {
+			source := openFile(t, filepath.Join("testdata", c.file))
+			if source.Client != c.client {
+				t.Errorf("client is %q, want %q", source.Client, c.client)
+			}
+			expect(t, events(t, source, Span{}), c.events)
+			expectUsage(t, source, c.usage)
+		})
+	}
+}
+
+func TestTimes(t *testing.T) {
+	want := time.Date(2026, 3, 4, 9, 0, 0, 0, time.UTC)
+	for _, file := range []string{"claude.jsonl", "codex.jsonl", "gemini.jsonl", "cursor.jsonl", "kiro2.jsonl", "kiro3.jsonl"} {
+		for _, event := range events(t, FromText(fixture(file)), Span{}) {
+			if !event.Time.Truncate(time.Minute).Equal(want) {
+				t.Errorf("%s: a %s event is at %v", file, event.Kind, event.Time)
+			}
+		}
+	}
+}
+
+func TestText(t *testing.T) {
+	const plain = "person Fix it.\nagent Done.\n"
+	for text, want := range map[string]string{
+		"User: Fix it.\nAssistant: Done.":                                        plain,
+		"user: Fix it.\nassistant: Done.\n":                                      plain,
+		"HUMAN: Fix it.\rAI: Done.\r":                                            plain,
+		"Utilisateur\u00a0: Fix it.\r\n\r\nAssistant : Done.":                    plain,
+		"**User:** Fix it.\n\n**Claude Code**: Done.":                            plain,
+		"## User\n\nFix it.\n\n## Assistant\n\nDone.":                            plain,
+		"[User] Fix it.\n[Assistant] Done.":                                      plain,
+		"[10:02] User: Fix it.\n[10:03] GitHub Copilot: Done.":                   plain,
+		"You said:\nFix it.\nChatGPT said:\nDone.":                               plain,
+		"_**User (09:15Z)**_\n\nFix it.\n\n---\n\n_**Agent (m 09:16Z)**_\nDone.": plain,
+
+		"Notes\nUser: Fix it.":                                       "prose Notes\nperson Fix it.\n",
+		"We set up the database.\nuser: postgres\nModel: small":      "prose We set up the database.⏎user: postgres⏎Model: small\n",
+		"User accounts are done.\n## Agent setup":                    "prose User accounts are done.⏎## Agent setup\n",
+		"User: See\n```\nAssistant: no\n```\nAssistant: Done.":       "person See⏎```⏎Assistant: no⏎```\nagent Done.\n",
+		"User: Go\nAI: Ok\n<tool-use x>\nout\n</tool-use>\nDone.":    "person Go\nagent Ok\nresult <tool-use x>⏎out⏎</tool-use>\nagent Done.\n",
+		"User: What is <carryover-brief> for?":                       "person What is <carryover-brief> for?\n",
+		"<carryover-brief>\nUser: old\n</carryover-brief>\nUser: Go": "injected <carryover-brief>⏎User: old⏎</carryover-brief>\nperson Go\n",
+		`{"name": "some other JSON"}`:                                `prose {"name": "some other JSON"}` + "\n",
+		"":                                                           "",
+	} {
+		t.Run(text, func(t *testing.T) { expect(t, events(t, FromText(text), Span{}), want) })
+	}
+}
+
+func TestTextKnowsItsLines(t *testing.T) {
+	var lines []int
+	for _, event := range events(t, FromText("User:\n\none\n<system-reminder>\nx\n</system-reminder>\n\ntwo\nAssistant: three"), Span{}) {
+		lines = append(lines, event.Line)
+	}
+	if got := fmt.Sprint(lines); got != "[3 4 8 9]" {
+		t.Errorf("lines are %s", got)
+	}
+}
+
+func TestCommandEffects(t *testing.T) {
+	for command, want := range map[string]string{
+		"cat a.go":                         "read /w/a.go\n",
+		"cat > a.go <<'EOF'\nrm b.go\nEOF": "edit /w/a.go written\n",
+		"cat <<EOF >> 'a.go'\nx\nEOF":      "edit /w/a.go modified\n",
+		"sed -i 's/a/b/' src/a.go":         "edit /w/src/a.go modified\n",
+		"git rm a.go":                      "edit /w/a.go deleted\n",
+		"apply_patch <<E\n*** Begin Patch\n*** Add File: a b.go\nE": "edit /w/a b.go written\n",
+		"cd sub && cat > a.go":         "",
+		"cat > $OUT":                   "",
+		"cat > /dev/null":              "",
+		"rm -rf build":                 "",
+		"grep '*** Add File: x' notes": "",
+	} {
+		t.Run(command, func(t *testing.T) { expect(t, commandEffects("/w", command), want) })
+	}
+}
+
+func TestSamples(t *testing.T) {
+	samples := os.Getenv("CARRYOVER_SAMPLES")
+	if samples == "" {
+		t.Skip("CARRYOVER_SAMPLES is not set")
+	}
+	for file, want := range map[string]struct {
+		usage               Usage
+		typed, edits, tasks int
+	}{
+		"claude-code-task-list.jsonl":  {Usage{Tokens: 32950}, 1, 0, 3},
+		"claude-code-compaction.jsonl": {Usage{Tokens: 19569}, 2, 0, 0},
+		"claude-code-subagent.jsonl":   {Usage{Tokens: 25284}, 1, 0, 0},
+		"codex-apply-patch.jsonl":      {Usage{Tokens: 32499, Window: 258400}, 3, 1, 0},
+		"codex-compaction.jsonl":       {Usage{Tokens: 5780, Window: 258400}, 1, 0, 0},
+		"codex-paginated.jsonl":        {Usage{Tokens: 23784, Window: 258400}, 1, 0, 0},
+		"gemini-todos.jsonl":           {Usage{Tokens: 13334, Window: 1 << 20}, 1, 0, 3},
+		"gemini-compression.jsonl":     {Usage{Tokens: 11944, Window: 1 << 20}, 2, 0, 0},
+		"kiro-cli-write.jsonl":         {Usage{Tokens: 11861, Window: 256000, Percent: 4.633203}, 1, 1, 0},
+		"cursor-tool-use.jsonl":        {Usage{}, 1, 2, 0},
+	} {
+		t.Run(file, func(t *testing.T) {
+			source := openFile(t, filepath.Join(samples, "transcripts", file))
+			expectUsage(t, source, want.usage)
+			counts := map[Kind]int{}
+			var tasks []Task
+			for _, event := range events(t, source, Span{}) {
+				if counts[event.Kind]++; event.Kind == TaskList {
+					tasks = event.Tasks
+				}
+			}
+			if counts[Person] != want.typed || counts[FileEdit] != want.edits || len(tasks) != want.tasks {
+				t.Errorf("events are %v and tasks %v; want %+v", counts, tasks, want)
+			}
+			for _, task := range tasks {
+				if task.Open() {
+					t.Errorf("%q is still open", task.Text)
+				}
+			}
+		})
+	}
+}
