@@ -45,6 +45,10 @@ func appendDecisions(log safefile.Text, decisions []Decision, date time.Time) (s
 		return "", errors.New("it ends inside a code fence or a comment; close that")
 	}
 	text := added.String()
+	if style.marker == tableMarker { // a blank line would end the table
+		end := len(strings.TrimRight(log.Body, "\r\n"))
+		return log.Body[:end] + log.Fit("\n"+strings.TrimSuffix(text, "\n")) + log.Body[end:], nil
+	}
 	switch tail := strings.ReplaceAll(log.Body, "\r", ""); {
 	case tail == "" || strings.HasSuffix(tail, "\n\n"):
 		text = strings.TrimPrefix(text, "\n")
@@ -67,7 +71,7 @@ var (
 // under its alternatives was not decided.
 func statements(log string) map[string]bool {
 	said := map[string]bool{}
-	var paragraph string
+	var paragraph strings.Builder
 	rejected := false
 	note := func(text string) {
 		text, _, _ = strings.Cut(text, reasonLead)
@@ -75,8 +79,8 @@ func statements(log string) map[string]bool {
 	}
 	for line := range markdown.Lines(log) {
 		if !line.Continues {
-			note(paragraph)
-			paragraph = ""
+			note(paragraph.String())
+			paragraph.Reset()
 		}
 		text := line.Content
 		if line.Kind == markdown.Heading {
@@ -85,14 +89,17 @@ func statements(log string) map[string]bool {
 		} else if line.Kind != markdown.Prose || rejected {
 			continue
 		}
-		paragraph += " " + text
+		paragraph.WriteString(" " + text)
+		for _, cell := range cells(text) {
+			note(cell)
+		}
 		said[statementKey(text)] = true
 		note(titleLead.ReplaceAllString(text, ""))
 		if parts := field.FindStringSubmatch(text); parts != nil && strings.EqualFold(parts[2]+parts[3], "decision") {
 			said[statementKey(parts[4])] = true
 		}
 	}
-	note(paragraph)
+	note(paragraph.String())
 	return said
 }
 
@@ -120,32 +127,39 @@ func renumber(sample string, id int, day string) string {
 	return isoDate.ReplaceAllString(sample, day)
 }
 
-// entry begins with a blank line, unless it continues a list.
+// entry begins with a blank line, unless it continues a list or a table.
 func (s *style) entry(decision Decision, id int, date time.Time) string {
 	day := date.Format(time.DateOnly)
 	details, reason := markdown.Inert(decision.Details), markdown.Inert(decision.Rationale)
-	title := details
-	if s.decisionHeading != "" || s.has("decision") {
-		title = markdown.Inert(headline(decision.Details))
-	}
-	if s.reasonHeading == "" && !s.has("rationale") && strings.Contains(details, reason) {
-		reason = ""
-	}
-	head := s.marker + renumber(s.lead, id, day) + title
-	if s.isList() {
-		if reason != "" {
-			head += reasonLead + reason
+	inline := details
+	if s.reasonHeading == "" && !s.has("rationale") {
+		if strings.Contains(details, reason) {
+			reason = ""
+		} else if !s.hasHeadings() {
+			inline += reasonLead + reason
 		}
-		return head + "\n"
 	}
 	var fields []string
 	for _, f := range s.fields {
 		value := map[string]string{
-			"id": renumber(f.sample, id, day), "date": day, "status": statusLike(f.sample, decision.Status), "decision": details, "rationale": reason,
+			"id": renumber(f.sample, id, day), "date": day, "status": statusLike(f.sample, decision.Status), "decision": inline, "rationale": reason,
 		}[f.name]
-		if value != "" {
+		if s.marker == tableMarker {
+			fields = append(fields, strings.ReplaceAll(strings.ReplaceAll(value, `\|`, "|"), "|", `\|`))
+		} else if value != "" {
 			fields = append(fields, f.prefix+value+f.suffix)
 		}
+	}
+	head := s.marker + renumber(s.lead, id, day)
+	switch {
+	case s.marker == tableMarker:
+		return head + strings.Join(fields, " | ") + " |\n"
+	case !s.hasHeadings():
+		return head + inline + "\n"
+	case s.decisionHeading != "" || s.has("decision"):
+		head += markdown.Inert(headline(decision.Details))
+	default:
+		head += details
 	}
 	parts := []string{s.ruleBefore, head, strings.TrimRight(strings.Join(fields, "\n"), " \t")}
 	if s.decisionHeading != "" {

@@ -53,9 +53,7 @@ func wordings(item item) [][]word {
 	}
 	all := [][]word{title, slices.Concat(title, splitWords(item.description))}
 	if len(title) > 1 && making[title[0].text] && !strings.HasSuffix(title[0].text, "ed") { // "Add dark mode"
-		if title = title[1:]; len(title) > 1 && title[0].text == "up" {
-			title = title[1:]
-		}
+		title = title[1:]
 		all = append(all, title)
 	}
 	if last := len(title) - 1; genericEndings[title[last].text] && last > 0 {
@@ -125,7 +123,7 @@ func (c claim) completes(m mention, item item) bool {
 	}
 	at := m.end
 	for ; at < len(c.words); at++ {
-		if w := c.words[at]; w.completes() && c.isClosing(at) {
+		if w := c.words[at]; w.completes() && !isInfinitive(w) && c.isClosing(at) {
 			verb = w // "Dark mode is done"
 		} else if !fillers[w.text] && (w.text != ":" || !c.isClosing(at+1)) {
 			break
@@ -165,11 +163,14 @@ func (c claim) inMention(at int) bool {
 // verbBefore finds the verb whose direct object begins at start, which may be
 // shared along a list. It is not ok if anything else leads up to that place.
 func (c claim) verbBefore(start int) (verb word, ok bool) {
-	inList := false
+	inList, ofRoadmap := false, false
 	for at := start - 1; at >= 0 && c.words[at].text != "."; at-- {
 		switch w := c.words[at]; {
 		case w.completes():
-			return w, c.beginsPhrase(at)
+			return w, c.beginsPhrase(at) && (!ofRoadmap || finishing[w.text]) // an item that was "added" is not done
+		case w.text == "roadmap", w.text == "item":
+			ofRoadmap = true
+		case checks[w.text] && !inList && at >= 2 && joints[c.words[at-1].text] && c.words[at-2].completes():
 		case joints[w.text]:
 			inList = true
 		case fillers[w.text], w.text == ":" && !inList:
@@ -200,7 +201,7 @@ func (c claim) beginsPhrase(at int) bool {
 }
 
 func isInfinitive(w word) bool {
-	return !strings.HasSuffix(w.text, "ed") && w.text != "built" && w.text != "wrote"
+	return !strings.HasSuffix(w.text, "ed") && !slices.Contains([]string{"built", "wrote", "written", "done", "complete"}, w.text)
 }
 
 // leavesWhole reports whether the words from at on, after a name, do not narrow it.
@@ -268,7 +269,7 @@ func (c claim) hedged(name []word) bool {
 		end := c.phraseEnd(at)
 		if beginnings[c.words[at].text] && end > at+1 && !slices.ContainsFunc(c.words[at:end], refersBack) && (at == 0 || c.endsPhrase(at-1)) {
 			at = end
-		} else if c.words[at].hedges() && !c.inMention(at) {
+		} else if !c.inMention(at) && (c.words[at].hedges() || removals[c.words[at].text] && slices.ContainsFunc(c.words[at:end], refersBack)) {
 			return true
 		}
 	}

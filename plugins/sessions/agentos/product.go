@@ -151,12 +151,12 @@ func stack(techStack string) []string {
 		case line.Kind != markdown.Prose, datedField.MatchString(name), strings.HasPrefix(line.Text, ">"):
 			continue
 		case strings.HasPrefix(name, "|"):
-			cells := strings.Split(strings.Trim(name, "|"), "|")
+			row := cells(name)
 			if !inTable {
 				inTable = true
 				continue // the header
 			}
-			name = cells[min(1, len(cells)-1)]
+			name = row[min(1, len(row)-1)]
 		case line.Depth == 0 && strings.HasSuffix(name, "."):
 			continue
 		}

@@ -29,13 +29,14 @@ type item struct {
 
 var (
 	// Markdown knows no list marker such as "2a." or "1.2", but roadmaps do.
-	checkbox = regexp.MustCompile(`^(\d+(?:[a-z]|\.\d+)*[.)]?\s+)?\[([ xX~/-])\]\s+((?:\[ \]\s+)*)(\S.*)`)
+	checkbox = regexp.MustCompile(`^(\d+(?:[a-z]|\.\d+)*[.)]?\s+)?\[([ xX~/-])\][\s\pZ]+((?:\[ \]\s+)*)(\S.*)`)
 	number   = regexp.MustCompile(`^\d+(\.\d+)*[a-z]?[.):]\s+|^\d+(\.\d+)+\s+`)
 	effort   = regexp.MustCompile("`\\[?(XS|S|M|L|XL)\\]?`|[\\[(](XS|S|M|L|XL)[\\])]")
 	examples = regexp.MustCompile(`(?i)\s*\((e\.g\.|such as|optional|#\d)[^)]*\)`)
-	// A bold title ends at a colon too; in a plain one, a colon may be part of the name.
-	boldTitle = regexp.MustCompile(`^\*\*([^*]+?)(?::\*\*|\*\*:)\s*(.*)`)
-	separator = regexp.MustCompile(`\s+(?:--?|–)\s+|\s*—\s*`)
+	// A colon may be part of a name, as in "Level 1: Snake". It ends a title that is bold or has a sentence after it.
+	colonTitle = regexp.MustCompile(`^([^:]+ [^:]+): ((?:\S+ ){3,}.*)`)
+	boldTitle  = regexp.MustCompile(`^\*\*([^*]+?)(?::\*\*|\*\*:)\s*(.*)`)
+	separator  = regexp.MustCompile(`\s+(?:--?|–)\s+|\s*—\s*`)
 )
 
 // parseItems passes over code, comments, quotes and items that are struck through.
@@ -62,11 +63,13 @@ func parseItems(body string) []item {
 }
 
 func splitTitle(text string) (title, description string) {
-	title = number.ReplaceAllString(effort.ReplaceAllString(text, ""), "")
+	title = number.ReplaceAllString(effort.ReplaceAllString(oneLine(text), ""), "")
 	if parts := boldTitle.FindStringSubmatch(title); parts != nil {
 		title, description = parts[1], parts[2]
 	} else if at := separator.FindStringIndex(title); at != nil {
 		title, description = title[:at[0]], title[at[1]:]
+	} else if parts := colonTitle.FindStringSubmatch(title); parts != nil {
+		title, description = parts[1], parts[2]
 	}
 	return strings.TrimRight(plain(examples.ReplaceAllString(title, "")), ". "), description
 }

@@ -54,9 +54,13 @@ func readStyle(log string) style {
 		}
 	}
 	if latest.marker == "" {
-		if latest, highest = listStyle(log); latest.marker == "" {
-			latest, _ = entryStyle(template, markdown.Sections(template))
-		}
+		latest, highest = listStyle(log)
+	}
+	if latest.marker == "" {
+		latest, highest = tableStyle(log)
+	}
+	if latest.marker == "" {
+		latest, _ = entryStyle(template, markdown.Sections(template))
 	}
 	latest.highestID = highest
 	return latest
@@ -104,7 +108,7 @@ func entryStyle(log string, sections []markdown.Section) (style, bool) {
 	return s, s.lead != "" || len(s.fields) > 0 || s.decisionHeading != ""
 }
 
-func (s *style) isList() bool { return s.marker[0] != '#' }
+func (s *style) hasHeadings() bool { return s.marker[0] == '#' }
 
 func isReason(name string) bool { return name == "rationale" || name == "why" || name == "reason" }
 
@@ -143,6 +147,54 @@ func listStyle(log string) (s style, highestID int) {
 		}
 	}
 	return s, highestID
+}
+
+const tableMarker = "| "
+
+// tableStyle is that of a log that ends in a table with a column of decisions.
+func tableStyle(log string) (s style, highestID int) {
+	for line := range markdown.Lines(strings.TrimRight(log, "\r\n")) {
+		row := cells(line.Text)
+		if !line.Continues || row == nil {
+			s, highestID = style{}, 0
+		}
+		for i, cell := range row {
+			switch name := strings.ToLower(plain(cell)); {
+			case s.marker != "":
+				if i < len(s.fields) && strings.Trim(cell, ":-") != "" {
+					s.fields[i].sample = cell
+				}
+			case name == "#" || name == "id":
+				s.fields = append(s.fields, fieldStyle{name: "id", sample: "0"})
+			case isReason(name):
+				s.fields = append(s.fields, fieldStyle{name: "rationale"})
+			default:
+				s.fields = append(s.fields, fieldStyle{name: name})
+			}
+		}
+		if row != nil {
+			s.marker = tableMarker
+		}
+		id, _ := s.id()
+		highestID = max(highestID, id)
+	}
+	if !s.has("decision") {
+		return style{}, 0
+	}
+	return s, highestID
+}
+
+// cells is nil for a line that is no row of a table. It drops escaped bars.
+func cells(line string) []string {
+	row, ok := strings.CutPrefix(strings.TrimSpace(line), "|")
+	if !ok {
+		return nil
+	}
+	cells := strings.Split(strings.TrimSuffix(strings.ReplaceAll(row, `\|`, " "), "|"), "|")
+	for i := range cells {
+		cells[i] = strings.TrimSpace(cells[i])
+	}
+	return cells
 }
 
 // id is the number of the entry from which the style was read.

@@ -10,14 +10,16 @@ import (
 // word is a word or a punctuation mark, in lower case.
 type word struct{ text, stem string }
 
-var token = regexp.MustCompile(`[\pL\pM\pN]+(?:['.][\pL\pN]+)*[+#]*|[,;:.!?%&(…❌🚧⏳⚠]|\s[-–+]\s|—|\[ \]`)
+var token = regexp.MustCompile(`\d+/\d+|[\pL\pM\pN]+(?:['.][\pL\pN]+)*[+#]*|[,;:.!?%&(…❌🚧⏳⚠]|\s[-–+]\s|—|\[ \]`)
 
 // spellings gives one form to marks that mean the same.
 var spellings = map[string]string{"&": "and", "+": "and", "-": ":", "–": ":", "—": ":", "(": ":", "!": ".", ";": "."}
 
+var respell = strings.NewReplacer("’", "'", "...", "…", "set up ", "setup ", "wrapped up ", "finished ", "finished up ", "finished ", "built out ", "built ")
+
 // splitWords drops articles, markup and the hyphens inside compounds.
 func splitWords(text string) []word {
-	text = strings.NewReplacer("’", "'", "...", "…").Replace(strings.ToLower(norm.NFC.String(plain(text))))
+	text = respell.Replace(strings.ToLower(norm.NFC.String(plain(text))))
 	var words []word
 	for _, found := range token.FindAllString(text, -1) {
 		found = strings.TrimSpace(found)
@@ -53,11 +55,11 @@ func set(words string) map[string]bool {
 var (
 	articles = set("a an the")
 	// finishing verbs say that nothing is left; making verbs only that something now exists.
-	finishing = set("completed complete finished finish finalized finalised shipped delivered done wrapped landed released launched")
-	making    = set("implemented implement added add built build created create wrote write written introduced set setup integrated merged enabled developed")
+	finishing = set("completed complete finished finish finalized finalised shipped delivered done landed released launched")
+	making    = set("implemented implement added add built build created create wrote write written introduced setup integrated merged enabled developed")
 	// fillers may stand beside a name without changing what is said of it.
-	fillers = set(`i we i've we've have has is are was were been now also then finally fully full successfully all new up out
-		feat feature functionality support roadmap item today`)
+	fillers = set(`i we i've we've have has is are was were been now also then finally fully full successfully all new
+		feat feature functionality support today`)
 	// genericEndings may be left out of a title: "Web sockets support".
 	genericEndings = set("support feature functionality implementation")
 	// joints end a phrase within a sentence.
@@ -79,7 +81,10 @@ var (
 		revert reverted rolled undid backed disabled abandoned postponed deferred awaiting waiting phase stage hardcoded
 		? % … ❌ 🚧 ⏳ ⚠`)
 	beginnings = set("started began")
-	pronouns   = set("it its them this that these those over again")
+	removals   = set("removed dropped deleted")
+	// checks may follow a verb of completion without weakening it.
+	checks   = set("tested documented verified deployed")
+	pronouns = set("it its them this that these those over again")
 	// otherVerbs do not end in "-ed" or "-ing", and do not complete anything.
 	otherVerbs = set("read saw took thought found made ran got kept put cut drew chose split rewrote fix remove update review test debug discuss")
 )
@@ -91,7 +96,7 @@ func (w word) isVerb() bool {
 }
 
 func (w word) hedges() bool {
-	return hedges[w.text] || w.text == "[ ]" || strings.HasSuffix(w.text, "n't") || strings.HasSuffix(w.text, "'ll")
+	return hedges[w.text] || w.text == "[ ]" || strings.Contains(w.text, "/") || strings.HasSuffix(w.text, "n't") || strings.HasSuffix(w.text, "'ll")
 }
 
 func (w word) isMark() bool { return strings.Contains(",:.", w.text) }

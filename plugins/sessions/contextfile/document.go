@@ -18,6 +18,9 @@ type document struct {
 	stamp       stamp
 	// legacy is set when the old session closer generated some of the own text.
 	legacy bool
+	// shareable and withheld are worked out when they are first needed.
+	shareable []unit
+	withheld  *withheld
 }
 
 // line is a line and whether it is in a local section, the markers included.
@@ -150,6 +153,5 @@ func gap(text string) string {
 
 // isOnlyImports reports whether a unit is nothing but imports that pass the test.
 func (u unit) isOnlyImports(test func(path string) bool) bool {
-	words := strings.Fields(u.key)
-	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return word[0] != '@' || !test(word[1:]) })
+	return strings.HasPrefix(u.key, "@") && !slices.ContainsFunc(strings.Fields(u.key), func(word string) bool { return word[0] != '@' || !test(word[1:]) })
 }

@@ -44,9 +44,8 @@ type file struct {
 	// imported the keys of the text in the other files that it imports.
 	imports  []*file
 	imported keys
-	// secret marks the keys of the units that hold a secret, once they were looked for.
-	secret     keys
-	secretLine int
+	// bridges holds the names of its imports that lead on to a context file.
+	bridges map[string]bool
 
 	// shown is the keys of the units in the new block.
 	shown keys

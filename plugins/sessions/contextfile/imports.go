@@ -1,6 +1,7 @@
 package contextfile
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -55,23 +56,28 @@ func (s *set) followImports() {
 }
 
 func (s *set) followImportsOf(f *file) {
-	f.imports, f.imported = nil, keys{}
+	f.imports, f.imported, f.bridges = nil, keys{}, map[string]bool{}
+	// through gives, for each file that was reached, the import in f that led to it.
+	through := map[*file]string{}
 	visited := map[string]bool{}
 	level := []*file{f}
 	for range maxHops {
 		var next []*file
 		for _, importer := range level {
 			for _, name := range importer.importedNames() {
+				first := cmp.Or(through[importer], name)
 				if visited[name] {
+					f.bridges[first] = f.bridges[first] || s.isContextFile(name)
 					continue
 				}
 				visited[name] = true
 				target := open(s.root, name)
 				if known := s.find(target); known == nil && target.doc != nil {
 					f.imported.add(target.doc.own)
-					next = append(next, target)
+					next, through[target] = append(next, target), first
 				} else if known != nil && known != f {
-					f.imports, next = appendOnce(f.imports, known), append(next, known)
+					f.imports, f.bridges[first] = appendOnce(f.imports, known), true
+					next, through[known] = append(next, known), first
 				}
 			}
 		}
@@ -87,16 +93,29 @@ func (f *file) importedNames() []string {
 	for _, u := range f.doc.own {
 		for _, m := range mentions(u.text) {
 			if isMarkdown(m.path) && !path.IsAbs(m.path) {
-				names = append(names, path.Join(path.Dir(f.name), m.path))
+				names = append(names, f.beside(m.path))
 			}
 		}
 	}
 	return names
 }
 
-// isContextFile reports whether an import in f names a context file, in any letter case.
-func (s *set) isContextFile(f *file, imported string) bool {
-	name := path.Join(path.Dir(f.name), imported)
+// beside resolves an import in f.
+func (f *file) beside(imported string) string { return path.Join(path.Dir(f.name), imported) }
+
+// withoutContextImports keeps the copy of a unit from loading a whole context file into another.
+func (s *set) withoutContextImports(f *file, u unit) unit {
+	text := defuse(u.text, func(imported string) bool {
+		return f.bridges[f.beside(imported)] || s.isContextFile(f.beside(imported))
+	})
+	if text != u.text && u.kind != heading {
+		u.text, u.key = text, keyOf(u.kind, text)
+	}
+	return u
+}
+
+// isContextFile ignores letter case.
+func (s *set) isContextFile(name string) bool {
 	return slices.ContainsFunc(s.files, func(other *file) bool {
 		return strings.EqualFold(other.name, name) || slices.ContainsFunc(other.aliases, func(alias string) bool { return strings.EqualFold(alias, name) })
 	})

@@ -1,6 +1,7 @@
 package contextfile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,9 @@ var (
 	legacySections = []string{"Overview", "Current Status", "Recent Work", "Technology Stack", "Key Decisions", "Project Structure", "Next Steps", "Related Documents"}
 	legacyPastes   = []string{"Overview", "Technology Stack"}
 )
+
+// documentEntry matches an item that begins with a path or a link.
+var documentEntry = regexp.MustCompile(`^(\S*\.md\b|\[.*\]\()`)
 
 // markLegacy marks the old closer's text as generated, and reports whether there
 // is any. Sections and lines that a person added between or after them are own text.
@@ -40,7 +44,7 @@ func markLegacy(units []unit) bool {
 		case ok:
 			section, generated = name, true
 		case section == "Related Documents":
-			generated = generated && u.kind == item && strings.Contains(u.text, ".md") && (u.tight || starts[i-1] != "")
+			generated = generated && u.kind == item && documentEntry.MatchString(u.key) && (u.tight || starts[i-1] != "")
 		case u.kind == heading && !slices.Contains(legacyPastes, section):
 			generated = false
 		}

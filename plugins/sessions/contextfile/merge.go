@@ -1,16 +1,13 @@
 package contextfile
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
-	"github.com/carryover/carryover/plugins/internal/secrets"
 )
 
 // sourcePrefix begins the heading over what a block has from one file.
@@ -45,9 +42,6 @@ func (s *set) merge(latest *Work) {
 		f.problem = err
 	}
 }
-
-// mayLearn keeps the text of a file that git ignores out of those that it does not.
-func mayLearn(f, source *file) bool { return f.ignored || !source.ignored }
 
 // block returns the new block of f, which is empty when its imports bring it everything.
 func (s *set) block(f *file, w work) (string, error) {
@@ -106,26 +100,6 @@ func (s *set) seenWith(f *file) keys {
 	return seen
 }
 
-// shareable returns the units of a file's own text that others may have, secrets aside.
-func (s *set) shareable(f *file) []unit {
-	isContextFile := func(imported string) bool { return s.isContextFile(f, imported) }
-	var units []unit
-	for _, u := range f.doc.own {
-		switch {
-		case u.local, u.generated, u.kind == decoration, u.key == "", u.isOnlyImports(isContextFile):
-		case !f.text.UTF8 && strings.ContainsAny(u.text, "\x00"+string(utf8.RuneError)):
-		case u.kind == fence && slices.ContainsFunc(strings.Split(u.text, "\n"), markdown.IsConflictMarker):
-			s.warn("%s: the code at line %d holds merge conflict markers, so it is not shared", f.name, u.line)
-		default:
-			if text := defuse(u.text, isContextFile); text != u.text && u.kind != heading {
-				u.text, u.key = text, keyOf(u.kind, text)
-			}
-			units = append(units, u)
-		}
-	}
-	return units
-}
-
 // lacking returns what source says and f has not seen, with the lead-ins that it needs.
 func (s *set) lacking(f, source *file, seen keys) []unit {
 	var units []unit
@@ -144,22 +118,19 @@ func (s *set) lacking(f, source *file, seen keys) []unit {
 			wanted[i] = true // "Before a commit, run:" says nothing without its command
 		}
 	}
-	for i, u := range units {
-		if wanted[i] && s.isWithheld(source, u) {
-			wanted[i] = false
-		}
+	if !slices.Contains(wanted, true) {
+		return nil
 	}
+	secret := s.secretsOf(source)
 	for i, j := range slices.Backward(lead) {
-		if j >= 0 && wanted[i] && !s.isWithheld(source, units[j]) {
+		if wanted[i] = wanted[i] && !secret.lines[units[i].line]; wanted[i] && j >= 0 {
 			wanted[j] = true
 		}
 	}
 	var lacking []unit
 	for i, u := range units {
 		if wanted[i] {
-			u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool {
-				return s.isWithheld(source, unit{kind: heading, key: "# " + t.text})
-			})
+			u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool { return secret.titles[t.text] })
 			lacking = append(lacking, u)
 		}
 	}
@@ -194,39 +165,6 @@ func (d *document) earlierCopy(sourceTitle string) []unit {
 		}
 	}
 	return units
-}
-
-// isWithheld reports, with a warning, whether a unit of source holds a secret.
-func (s *set) isWithheld(source *file, u unit) bool {
-	if source.doc == nil || !s.holdsSecret(source, u) {
-		return false
-	}
-	s.warn("%s: text that looks like a secret, first at line %d, is not shared; move the secret out of the file", source.name, source.secretLine)
-	return true
-}
-
-// holdsSecret scans the whole file, as a secret may span units or be known by the line above it.
-func (s *set) holdsSecret(f *file, u unit) bool {
-	if f.secret == nil {
-		f.secret = keys{}
-		var own strings.Builder
-		for _, u := range f.doc.own {
-			own.WriteString(u.text + "\n\n")
-		}
-		if clean, found := secrets.Redact(own.String()); found > 0 {
-			intact := keys{}
-			for line := range strings.SplitSeq(clean, "\n") {
-				intact[line] = true
-			}
-			for _, u := range f.doc.own {
-				if slices.ContainsFunc(strings.Split(u.text, "\n"), func(line string) bool { return !intact[line] }) {
-					f.secret[u.key], f.secretLine = true, cmp.Or(f.secretLine, u.line)
-					f.secret[keyOf(u.kind, defuse(u.text, func(imported string) bool { return s.isContextFile(f, imported) }))] = true
-				}
-			}
-		}
-	}
-	return f.secret[u.key]
 }
 
 // withBlock returns the file's text with a new block, after checking that it reads back so.

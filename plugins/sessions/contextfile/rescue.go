@@ -108,7 +108,7 @@ func (s *set) explained(f *file) keys {
 	known.add(f.doc.own)
 	for _, source := range s.files {
 		if source != f && source.doc != nil && mayLearn(f, source) && !slices.Contains(source.imports, f) {
-			known.add(slices.DeleteFunc(s.shareable(source), func(u unit) bool { return s.holdsSecret(source, u) }))
+			known.add(slices.DeleteFunc(slices.Clone(s.shareable(source)), func(u unit) bool { return source.doc.secrets().lines[u.line] }))
 		}
 	}
 	return known

@@ -88,7 +88,7 @@ func Sync(ctx context.Context, root *safefile.Root, options Options) (Result, er
 
 func (s *set) save(ctx context.Context, result *Result, dryRun bool) (stale bool) {
 	for _, f := range s.importedFirst() {
-		if f.problem != nil || f.merged == f.text.Body {
+		if ctx.Err() != nil || f.problem != nil || f.merged == f.text.Body {
 			continue
 		}
 		if dryRun {
