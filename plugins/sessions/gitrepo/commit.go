@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,6 +74,15 @@ func (p *Plan) Commit(ctx context.Context, message string) (Made, error) {
 		}
 	}
 	return made, nil
+}
+
+// Rehearse returns the error that Commit would meet before it reached the hooks.
+func (p *Plan) Rehearse(ctx context.Context) error {
+	if len(p.Files()) == 0 {
+		return ErrNothing
+	}
+	_, err := p.repo.Identity(ctx)
+	return cmp.Or(p.repo.AwaitIndex(ctx), err)
 }
 
 // stage does to the copy what `git add -A` would, without searching the tree again.

@@ -134,3 +134,9 @@ func (r *Repo) setEntries(ctx context.Context, entries []entry, env []string) er
 	_, err := r.run(ctx, command{args: []string{"update-index", "-z", "--index-info"}, input: terminated(lines), env: env})
 	return err
 }
+
+// InsideCommit reports whether this process was started by a hook of a Commit
+// that is under way in the working tree.
+func (r *Repo) InsideCommit() bool {
+	return strings.HasPrefix(os.Getenv("GIT_INDEX_FILE"), filepath.Join(r.gitDir, copyPrefix))
+}

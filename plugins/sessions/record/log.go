@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -34,11 +35,28 @@ func (r Record) Markdown() string {
 	return summary + "\n" + r.lists()
 }
 
+// Document is the summary as it was given and the lists, for a page of its own.
+func (r Record) Document() string {
+	if strings.Count(r.Summary, "```")%2 == 1 || strings.Count(r.Summary, "~~~")%2 == 1 || strings.Contains(r.Summary, "<!--") {
+		return r.Markdown() // or the lists could end up inside a fence or a comment
+	}
+	return r.Summary + "\n" + r.lists()
+}
+
 // AppendToLog adds those of the records that the log lacks, and reports whether there were any.
 func AppendToLog(ctx context.Context, workspace *safefile.Root, records ...Record) (bool, error) {
 	return workspace.Edit(ctx, LogPath, func(log safefile.Text) (string, error) {
 		return Appended(log, records...), nil
 	})
+}
+
+// PreviewLog returns the log's text before and after AppendToLog, and writes nothing.
+func PreviewLog(workspace *safefile.Root, records ...Record) (before, after string, err error) {
+	log, err := ReadLog(workspace)
+	if err == nil && !log.UTF8 {
+		err = fmt.Errorf("%s is %w", LogPath, safefile.ErrNotUTF8)
+	}
+	return log.Body, Appended(log, records...), err
 }
 
 // Appended returns the log's text with those of the records that it lacks.

@@ -67,8 +67,8 @@ func NewID() string {
 // Clean gives text the form that a record keeps: "\n" line ends, no NUL or
 // byte order mark, and no blank lines around it.
 func Clean(text string) string {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(strings.ToValidUTF8(text, "\uFFFD"))
-	text = strings.TrimRightFunc(strings.TrimLeft(text, "\uFEFF"), unicode.IsSpace)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD", "\uFEFF", "").Replace(strings.ToValidUTF8(text, "\uFFFD"))
+	text = strings.TrimRightFunc(text, unicode.IsSpace)
 	indent := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	return text[strings.LastIndexByte(text[:indent], '\n')+1:]
 }

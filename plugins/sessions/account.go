@@ -1,0 +1,80 @@
+package sessions
+
+import (
+	"fmt"
+
+	"github.com/carryover/carryover/plugins/internal/digest"
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/sessions/record"
+)
+
+// redactor is the one way in for text. Records, views, commit messages and
+// published entries are all made from what it returns.
+type redactor struct{ found int }
+
+func (r *redactor) text(text string) string {
+	clean, found := secrets.Redact(record.Clean(text))
+	r.found += found
+	return clean
+}
+
+// list drops blank items.
+func (r *redactor) list(items []string) []string {
+	var clean []string
+	for _, item := range items {
+		if item = r.text(item); item != "" {
+			clean = append(clean, item)
+		}
+	}
+	return clean
+}
+
+// stored redacts a record that was read from disk, where anyone may have edited it.
+func (r *redactor) stored(saved record.Record) record.Record {
+	saved.Summary = r.text(saved.Summary)
+	for _, list := range []*[]string{&saved.Accomplishments, &saved.Decisions, &saved.Blockers, &saved.NextSteps, &saved.FilesChanged} {
+		*list = r.list(*list)
+	}
+	return saved
+}
+
+func (r *redactor) warnings() []string {
+	if r.found == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Replaced %s with %s.", count(r.found, "secret"), secrets.Mask)}
+}
+
+// account makes the text of a record from what the caller said. A list that
+// was given, even empty, is used as it is; the others come from the summary.
+func (r *redactor) account(in endInput) record.Record {
+	summary := r.text(in.Summary)
+	var found digest.Items
+	if in.Accomplishments == nil || in.Decisions == nil || in.Blockers == nil || in.NextSteps == nil {
+		found = digest.FromSummary(summary)
+	}
+	var decisions []string
+	for _, decision := range found.Decisions {
+		decisions = append(decisions, decision.Said)
+	}
+	choose := func(given, extracted []string) []string {
+		if given == nil {
+			return r.list(extracted)
+		}
+		return r.list(given)
+	}
+	return record.Record{
+		Summary:         summary,
+		Accomplishments: choose(in.Accomplishments, found.Accomplishments),
+		Decisions:       choose(in.Decisions, decisions),
+		Blockers:        choose(in.Blockers, found.Blockers),
+		NextSteps:       choose(in.NextSteps, found.NextSteps),
+	}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

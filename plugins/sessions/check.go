@@ -1,0 +1,52 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk"
+)
+
+// checkSetUp tells `carryover doctor` whether a close could commit.
+func checkSetUp(ctx context.Context, call *sdk.Call[Settings]) []sdk.Finding {
+	// What stands in the way of a commit is no problem for those who want none.
+	problem := func(subject string, err error, cure string) sdk.Finding {
+		if call.Settings.Commit == commitNone {
+			cure = ""
+		}
+		return sdk.Finding{Subject: subject, Detail: err.Error(), Cure: cure}
+	}
+	version, err := gitrepo.Version(ctx)
+	if err != nil {
+		return []sdk.Finding{problem("git", err, "Install git, or set plugins.sessions.commit to none.")}
+	}
+	findings := []sdk.Finding{{Subject: "git", Detail: version}}
+	s, err := openSite(ctx, call)
+	if err != nil {
+		return findings // the host reports on the workspace
+	}
+	for _, damaged := range readHistory(s.root, s.head(ctx).Branch).problems {
+		findings = append(findings, sdk.Finding{Subject: "records", Detail: damaged, Cure: "Restore the file from git, or remove it from " + record.Dir + "."})
+	}
+	if errors.Is(s.noRepo, gitrepo.ErrNoRepository) {
+		return append(findings, sdk.Finding{Subject: "repository", Detail: "none, so sessions are saved without a commit"})
+	}
+	var status *gitrepo.Status
+	if err = s.noRepo; err == nil {
+		if status, err = s.repo.Status(ctx); err == nil {
+			err = cmp.Or(s.repo.Busy(), s.repo.AwaitIndex(ctx))
+		}
+	}
+	if err != nil {
+		return append(findings, problem("repository", err, "Run `git status` in the workspace and settle what it reports."))
+	}
+	findings = append(findings, sdk.Finding{Subject: "repository", Detail: s.repo.Top() + ", on " + cmp.Or(status.Head.Branch, "a detached HEAD")})
+	identity, err := s.repo.Identity(ctx)
+	if err != nil {
+		return append(findings, problem("git identity", errors.New("git does not know whom to commit as"), "Set user.name and user.email with `git config --global`."))
+	}
+	return append(findings, sdk.Finding{Subject: "git identity", Detail: identity})
+}

@@ -1,0 +1,72 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk"
+)
+
+type checkpointInput struct {
+	Summary string `json:"summary"`
+}
+
+type checkpointResult struct {
+	Success  bool     `json:"success"`
+	Message  string   `json:"message"`
+	Record   string   `json:"record"`
+	Warnings []string `json:"warnings"`
+}
+
+func checkpoint(ctx context.Context, call *sdk.Call[Settings], in checkpointInput) (checkpointResult, error) {
+	var clean redactor
+	r := clean.account(endInput{Summary: in.Summary})
+	if r.Summary == "" {
+		return checkpointResult{}, errors.New("summary is empty; say what has been done so far")
+	}
+	s, err := openSite(ctx, call)
+	if err != nil {
+		return checkpointResult{}, err
+	}
+	unlock, err := s.lock(ctx, false)
+	if err != nil {
+		return checkpointResult{}, err
+	}
+	defer unlock()
+	j, err := s.openJournal()
+	if err != nil {
+		return checkpointResult{}, err
+	}
+
+	head := s.head(ctx)
+	r.Kind, r.Client, r.Branch, r.Base = record.KindCheckpoint, clean.text(call.Client), head.Branch, head.Commit
+	key := keyOf(r)
+	a, repeated := j.Attempts[key]
+	if !repeated {
+		a = newAttempt(r)
+		if err := j.note(ctx, key, a); err != nil {
+			return checkpointResult{}, err
+		}
+	}
+	r.ID, r.Time, r.Path = a.ID, a.Time, a.Path
+	if err := record.Save(ctx, s.root, r); err != nil && !errors.Is(err, fs.ErrExist) {
+		return checkpointResult{}, err
+	}
+	result := checkpointResult{Success: true, Message: "Checkpoint saved in " + r.Path + ".", Record: r.Path, Warnings: clean.warnings()}
+	if call.Settings.shows(viewSummary) {
+		if _, err := record.AppendToLog(ctx, s.root, r); err != nil {
+			result.Warnings = append(result.Warnings, logWarning(err))
+		}
+	}
+	if ctx.Err() != nil {
+		return checkpointResult{}, context.Cause(ctx)
+	}
+	// Once a checkpoint is whole, the same words again are another checkpoint.
+	return result, j.forget(ctx, key)
+}
+
+func logWarning(err error) string {
+	return "The summary log was not updated: " + err.Error() + ". Afterwards, sync_context_files adds what it lacks."
+}

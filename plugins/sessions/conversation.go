@@ -1,0 +1,75 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/digest"
+	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/plugins/sessions/record"
+)
+
+// conversation is what a close takes from the caller's transcript.
+type conversation struct {
+	mark      record.Transcript
+	openTasks []string
+	edited    []string
+}
+
+// readConversation finds the caller's transcript, and with contents reads it
+// too. Having none is no error. With an error, nothing is taken.
+func (s *site) readConversation(ctx context.Context, h history, contents bool) (conversation, error) {
+	const mostRead = 16 << 20
+	if !s.call.Transcripts {
+		return conversation{}, nil
+	}
+	t, err := transcript.Caller(ctx, transcript.Query{Workspace: s.root.Dir(), Client: s.call.Client, Tool: endTool})
+	if errors.Is(err, transcript.ErrNone) {
+		return conversation{}, nil
+	} else if err != nil {
+		return conversation{}, err
+	}
+	end, err := t.End()
+	if err != nil {
+		return conversation{}, err
+	}
+	c := conversation{mark: record.Transcript{Client: t.Client, ID: t.ID, Position: int64(end)}}
+	if !contents {
+		return c, nil
+	}
+	// Tasks outlive a close. Edits before the last one belong to that session.
+	closed := transcript.Position(h.position(c.mark))
+	err = t.Read(ctx, transcript.Span{Tail: mostRead}, func(event transcript.Event) {
+		switch event.Kind {
+		case transcript.TaskList:
+			c.openTasks = nil
+			for _, task := range event.Tasks {
+				if task.Open() {
+					c.openTasks = append(c.openTasks, task.Text)
+				}
+			}
+		case transcript.FileEdit:
+			if path, inside := transcript.Relative(s.root.Dir(), event.Path); inside && event.Position >= closed {
+				c.edited = append(c.edited, path)
+			}
+		}
+	})
+	if err != nil {
+		return conversation{}, err
+	}
+	return c, nil
+}
+
+// withTasks adds to a record's next steps the tasks that it neither lists nor finishes.
+func withTasks(r record.Record, tasks []string) []string {
+	steps, done := r.NextSteps, digest.NewProgress(r.Accomplishments...)
+	for _, task := range tasks {
+		listed := slices.ContainsFunc(steps, func(step string) bool { return strings.EqualFold(step, task) })
+		if !listed && !done.Finishes(task) {
+			steps = append(steps, task)
+		}
+	}
+	return steps
+}

@@ -1,0 +1,318 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/carryover/carryover/plugins/internal/digest"
+	"github.com/carryover/carryover/plugins/sessions/agentos"
+	"github.com/carryover/carryover/plugins/sessions/contextfile"
+	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk"
+)
+
+type endInput struct {
+	Summary         string   `json:"conversationSummary"`
+	Accomplishments []string `json:"accomplishments,omitempty" jsonschema:"Finished work only"`
+	Decisions       []string `json:"decisions,omitempty" jsonschema:"Each as: X because Y"`
+	Blockers        []string `json:"blockers,omitempty"`
+	NextSteps       []string `json:"nextSteps,omitempty"`
+	Commit          string   `json:"commit,omitempty" enum:"all,own,none" jsonschema:"own: only Carryover's files. Omit unless asked"`
+	DryRun          bool     `json:"dryRun,omitempty" jsonschema:"Report, write nothing"`
+}
+
+// closing is one run of end_session. Each step can be run again under the
+// record's id, so a repeat completes a close that was cut off.
+type closing struct {
+	*site
+	in    endInput
+	clean redactor
+	isOwn func(path string) bool
+
+	// status is nil when git gave none, and noStatus then says why.
+	status   *gitrepo.Status
+	noStatus error
+	history  history
+	// committed is what was committed since the previous close.
+	committed []string
+
+	journal *journal
+	key     string
+	attempt attempt
+	// repeated is whether an earlier call began this close, and saved whether it wrote the record.
+	repeated, saved bool
+	record          record.Record
+
+	result endResult
+}
+
+func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (endResult, error) {
+	c := &closing{in: in}
+	if c.record = c.clean.account(in); c.record.Summary == "" {
+		return endResult{}, errors.New("conversationSummary is empty; say in a sentence or more what the session did")
+	}
+	var err error
+	if c.site, err = openSite(ctx, call); err != nil {
+		return endResult{}, err
+	}
+	if c.insideClose() && !in.DryRun {
+		return endResult{}, errInsideClose
+	}
+	unlock, err := c.lock(ctx, in.DryRun)
+	if err != nil {
+		return endResult{}, err
+	}
+	defer unlock()
+
+	c.survey(ctx)
+	if err := c.identify(ctx); err != nil {
+		return endResult{}, err
+	}
+	if err := c.saveRecord(ctx); err != nil {
+		return endResult{}, err
+	}
+	if err := c.complete(ctx); err != nil {
+		return endResult{}, fmt.Errorf("the session is saved in %s, but the close is not finished: %w; repeat the call to finish it", c.record.Path, err)
+	}
+	return c.report(), nil
+}
+
+// survey reads the repository and the earlier records.
+func (c *closing) survey(ctx context.Context) {
+	head := c.head(ctx)
+	c.record.Kind, c.record.Client = record.KindSession, c.clean.text(c.call.Client)
+	c.record.Branch, c.record.Base = head.Branch, head.Commit
+
+	var status sync.WaitGroup
+	defer status.Wait()
+	if c.noStatus = c.noRepo; c.repo != nil {
+		status.Go(func() { c.status, c.noStatus = c.repo.Status(ctx) })
+	}
+	c.isOwn = c.call.Settings.isOwn(c.root)
+	c.history = readHistory(c.root, head.Branch)
+	c.warn(c.history.problems...)
+	if c.repo != nil {
+		var err error
+		if c.committed, err = c.history.committedFiles(ctx, c.repo); err != nil && !errors.Is(err, gitrepo.ErrNoGit) {
+			c.warn("Files committed since the previous close are not listed: " + err.Error())
+		}
+	}
+}
+
+// identify decides whether this is a new session or a repeat, and notes it in the journal.
+func (c *closing) identify(ctx context.Context) (err error) {
+	if c.journal, err = c.openJournal(); err != nil {
+		return err
+	}
+	c.key = keyOf(c.record)
+	c.attempt, c.repeated = c.journal.Attempts[c.key]
+	if c.repeated = c.repeated && !c.movedOn(); !c.repeated {
+		c.attempt = newAttempt(c.record)
+	}
+	c.record.ID, c.record.Time, c.record.Path = c.attempt.ID, c.attempt.Time, c.attempt.Path
+	if c.in.DryRun {
+		return nil
+	}
+	running := c.attempt
+	running.Outcome = begun
+	return c.journal.note(ctx, c.key, running)
+}
+
+// movedOn reports whether there is new work since the journal's attempt, for
+// which the same words make a new session.
+func (c *closing) movedOn() bool {
+	switch {
+	case c.attempt.Outcome == finished:
+		return c.attempt.Left != c.fingerprint(c.record.Base, nil)
+	case c.attempt.Outcome == uncommitted && c.status != nil && c.attempt.Head != c.record.Base:
+		// The user has committed, perhaps the record too.
+		paths := c.status.Paths()
+		return !slices.Contains(paths, realPath(c.root, c.attempt.Path)) && len(slices.DeleteFunc(paths, c.isOwn)) > 0
+	}
+	return false
+}
+
+// fingerprint sums up HEAD and the user's uncommitted files, less those just committed.
+func (c *closing) fingerprint(head string, committed []string) string {
+	state := []string{head}
+	if c.status == nil {
+		return hashOf(state)
+	}
+	committed = slices.Sorted(slices.Values(committed))
+	for _, path := range c.status.Paths() {
+		if _, gone := slices.BinarySearch(committed, path); gone || c.isOwn(path) {
+			continue
+		}
+		state = append(state, path)
+		if info, err := os.Lstat(c.root.Path(path)); err == nil {
+			state = append(state, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
+		}
+	}
+	return hashOf(state)
+}
+
+// saveRecord writes the record, or takes up the one that an earlier call wrote.
+func (c *closing) saveRecord(ctx context.Context) error {
+	if c.repeated {
+		saved, err := record.Load(c.root, c.record.Path)
+		if err == nil {
+			c.record, c.saved = c.clean.stored(saved), true
+			return nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w; repair or delete that file, and repeat the call", err)
+		}
+	}
+	wantsTasks := c.in.NextSteps == nil
+	said, err := c.readConversation(ctx, c.history, wantsTasks || c.status == nil)
+	if err != nil {
+		c.warn("Nothing was taken from a transcript: " + err.Error() + ".")
+	}
+	c.record.Transcript = said.mark
+	if wantsTasks {
+		c.record.NextSteps = withTasks(c.record, c.clean.list(said.openTasks))
+	}
+	c.record.FilesChanged = c.changedFiles(said.edited)
+	c.result.FilesUpdated = append(c.result.FilesUpdated, c.record.Path)
+	if c.in.DryRun {
+		_, err := c.root.Resolve(c.record.Path)
+		return err
+	}
+	return record.Save(ctx, c.root, c.record)
+}
+
+// changedFiles goes by git, and without it by the edits in the transcript.
+func (c *closing) changedFiles(edited []string) []string {
+	const mostListed = 1000
+	files := edited
+	if c.status != nil {
+		files = append(c.status.Paths(), c.committed...)
+	}
+	slices.Sort(files)
+	files = slices.DeleteFunc(slices.Compact(files), c.isOwn)
+	if len(files) > mostListed {
+		files = append(files[:mostListed], fmt.Sprintf("(and %d more)", len(files)-mostListed))
+	}
+	return c.clean.list(files)
+}
+
+// complete does all that follows from the record.
+func (c *closing) complete(ctx context.Context) error {
+	c.attempt.Written = append(c.attempt.Written, c.writtenBeforeCut()...)
+	outcome := finished
+	if !c.findCommit(ctx) {
+		if err := c.updateViews(ctx); err != nil {
+			return err
+		}
+		outcome = c.commit(ctx)
+	}
+	if c.in.DryRun {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := c.call.Publish(c.entry()); err != nil {
+		return err
+	}
+	c.attempt.Outcome, c.attempt.Head = outcome, c.head(ctx).Commit
+	c.attempt.Left = c.fingerprint(c.attempt.Head, c.result.Git.Files)
+	return c.journal.note(ctx, c.key, c.attempt)
+}
+
+// writtenBeforeCut finds the views that a killed call changed and could not note.
+func (c *closing) writtenBeforeCut() (written []string) {
+	if !c.saved || c.attempt.Outcome != begun || c.status == nil {
+		return nil
+	}
+	saved, err := c.root.Stat(c.record.Path)
+	if err != nil {
+		return nil
+	}
+	for _, path := range c.status.Paths() {
+		if !c.isOwn(path) {
+			continue
+		}
+		if info, err := c.root.Stat(path); err == nil && !info.ModTime().Before(saved.ModTime()) {
+			written = append(written, path)
+		}
+	}
+	return written
+}
+
+func (c *closing) updateViews(ctx context.Context) error {
+	settings := c.call.Settings
+	if settings.shows(viewSummary) {
+		c.updateLog(ctx)
+	}
+	update := agentos.Update{Date: c.record.Time, DryRun: c.in.DryRun}
+	if settings.shows(viewRoadmap) {
+		update.Accomplishments = c.record.Accomplishments
+	}
+	if settings.shows(viewDecisions) {
+		for _, said := range c.record.Decisions {
+			decision := digest.ParseDecision(said)
+			update.Decisions = append(update.Decisions, agentos.Decision{Details: decision.Text, Rationale: decision.Reason})
+		}
+	}
+	product, err := agentos.Apply(ctx, c.root, update)
+	if err != nil {
+		return err
+	}
+	c.result.Ticked = product.Ticks
+	c.updated(product.Updated, product.Warnings, product.Diff)
+	if !settings.shows(viewContext) {
+		return nil
+	}
+	options := contextfile.Options{Files: settings.ContextFiles, Product: product.Product, Ignored: c.ignored(ctx), DryRun: c.in.DryRun}
+	// A late repeat must not put its state over that of a newer session.
+	if newer := c.history.onBranch; !c.saved || len(newer) == 0 || !newer[0].Time.After(c.record.Time) {
+		options.Work = c.history.work(c.record)
+	}
+	synced, err := contextfile.Sync(ctx, c.root, options)
+	c.updated(synced.Updated, synced.Warnings, synced.Diff)
+	return err
+}
+
+func (c *closing) updateLog(ctx context.Context) {
+	var changed bool
+	var err error
+	if c.in.DryRun {
+		var before, after string
+		before, after, err = record.PreviewLog(c.root, c.record)
+		changed = before != after
+	} else {
+		changed, err = record.AppendToLog(ctx, c.root, c.record)
+	}
+	if err != nil {
+		c.warn(logWarning(err))
+	} else if changed {
+		c.updated([]string{record.LogPath}, nil, "")
+	}
+}
+
+func (c *closing) updated(files, warnings []string, diff string) {
+	c.result.FilesUpdated = append(c.result.FilesUpdated, files...)
+	c.attempt.Written = append(c.attempt.Written, files...)
+	c.result.Diff += diff
+	c.warn(warnings...)
+}
+
+func (c *closing) warn(warnings ...string) {
+	c.result.Warnings = append(c.result.Warnings, warnings...)
+}
+
+func (c *closing) entry() sdk.Entry {
+	r := c.record
+	return sdk.Entry{
+		ID: r.ID, Kind: record.KindSession, Title: r.Title(), Time: r.Time, Markdown: r.Document(),
+		Accomplishments: r.Accomplishments, Decisions: r.Decisions, Blockers: r.Blockers, NextSteps: r.NextSteps,
+		FilesChanged: r.FilesChanged, Branch: r.Branch, Commit: c.result.Git.Hash,
+	}
+}

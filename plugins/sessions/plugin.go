@@ -1,0 +1,111 @@
+// Package sessions closes a session into a record, keeps the views of the
+// records up to date, and commits the work.
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/carryover/carryover/plugins/sessions/contextfile"
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk"
+)
+
+// Settings are the keys under plugins.sessions.
+type Settings struct {
+	Commit       string   `json:"commit" enum:"all,own,none" setting:"workspace,stricter" jsonschema:"What a close commits: all changes, only the files that Carryover wrote, or nothing"`
+	Views        []string `json:"views" enum:"summary,context,decisions,roadmap" setting:"workspace" jsonschema:"What a close updates besides its record"`
+	ContextFiles []string `json:"context_files" setting:"workspace" jsonschema:"The Markdown files that are kept in step, relative to the workspace"`
+}
+
+// The values of Settings.Commit.
+const (
+	commitAll  = "all"
+	commitOwn  = "own"
+	commitNone = "none"
+)
+
+// The values of Settings.Views.
+const (
+	viewSummary   = "summary"
+	viewContext   = "context"
+	viewDecisions = "decisions"
+	viewRoadmap   = "roadmap"
+)
+
+func (s Settings) shows(view string) bool { return slices.Contains(s.Views, view) }
+
+const endTool = "end_session"
+
+const closePrompt = `Close this session with Carryover.
+
+1. Go over the conversation. Note what was finished, what was decided and why, what is blocked, and what comes next. Count as finished only what is.
+2. Call end_session once. Put a few sentences for a reader who was not here in conversationSummary, and one item per entry in accomplishments, decisions ("X because Y"), blockers and nextSteps. Leave commit out unless I asked for something else.
+3. Tell me where the record is and what was committed. Name every held-back file and warning. If git.reason says that the commit was refused, tell me the cause and do not work around it; once it is cured, the same call finishes the close.`
+
+// Plugin describes the sessions plugin.
+func Plugin() sdk.Plugin[Settings] {
+	return sdk.Plugin[Settings]{
+		Name:         "sessions",
+		Instructions: "Call resume_session first, unless a Carryover brief is already here. Call end_session when the user says to close or wrap up.",
+		Defaults: Settings{
+			Commit:       commitAll,
+			Views:        []string{viewSummary, viewContext, viewDecisions, viewRoadmap},
+			ContextFiles: contextfile.DefaultFiles(),
+		},
+		Tools: []sdk.Tool[Settings]{
+			sdk.NewTool(sdk.ToolSpec{
+				Name: endTool, Title: "Close the session",
+				Description: "Close the session: save its record, update context files and roadmap, and git commit (never push). Absent lists are taken from the summary. Safe to repeat.",
+				Idempotent:  true, OpenWorld: true,
+				Command: sdk.Command{Name: "end", Args: []string{"conversationSummary"}},
+			}, endSession),
+			sdk.NewTool(sdk.ToolSpec{
+				Name: "update_session_summary", Title: "Save a checkpoint",
+				Description: "Save progress in mid-session, without closing or committing.",
+				Command:     sdk.Command{Name: "checkpoint", Args: []string{"summary"}},
+			}, checkpoint),
+			sdk.NewTool(sdk.ToolSpec{
+				Name: "sync_context_files", Title: "Sync the context files",
+				Description: "Share rules among CLAUDE.md, GEMINI.md, AGENTS.md and .cursor/context.md, keeping hand-written text.",
+				Idempotent:  true,
+				Command:     sdk.Command{Name: "sync", Text: "diff", Check: "outOfStep"},
+			}, syncFiles),
+		},
+		Resources: []sdk.Resource[Settings]{{
+			URI: "sessions://latest", Name: "latest-session", Description: "The newest session record",
+			MIMEType: "text/markdown", Tool: "resume_session", Read: readLatest,
+		}},
+		Prompts: []sdk.Prompt{
+			{Name: "close", Description: "Close this session: record it, update the context files and commit", Text: closePrompt},
+		},
+		Sources: []sdk.Source{
+			{Kind: "session", Path: record.Dir},
+			{Kind: "session", Path: record.LogPath},
+			{Kind: "decision", Path: ".agent-os/product/decisions.md"},
+			{Kind: "decision", Path: "agent-os/product/decisions.md"},
+		},
+		Check: checkSetUp,
+	}
+}
+
+// readLatest returns the newest record that is whole.
+func readLatest(_ context.Context, call *sdk.Call[Settings], _ map[string]string) (string, error) {
+	root, err := call.Open(".")
+	if err != nil {
+		return "", err
+	}
+	var problem error
+	for r, err := range record.Newest(root) {
+		if err == nil {
+			text, err := root.ReadText(r.Path)
+			return new(redactor).text(text.Body) + "\n", err
+		}
+		problem = err
+	}
+	if problem != nil {
+		return "", fmt.Errorf("no record can be read: %w", problem)
+	}
+	return "No session has been recorded in this workspace yet.\n", nil
+}

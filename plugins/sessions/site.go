@@ -1,0 +1,104 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/sessions/agentos"
+	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// site is the workspace of one call, and its repository if it has one.
+type site struct {
+	call *sdk.Call[Settings]
+	root *safefile.Root
+	// repo is nil when there is none to use, and noRepo then says why.
+	repo   *gitrepo.Repo
+	noRepo error
+}
+
+func openSite(ctx context.Context, call *sdk.Call[Settings]) (*site, error) {
+	root, err := call.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	s := &site{call: call, root: root}
+	s.repo, s.noRepo = gitrepo.Open(ctx, root.Dir())
+	return s, nil
+}
+
+// lock gives this call its turn in the working tree. A dry run needs none, and
+// a git hook of a close runs in that close's turn.
+func (s *site) lock(ctx context.Context, dryRun bool) (unlock func(), err error) {
+	if dryRun || s.insideClose() {
+		return func() {}, nil
+	}
+	tree := s.root
+	if s.repo != nil {
+		if tree, err = s.call.Open(s.repo.Top()); err != nil {
+			return nil, err
+		}
+	}
+	return tree.Lock(ctx, "sessions")
+}
+
+func (s *site) insideClose() bool { return s.repo != nil && s.repo.InsideCommit() }
+
+var errInsideClose = errors.New("a git hook of a closing commit cannot close another session; remove that call from the hook")
+
+// head is zero where git cannot say.
+func (s *site) head(ctx context.Context) gitrepo.Head {
+	if s.repo == nil {
+		return gitrepo.Head{}
+	}
+	head, _ := s.repo.Head(ctx) // the commit reports the same fault
+	return head
+}
+
+// ignored returns the test that contextfile needs.
+func (s *site) ignored(ctx context.Context) func([]string) (map[string]bool, error) {
+	if s.repo == nil {
+		return nil
+	}
+	return func(paths []string) (map[string]bool, error) { return s.repo.Ignored(ctx, paths), ctx.Err() }
+}
+
+// realPath resolves links, as git knows a file by its real name.
+func realPath(root *safefile.Root, name string) string {
+	if resolved, err := root.Resolve(name); err == nil {
+		return resolved
+	}
+	return name
+}
+
+// isHistory returns a test for the records and the summary log.
+func isHistory(root *safefile.Root) func(path string) bool {
+	records, log := realPath(root, record.Dir), realPath(root, record.LogPath)
+	return func(name string) bool {
+		return name == log || path.Dir(name) == records && strings.HasSuffix(name, ".md")
+	}
+}
+
+func isTemporary(name string) bool { return path.Base(name) == safefile.TempName }
+
+// isOwn returns a test for the files that Carryover writes under these settings.
+func (s Settings) isOwn(root *safefile.Root) func(path string) bool {
+	var names []string
+	if s.shows(viewContext) {
+		names = append(names, s.ContextFiles...)
+	}
+	if s.shows(viewRoadmap) || s.shows(viewDecisions) {
+		names = append(names, agentos.Paths()...)
+	}
+	views := map[string]bool{}
+	for _, name := range names {
+		views[strings.ToLower(path.Clean(name))], views[strings.ToLower(realPath(root, name))] = true, true
+	}
+	history := isHistory(root)
+	return func(name string) bool { return views[strings.ToLower(name)] || history(name) || isTemporary(name) }
+}
