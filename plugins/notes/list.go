@@ -54,19 +54,18 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 	}
 	page := firstPlaces{after: after, limit: min(cmp.Or(max(in.Limit, 0), defaultLimit), maxLimit)}
 	total := 0
-	err = v.eachMatch(ctx, in, func(name string) {
+	err = v.eachMatch(ctx, in, func(n note) {
 		var modified int64
 		if order == byModified {
-			// The walk has checked where a link leads.
-			info, err := os.Stat(v.root.Path(name))
+			info, err := os.Lstat(v.root.Path(n.file))
 			if err != nil {
-				v.warnings.skipped(name, err)
+				v.warnings.skipped(n.name, err)
 				return
 			}
 			modified = info.ModTime().UnixNano()
 		}
 		total++
-		page.offer(placeOf(name, modified))
+		page.offer(placeOf(n, modified))
 	})
 	if err != nil {
 		return listResult{}, err
@@ -85,16 +84,12 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 func (v *vault) describe(places []place) (notes []listedNote, used int) {
 	room := pageSize
 	for _, at := range places {
-		listed := listedNote{Title: titleOf(at.name), Path: v.root.Path(at.name)}
+		listed := listedNote{Title: at.title(), Path: v.root.Path(at.name)}
 		if room -= entryOverhead + jsonLength(listed.Title) + jsonLength(listed.Path); room < 0 && used > 0 {
 			break
 		}
 		used++
-		var found dates
-		file, err := v.root.Resolve(at.name)
-		if err == nil {
-			found, err = v.dates.of(v.root.Path(file))
-		}
+		found, err := v.dates.of(v.root.Path(at.file))
 		if err != nil {
 			v.warnings.skipped(at.name, err)
 			continue
@@ -105,7 +100,7 @@ func (v *vault) describe(places []place) (notes []listedNote, used int) {
 	return notes, used
 }
 
-func (v *vault) eachMatch(ctx context.Context, in listArguments, visit func(name string)) error {
+func (v *vault) eachMatch(ctx context.Context, in listArguments, visit func(note)) error {
 	folder, err := v.findFolder(in.Folder)
 	if err != nil {
 		return err
@@ -113,14 +108,14 @@ func (v *vault) eachMatch(ctx context.Context, in listArguments, visit func(name
 	if in.Tag == "" {
 		return v.walkNotes(ctx, folder, visit)
 	}
-	var names []string
-	if err := v.walkNotes(ctx, folder, func(name string) { names = append(names, name) }); err != nil {
+	var notes []note
+	if err := v.walkNotes(ctx, folder, func(n note) { notes = append(notes, n) }); err != nil {
 		return err
 	}
 	tag := tagKey(in.Tag)
-	names, err = v.notesWhere(ctx, names, func(_, text string) bool { return hasTag(text, tag) })
-	for _, name := range names {
-		visit(name)
+	notes, err = v.notesWhere(ctx, notes, func(_ note, text string) bool { return hasTag(text, tag) })
+	for _, n := range notes {
+		visit(n)
 	}
 	return err
 }
@@ -153,12 +148,13 @@ func (v *vault) findFolder(folder string) (string, error) {
 
 // place is where a note stands in a list: the latest first, then by title.
 type place struct {
-	modified  int64 // 0 throughout a list by title
-	key, name string
+	note
+	modified int64 // 0 throughout a list by title
+	key      string
 }
 
-func placeOf(name string, modified int64) place {
-	return place{modified: modified, key: fold(titleOf(name)), name: name}
+func placeOf(n note, modified int64) place {
+	return place{note: n, modified: modified, key: fold(n.title())}
 }
 
 func (p place) compare(other place) int {
@@ -184,7 +180,7 @@ func parseCursor(cursor, order string) (*place, error) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	if parts := strings.SplitN(string(text), " ", 3); err == nil && len(parts) == 3 && parts[0] == order && isNote(parts[2]) {
 		if modified, err := strconv.ParseInt(parts[1], 10, 64); err == nil {
-			at := placeOf(parts[2], modified)
+			at := placeOf(note{name: parts[2]}, modified)
 			return &at, nil
 		}
 	}

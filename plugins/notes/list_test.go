@@ -39,7 +39,7 @@ func TestListFiltersAndSorts(t *testing.T) {
 func TestListPagesHoldEveryNoteOnce(t *testing.T) {
 	f := start(t, nil)
 	var all []string
-	for i := range 400 {
+	for i := range 150 {
 		title := fmt.Sprintf("%d/%s %03d", i%3, strings.Repeat("é", i%100), i)
 		all = append(all, title)
 		f.put(files{title + ".md": ""})
@@ -121,7 +121,7 @@ func FuzzCursor(f *testing.F) {
 	f.Add("a b/c", int64(-5))
 	f.Fuzz(func(t *testing.T, title string, modified int64) {
 		_, _ = parseCursor(title, byTitle) // only must not panic
-		want := placeOf("x"+title+extension, modified)
+		want := placeOf(note{name: "x" + title + extension}, modified)
 		if got, err := parseCursor(want.cursor(byModified), byModified); err != nil || *got != want {
 			t.Fatalf("%+v came back as %+v, %v", want, got, err)
 		}

@@ -31,7 +31,7 @@ func (v *vault) move(ctx context.Context, in moveArguments) (moveResult, error) 
 	if v.isLink(n) {
 		return moveResult{}, fmt.Errorf("note %s is a symbolic link, which a move could break; move %s instead", quote(n.title()), quote(titleOf(n.file)))
 	}
-	names, index, err := v.indexFiles(ctx)
+	notes, index, err := v.indexFiles(ctx)
 	if err != nil {
 		return moveResult{}, err
 	}
@@ -42,10 +42,11 @@ func (v *vault) move(ctx context.Context, in moveArguments) (moveResult, error) 
 	}
 	result := moveResult{Title: titleOf(to), Path: v.root.Path(to)}
 	if to == from {
+		result.Warnings = v.warnings.list()
 		return result, nil
 	}
-	links := newRelinker(index, names, from, to)
-	sources, err := v.planLinks(ctx, links, names)
+	links := newRelinker(index, from, to)
+	sources, err := v.planLinks(ctx, links, notes)
 	if err == nil {
 		err = v.rename(ctx, from, to)
 	}
@@ -55,27 +56,32 @@ func (v *vault) move(ctx context.Context, in moveArguments) (moveResult, error) 
 	// A caller who gives up now must not leave half of the links broken.
 	ctx = context.WithoutCancel(ctx)
 	for _, source := range sources {
-		count, err := v.mendLinks(ctx, links, source)
+		count, err := v.mendLinks(ctx, links, source.name)
 		if err != nil {
-			v.warnings.add("update the links in %s yourself: %v", quote(titleOf(links.moved(source))), err)
+			v.warnings.add("update the links in %s yourself: %v", quote(titleOf(links.moved(source.name))), err)
 		}
 		result.LinksUpdated += count
+	}
+	for _, alias := range notes {
+		if alias.file == from && alias.name != from {
+			v.warnings.add("the symbolic link %s now leads nowhere; point it to %s", quote(alias.name), quote(to))
+		}
 	}
 	result.Warnings = v.warnings.list()
 	return result, nil
 }
 
 // planLinks returns the notes whose links must change.
-func (v *vault) planLinks(ctx context.Context, links relinker, names []string) ([]string, error) {
+func (v *vault) planLinks(ctx context.Context, links relinker, notes []note) ([]note, error) {
 	var once sync.Once
 	var refusal error
-	sources, err := v.notesWhere(ctx, names, func(source, text string) bool {
-		_, count, err := links.rewrite(source, text)
+	sources, err := v.notesWhere(ctx, notes, func(source note, text string) bool {
+		_, count, err := links.rewrite(source.name, text)
 		if err != nil {
 			once.Do(func() { refusal = err })
 		}
 		// A linked note is mended once, under its own name.
-		return count > 0 && !v.isLink(note{name: source})
+		return count > 0 && source.name == source.file
 	})
 	return sources, cmp.Or(err, refusal)
 }

@@ -33,7 +33,7 @@ func TestRewrite(t *testing.T) {
 		if c.want == "" {
 			c.want = c.text
 		}
-		got, count, err := newRelinker(newFileIndex("/vault", names), names, from, c.to).rewrite(c.source, c.text)
+		got, count, err := newRelinker(newFileIndex("/vault", names), from, c.to).rewrite(c.source, c.text)
 		if got != c.want || err != nil || (count == 0) != (c.text == c.want) {
 			t.Errorf("moving to %s, in %s:\n got %q (%d, %v)\nwant %q", c.to, c.source, got, count, err, c.want)
 		}
@@ -47,8 +47,8 @@ func TestEveryLinkLeadsWhereItDid(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		names := rapid.SliceOfNDistinct(name, 3, 9, rapid.ID).Draw(t, "names")
-		to, from, names := names[0], names[1], slices.Sorted(slices.Values(names[1:]))
-		links := newRelinker(newFileIndex("/vault", names), names, from, to)
+		to, from, names := names[0], names[1], names[1:]
+		links := newRelinker(newFileIndex("/vault", names), from, to)
 		source, linked := rapid.SampledFrom(names).Draw(t, "source"), rapid.SampledFrom([]string{from, names[0]}).Draw(t, "linked")
 		relative := links.before.relative(source, links.before.at(linked))
 		for _, p := range []string{linked, "/" + linked, path.Base(linked), relative, "./" + relative} {
@@ -77,7 +77,7 @@ func checkRelink(t *rapid.T, links relinker, source, p string) {
 func FuzzLinks(f *testing.F) {
 	f.Add("---\nup: '[[a]]'\n---\n[[a#h|x]] [x](<a.md> \"t\") [[1]](a.md) `[[a]]`\n\n[id]: a.md")
 	names := []string{"a.md", "b.md"}
-	links := newRelinker(newFileIndex("/vault", names), names, "a.md", "c.md")
+	links := newRelinker(newFileIndex("/vault", names), "a.md", "c.md")
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
 		for _, l := range findLinks(text) {

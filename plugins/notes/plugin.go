@@ -113,7 +113,7 @@ func takeCensus(ctx context.Context, call *sdk.Call[Settings]) (census, error) {
 		return census{}, err
 	}
 	count := 0
-	err = v.walkNotes(ctx, ".", func(string) { count++ })
+	err = v.walkNotes(ctx, ".", func(note) { count++ })
 	return census{Path: v.root.Dir(), NoteCount: count, skipped: v.warnings.list()}, err
 }
 

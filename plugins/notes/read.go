@@ -116,17 +116,17 @@ func firstPage(text string, room int) string {
 
 // backlinks returns the titles of the other notes that link to n, in order.
 func (v *vault) backlinks(ctx context.Context, n note) ([]string, error) {
-	names, index, err := v.indexFiles(ctx)
+	notes, index, err := v.indexFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
 	target := index.spelling(n.name)
-	sources, err := v.notesWhere(ctx, names, func(source, text string) bool {
-		return source != target && slices.ContainsFunc(findLinks(text), func(l link) bool { return index.resolve(l, source).name == target })
+	sources, err := v.notesWhere(ctx, notes, func(source note, text string) bool {
+		return source.name != target && slices.ContainsFunc(findLinks(text), func(l link) bool { return index.resolve(l, source.name).name == target })
 	})
 	titles := make([]string, len(sources))
 	for i, source := range sources {
-		titles[i] = titleOf(source)
+		titles[i] = source.title()
 	}
 	slices.Sort(titles)
 	return titles, err

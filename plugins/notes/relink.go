@@ -15,13 +15,12 @@ type relinker struct {
 	before, after fileIndex
 }
 
-func newRelinker(before fileIndex, names []string, from, to string) relinker {
+func newRelinker(before fileIndex, from, to string) relinker {
 	r := relinker{from: from, to: to, before: before}
-	moved := make([]string, len(names))
-	for i, name := range names {
+	moved := make([]string, len(before.names))
+	for i, name := range before.names {
 		moved[i] = r.moved(name)
 	}
-	slices.Sort(moved)
 	r.after = newFileIndex(before.dir, moved)
 	return r
 }

@@ -12,23 +12,29 @@ import (
 // never touches the disk, so no link can reach anything.
 type fileIndex struct {
 	// dir is the vault's absolute path, with forward slashes.
-	dir    string
+	dir string
+	// names are sorted, which settles ties between files.
+	names  []string
 	byBase map[string][]indexedFile
 }
 
 type indexedFile struct{ name, folded string }
 
-// indexFiles returns the names of the vault's files, and their index.
-func (v *vault) indexFiles(ctx context.Context) ([]string, fileIndex, error) {
+// indexFiles returns the vault's notes, and an index of all its files.
+func (v *vault) indexFiles(ctx context.Context) ([]note, fileIndex, error) {
+	var notes []note
 	var names []string
-	err := v.walk(ctx, ".", func(name string) { names = append(names, name) })
-	slices.Sort(names)
-	return names, newFileIndex(v.root.Dir(), names), err
+	err := v.walk(ctx, ".", func(n note) {
+		if names = append(names, n.name); isNote(n.name) {
+			notes = append(notes, n)
+		}
+	})
+	return notes, newFileIndex(v.root.Dir(), names), err
 }
 
 func newFileIndex(dir string, names []string) fileIndex {
-	index := fileIndex{dir: filepath.ToSlash(dir), byBase: make(map[string][]indexedFile, len(names))}
-	for _, name := range names {
+	index := fileIndex{dir: filepath.ToSlash(dir), names: slices.Sorted(slices.Values(names)), byBase: make(map[string][]indexedFile, len(names))}
+	for _, name := range index.names {
 		folded := fold(name)
 		index.byBase[path.Base(folded)] = append(index.byBase[path.Base(folded)], indexedFile{name, folded})
 	}

@@ -70,8 +70,8 @@ func TestFindingATitle(t *testing.T) {
 	}
 	f.refuses("read_note", readArguments{Title: "Work"}, "not found")
 	f.refuses("read_note", readArguments{Title: "quarterly budget"}, "list_notes")
-	if got := f.create("WORK/New/idea.md", ""); got.Title != "Work/New/idea" {
-		t.Errorf("a folder in another letter case gave %q", got.Title)
+	if got := f.create("WORK/New/idea.md", ""); got.Title != "Work/New/idea" || len(got.Warnings) != 1 {
+		t.Errorf("a folder in another letter case gave %+v", got)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -45,7 +44,7 @@ func openVault(call *sdk.Call[Settings]) (*vault, error) {
 	return &vault{root: root, dates: creationDates{dir: filepath.Join(call.Home, "state", "notes", "created"), open: call.Open}}, nil
 }
 
-// note is a note that exists.
+// note is a note that exists or, in a walk, any file.
 type note struct {
 	name string
 	// file is the name with symbolic links followed.
@@ -98,7 +97,7 @@ func (v *vault) find(ctx context.Context, title string) (note, error) {
 	}
 	missing := &missingError{title: title}
 	var all []string
-	if err := v.walkNotes(ctx, ".", func(name string) { all = append(all, titleOf(name)) }); err != nil {
+	if err := v.walkNotes(ctx, ".", func(n note) { all = append(all, n.title()) }); err != nil {
 		return note{}, err
 	}
 	missing.near = nearTitles(title, all)
@@ -207,15 +206,27 @@ func (v *vault) freeName(title, moving string) (string, error) {
 		if found := v.namesakes(folder); slices.Contains(found, folder) {
 			break
 		} else if len(found) > 0 {
+			v.warnings.add("the folder %s exists and is used in place of %s", quote(found[0]), quote(folder))
 			return found[0] + name[len(folder):], nil
 		}
 	}
 	return name, nil
 }
 
-// load returns a note's bytes.
+// load returns the bytes of a file that noteAt or a walk has checked.
 func (v *vault) load(name string) ([]byte, error) {
-	file, err := v.root.Open(name)
+	root, err := os.OpenRoot(v.root.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return loadFrom(root, name)
+}
+
+// loadFrom spares a scan of the vault the cost of resolving each name again.
+// The os.Root still confines it if a link has been swapped in since.
+func loadFrom(root *os.Root, name string) ([]byte, error) {
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -228,7 +239,7 @@ func (v *vault) load(name string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is %w", name, errTooLarge)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, safefile.MaxSize))
+	_, err = data.ReadFrom(file)
 	return data.Bytes(), err
 }
 

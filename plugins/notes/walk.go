@@ -14,8 +14,11 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// entryBatch bounds the memory that a folder of any size takes.
-const entryBatch = 512
+const (
+	// entryBatch bounds the memory that a folder of any size takes.
+	entryBatch = 512
+	maxReaders = 4
+)
 
 // eachEntry visits a folder's entries that are not hidden, in no order. It does
 // without Root.ReadDir, which sorts, and examines every file on the way.
@@ -24,8 +27,12 @@ func (v *vault) eachEntry(folder string, visit func(fs.DirEntry)) error {
 	if err != nil {
 		return err
 	}
+	return eachEntryAt(v.root.Path(resolved), visit)
+}
+
+func eachEntryAt(path string, visit func(fs.DirEntry)) error {
 	// The separator makes a pipe of that name fail instead of block.
-	dir, err := os.Open(v.root.Path(resolved) + string(os.PathSeparator))
+	dir, err := os.Open(path + string(os.PathSeparator))
 	if err != nil {
 		return err
 	}
@@ -47,25 +54,29 @@ func (v *vault) eachEntry(folder string, visit func(fs.DirEntry)) error {
 
 // walk visits the files under a folder, attachments included. It enters no
 // linked folder, and turns what it cannot use into a warning.
-func (v *vault) walk(ctx context.Context, top string, visit func(name string)) error {
+func (v *vault) walk(ctx context.Context, top string, visit func(note)) error {
+	top, err := v.root.Resolve(top)
+	if err != nil {
+		return err
+	}
 	for folders := []string{top}; len(folders) > 0 && ctx.Err() == nil; folders = folders[1:] {
 		folder, prefix := folders[0], folders[0]+"/"
 		if folder == "." {
 			prefix = ""
 		}
-		err := v.eachEntry(folder, func(entry fs.DirEntry) {
+		err := eachEntryAt(v.root.Path(folder), func(entry fs.DirEntry) {
 			switch name := prefix + entry.Name(); {
 			case !utf8.ValidString(name):
 				v.warnings.skipped(name, errors.New("its name is not UTF-8"))
 			case entry.IsDir():
 				folders = append(folders, name)
 			case entry.Type().IsRegular():
-				visit(name)
+				visit(note{name: name, file: name})
 			case isNote(name):
-				if _, err := v.noteAt(name); err != nil {
+				if n, err := v.noteAt(name); err != nil {
 					v.warnings.skipped(name, err)
 				} else {
-					visit(name)
+					visit(n)
 				}
 			}
 		})
@@ -80,39 +91,44 @@ func (v *vault) walk(ctx context.Context, top string, visit func(name string)) e
 	return context.Cause(ctx)
 }
 
-func (v *vault) walkNotes(ctx context.Context, top string, visit func(name string)) error {
-	return v.walk(ctx, top, func(name string) {
-		if isNote(name) {
-			visit(name)
+func (v *vault) walkNotes(ctx context.Context, top string, visit func(note)) error {
+	return v.walk(ctx, top, func(n note) {
+		if isNote(n.name) {
+			visit(n)
 		}
 	})
 }
 
-// notesWhere returns, in order, the notes among names whose text passes the
-// test, which runs concurrently. A note that cannot be read is a warning.
-func (v *vault) notesWhere(ctx context.Context, names []string, test func(name, text string) bool) ([]string, error) {
-	passed := make([]bool, len(names))
-	workers := min(runtime.GOMAXPROCS(0), 4)
+// notesWhere returns, in order, the notes whose text passes the test, which
+// runs concurrently. A note that cannot be read is a warning.
+func (v *vault) notesWhere(ctx context.Context, notes []note, test func(n note, text string) bool) ([]note, error) {
+	if len(notes) == 0 {
+		return nil, nil
+	}
+	root, err := os.OpenRoot(v.root.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	passed := make([]bool, len(notes))
+	workers := min(runtime.GOMAXPROCS(0), maxReaders)
 	var group sync.WaitGroup
 	for first := range workers {
 		group.Go(func() {
-			for i := first; i < len(names) && ctx.Err() == nil; i += workers {
-				if !isNote(names[i]) {
-					continue
-				}
-				if data, err := v.load(names[i]); err == nil {
-					passed[i] = test(names[i], safefile.Decode(data).Body)
+			for i := first; i < len(notes) && ctx.Err() == nil; i += workers {
+				if data, err := loadFrom(root, notes[i].file); err == nil {
+					passed[i] = test(notes[i], safefile.Decode(data).Body)
 				} else if !isMissing(err) {
-					v.warnings.skipped(names[i], err)
+					v.warnings.skipped(notes[i].name, err)
 				}
 			}
 		})
 	}
 	group.Wait()
-	var found []string
-	for i, name := range names {
+	var found []note
+	for i, n := range notes {
 		if passed[i] {
-			found = append(found, name)
+			found = append(found, n)
 		}
 	}
 	return found, context.Cause(ctx)

@@ -142,6 +142,10 @@ func TestALinkedNoteInsideTheVault(t *testing.T) {
 	if got := f.list(listArguments{}).titles(); got != "real" {
 		t.Errorf("listed %s", got)
 	}
+	f.link("alias.md", "real.md")
+	if got := f.move("real", "moved").Warnings; len(got) != 1 || !strings.Contains(got[0], `"alias.md" now leads nowhere`) {
+		t.Errorf("a move from under a link warns %q", got)
+	}
 }
 
 func TestCreatedAtSurvives(t *testing.T) {

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	noteSize = 2048
+
+	// rareWord stands in rareNotes notes and commonWord in commonNotes, whatever
+	// the size of the vault. No other word is within a typo of either.
+	rareWord, rareNotes     = "quizzically", 10
+	commonWord, commonNotes = "juxtaposed", 1000
+
+	vaultFolders   = 100
+	vocabularySize = 20_000
+)
+
+// noteTitle is the title of the vault's note number i, counted from 0.
+func noteTitle(i int) string { return fmt.Sprintf("area-%02d/note-%06d", i%vaultFolders, i) }
+
+// writeVault fills dir with count notes of noteSize bytes, the same on every
+// run. They have front matter, headings and a link, and made-up words that are
+// as unevenly frequent as a language's.
+func writeVault(dir string, count int) error {
+	random := rand.New(rand.NewPCG(1, 2))
+	words := vocabulary(random)
+	frequency := rand.NewZipf(random, 1.1, 2, vocabularySize-1)
+	word := func() string { return words[frequency.Uint64()] }
+
+	planted := map[int]string{}
+	for rank, i := range random.Perm(count)[:min(count, commonNotes)] {
+		planted[i] = commonWord
+		if rank < rareNotes {
+			planted[i] += " " + rareWord
+		}
+	}
+	for i := range count {
+		path := filepath.Join(dir, filepath.FromSlash(noteTitle(i))+".md")
+		if i < vaultFolders {
+			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+				return err
+			}
+		}
+		head := fmt.Sprintf("---\ntags: [topic-%d]\n---\n# %s %s\n\nSee [[%s]].\n", i%20, word(), word(), noteTitle(random.IntN(count)))
+		if err := os.WriteFile(path, noteText(head, planted[i], word), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noteText follows head with paragraphs up to noteSize, and plants words in the second.
+func noteText(head, planted string, word func() string) []byte {
+	const sentenceWords, paragraphWords = 12, 60
+	text := []byte(head)
+	for n := 0; len(text) < noteSize; n++ {
+		switch {
+		case n%(2*paragraphWords) == 0:
+			text = fmt.Appendf(text, "\n## %s\n\n", word())
+		case n%paragraphWords == 0:
+			text = append(text, '\n')
+		case n == paragraphWords+1 && planted != "":
+			text = append(text, planted+" "...)
+		}
+		text = append(text, word()...)
+		switch {
+		case (n+1)%paragraphWords == 0:
+			text = append(text, ".\n"...)
+		case (n+1)%sentenceWords == 0:
+			text = append(text, ". "...)
+		default:
+			text = append(text, ' ')
+		}
+	}
+	return append(text[:noteSize-1], '\n')
+}
+
+// vocabulary makes distinct words without j, q, x, y or z, the short ones first.
+func vocabulary(random *rand.Rand) []string {
+	const consonants, vowels = "bcdfghklmnprstvw", "aeiou"
+	var words []string
+	for seen := map[string]bool{}; len(words) < vocabularySize; {
+		var word strings.Builder
+		for range 2 + min(len(words)/500, random.IntN(3)) {
+			word.WriteByte(consonants[random.IntN(len(consonants))])
+			word.WriteByte(vowels[random.IntN(len(vowels))])
+		}
+		if !seen[word.String()] {
+			seen[word.String()] = true
+			words = append(words, word.String())
+		}
+	}
+	return words
+}
