@@ -18,8 +18,9 @@ const (
 	// Deadline is when a hook gives up, as the user is waiting for it.
 	Deadline = 5 * time.Second
 	// maxEvent leaves room for a very large prompt.
-	maxEvent  = 32 << 20
-	cutNotice = "\n[Cut to fit. Call resume_session for the rest.]"
+	maxEvent   = 32 << 20
+	longestTag = 64
+	cutNotice  = "\n[Cut to fit. Call resume_session for the rest.]"
 )
 
 // ErrIgnored means that an event is none of the two that Carryover answers.
@@ -157,17 +158,22 @@ func (e Event) Reply(text string) []byte {
 }
 
 // fit cuts text to limit bytes, at a line's end if one is near. Bytes are the
-// strictest of the units in which clients count.
+// strictest of the units in which clients count. A closing tag on the last
+// line stays, as it shows where injected text ends in a transcript.
 func fit(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	end := limit - len(cutNotice)
+	ending := cutNotice
+	if tag := strings.LastIndex(text, "\n</"); tag >= 0 && len(text)-tag <= longestTag {
+		ending += text[tag:]
+	}
+	end := limit - len(ending)
 	if line := strings.LastIndexByte(text[:end], '\n'); line > end/2 {
 		end = line
 	}
 	for !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return text[:end] + cutNotice
+	return text[:end] + ending
 }

@@ -88,6 +88,9 @@ func TestRepliesStayWithinTheCap(t *testing.T) {
 			t.Errorf("%d bytes, ending in %q", size, kept[len(kept)-20:])
 		}
 	}
+	if reply := string(e.Reply("<a>\n" + strings.Repeat("語", 9000) + "\n</a>")); !strings.HasSuffix(reply, cutNotice+"\n</a>") || len(reply) > e.MaxChars() {
+		t.Errorf("%d bytes, ending in %q", len(reply), reply[len(reply)-20:])
+	}
 }
 
 func TestOneOfManyClaimsWins(t *testing.T) {
@@ -97,7 +100,7 @@ func TestOneOfManyClaimsWins(t *testing.T) {
 	for _, configured := range []string{"cursor", "claude-code", "cursor", "claude-code"} {
 		e, _ := event(t, configured, cursorStart)
 		hooks.Go(func() {
-			if e.Claim(t.Context(), home, "/w", now) {
+			if e.Claim(t.Context(), home, "/w", "from "+configured, now) {
 				wins.Add(1)
 			}
 		})
@@ -111,7 +114,7 @@ func TestWhatIsNotARepeat(t *testing.T) {
 	home, now, transcript := t.TempDir(), time.Now(), filepath.Join(t.TempDir(), "log")
 	claim := func(e Event, after time.Duration, want bool) {
 		t.Helper()
-		if got := e.Claim(t.Context(), home, "/w", now.Add(after)); got != want {
+		if got := e.Claim(t.Context(), home, "/w", "text", now.Add(after)); got != want {
 			t.Errorf("%+v after %v: %v", e, after, got)
 		}
 	}
@@ -128,6 +131,9 @@ func TestWhatIsNotARepeat(t *testing.T) {
 		}
 		claim(Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}, 0, true)
 		claim(Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}, 0, false)
+	}
+	if next := (Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}); !next.Claim(t.Context(), home, "/w", "worse", now) {
+		t.Error("a prompt's new text was taken for a repeat")
 	}
 	claim(Event{SessionID: "a", Cause: "compact"}, time.Hour, true)
 	if marks, _ := os.ReadDir(filepath.Join(home, "cache", "hooks")); len(marks) != 1 {

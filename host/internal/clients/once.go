@@ -21,9 +21,9 @@ const (
 
 // Claim reports whether this process is the one to answer the event, which
 // fires twice where both the user's and the project's hooks are set up, or
-// two clients' hooks. Call it once there is something to say. When the mark
+// two clients' hooks. Call it once there is a text to give. When the mark
 // cannot be kept in home, the answer is yes: twice is better than never.
-func (e Event) Claim(ctx context.Context, home, workspace string, now time.Time) bool {
+func (e Event) Claim(ctx context.Context, home, workspace, text string, now time.Time) bool {
 	dir := filepath.Join(home, "cache", "hooks")
 	root, err := safefile.New(dir, filepath.Join(home, "locks"))
 	if err != nil {
@@ -39,8 +39,12 @@ func (e Event) Claim(ctx context.Context, home, workspace string, now time.Time)
 	if e.SessionID == "" {
 		identity, window = identity+e.Client.Name, anonymousWindow
 	}
-	if info, err := os.Stat(e.TranscriptPath); err == nil && e.Prompt {
-		identity += fmt.Sprint(info.Size()) // tells one prompt from the next
+	// A prompt has no id: a new text or a longer transcript shows a new one.
+	if e.Prompt {
+		identity += text
+		if info, err := os.Stat(e.TranscriptPath); err == nil {
+			identity += fmt.Sprint(info.Size())
+		}
 	}
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:32]
 

@@ -209,6 +209,7 @@ func TestAFileAtFaultIsLeftAlone(t *testing.T) {
 		{"codex", ".codex/config.toml", "a = 1\nb = \n", "line 2"},
 		{"codex", ".codex/config.toml", "a = 1\nmcp_servers = {db = {command = 'db'}}\n", "line 2: an inline table"},
 		{"codex", ".carryover.yaml", "plugins:\n  a: 1\n b: [\n", "line 2"},
+		{"codex", ".carryover.yaml", "```yaml\n", "line 1"},
 		{"codex", ".carryover.yaml", "plugins: 3\n", "by hand"},
 	} {
 		m := machine(t)

@@ -29,7 +29,7 @@ func addViews(d *draft) error {
 		err = yaml.Unmarshal([]byte(d.text), &doc)
 	}
 	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return yamlFault(err)
 	}
 	if _, chosen := before["plugins.sessions.views"]; chosen {
 		return nil
@@ -103,7 +103,7 @@ func removeViews(d *draft) error {
 	}
 	want, err := yamlValues(d.text)
 	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		return yamlFault(err)
 	}
 	delete(want, "plugins.sessions.views")
 	for lines := slices.Collect(strings.Lines(inserted)); len(lines) > 0; lines = lines[1:] {
@@ -122,6 +122,15 @@ func removeViews(d *draft) error {
 		}
 	}
 	return nil
+}
+
+// yamlFault puts an error on one line. The parser leaves out the number of line 1.
+func yamlFault(err error) error {
+	message := strings.TrimPrefix(strings.Join(strings.Fields(err.Error()), " "), "yaml: ")
+	if message = strings.TrimPrefix(message, "unmarshal errors: "); strings.HasPrefix(message, "found ") || strings.HasPrefix(message, "did not ") {
+		message = "line 1: " + message
+	}
+	return errors.New(message)
 }
 
 // yamlValues returns the settings by dotted key, leaving out empty ones.

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/clients"
+	"github.com/carryover/carryover/host/internal/registry"
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+)
+
+// replyTime is kept back from the deadline, to pass on what the quicker plugins said.
+const replyTime = time.Second
+
+// hookCommand never fails, as a hook's exit status can block the user's prompt.
+func (a *app) hookCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "hook CLIENT",
+		Short: "Answer a client's event, read from stdin",
+		Long: "Answer a client's event, read from stdin. `carryover init` sets this up.\n\n" +
+			"A session's start gets the brief, and a prompt gets a warning when the context is filling up.\n" +
+			"The exit status is always 0. Add --log-level info to see why there was no answer.",
+		ValidArgs: clients.Names(),
+		Args:      cobra.ArbitraryArgs,
+		Run: func(command *cobra.Command, args []string) {
+			client, err := clients.Named(strings.Join(args, " "))
+			if err != nil {
+				fmt.Fprintln(os.Stderr, "carryover:", err)
+				return
+			}
+			a.hook(command.Context(), client)
+		},
+	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		fmt.Fprintln(os.Stderr, "carryover:", err)
+		return nil
+	})
+	return command
+}
+
+// hook returns at the deadline whatever is stuck, be it stdin, a disk or a
+// plugin. The process then ends, and its plugins with it.
+func (a *app) hook(ctx context.Context, client clients.Client) {
+	signal.Ignore(syscall.SIGPIPE) // a client that does not wait closes stdout
+	// Main must not wait for this registry, so it is opened on a copy.
+	own := *a
+	if a.logLevel == "" {
+		own.options.Log = io.Discard
+	}
+	ctx, cancel := context.WithTimeout(ctx, clients.Deadline)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				done <- fmt.Errorf("internal error: %v", fault)
+			}
+		}()
+		done <- own.answer(ctx, client)
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		fmt.Fprintln(own.options.Log, "carryover: no answer:", err)
+	}
+}
+
+func (a *app) answer(ctx context.Context, configured clients.Client) error {
+	asking, cancel := context.WithTimeout(ctx, clients.Deadline-replyTime)
+	defer cancel()
+	event, err := clients.ReadEvent(configured, os.Stdin, os.Getenv)
+	if err != nil {
+		return err
+	}
+	offered, err := a.registry(asking)
+	if err != nil {
+		return err
+	}
+	defer offered.Close()
+
+	caller := registry.Caller{Client: event.Client.Name}
+	caller.Dir = event.Folder
+	if event.Opened {
+		caller.Roots = func() []string { return []string{event.Folder} }
+	}
+	name := pb.HookSessionStart
+	if event.Prompt {
+		name = pb.HookPrompt
+	}
+	text := offered.Hook(asking, caller, registry.HookEvent{
+		Name: name, Cause: event.Cause, SessionID: event.SessionID, TranscriptPath: event.TranscriptPath, MaxChars: event.MaxChars(),
+	})
+	place := offered.Locate(caller)
+	if text == "" {
+		return place.Problem
+	}
+	if !event.Claim(ctx, offered.Home, place.Workspace, text, time.Now()) {
+		return errors.New("another hook has just answered this event")
+	}
+	_, err = os.Stdout.Write(event.Reply(text))
+	return err
+}
