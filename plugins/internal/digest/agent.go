@@ -4,7 +4,6 @@ import "strings"
 
 // agentMessage is what one message of the agent's has said so far.
 type agentMessage struct {
-	text        string
 	unexplained *choice
 	previous    string
 	// goesOn is set while the last sentence announces work that starts at once.
@@ -15,9 +14,16 @@ type agentMessage struct {
 
 func (c *conversation) agent(text string) {
 	c.tasks.message++
-	c.turn.next = nil
-	m := &agentMessage{text: text}
+	c.turn.next, c.turn.asksBack, c.turn.options = nil, false, nil
+	m := &agentMessage{}
 	for b := range blocks(text) {
+		if b.code && !c.files.toolsSeen { // In a chat without tools, code is the work.
+			c.turn.delivered, m.goesOn = true, false
+			c.dropAnnouncement()
+		}
+		if len(c.turn.options) < 3 && (b.item && !b.nested || parse(clip(b.text, 20)).starts(ordinal)) {
+			c.turn.options = append(c.turn.options, strings.Clone(clip(b.text, maxItem)))
+		}
 		first := true
 		for sentence := range sentences(b.text) {
 			if p := parse(sentence); !p.empty() {
@@ -32,7 +38,7 @@ func (c *conversation) agent(text string) {
 // narration reads text whose speaker is unknown, such as notes or a client's own summary.
 func (c *conversation) narration(text string) {
 	c.tasks.message++
-	m, asker := &agentMessage{text: text}, &personMessage{}
+	m, asker := &agentMessage{}, &personMessage{}
 	for b := range blocks(text) {
 		first := true
 		for sentence := range sentences(b.text) {
@@ -61,6 +67,7 @@ func (c *conversation) narration(text string) {
 func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first bool) {
 	unexplained := m.unexplained
 	m.unexplained, m.goesOn = nil, false
+	c.turn.asksBack = c.turn.asksBack || p.question()
 	stated := first && (b.item || b.lead != "") && !strings.HasSuffix(p.source, ":")
 	if stated && saysNothing(p.source) {
 		return
@@ -72,7 +79,7 @@ func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first b
 	case first && b.box == tickedBox:
 		c.achieved(m, p)
 	case stated && (b.box == openBox || b.section == nextSection || b.leadsTo(unfinished|later)) && (p.state() != finished || b.box == openBox || b.item):
-		c.leftOpen(p, b.item)
+		c.leftOpen(m, p, p, b.item)
 	case stated && b.section == planSection && b.item && p.imperative() && !p.decides():
 		if !p.starts(looking) && !b.nested {
 			c.tasks.add(p, p.String(), asked, c.turns)
@@ -101,6 +108,7 @@ func (b block) leadsTo(classes cue) bool {
 func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 	m.changing = false
 	if p.cues()&^(stop|determiner|pronoun|and|gerund|general|action|subordinate|addition) == 0 && !p.starts(gerund) {
+		c.described(p)
 		return
 	}
 	clauses := p.clauses()
@@ -122,16 +130,22 @@ func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 				c.achieved(m, clause)
 			}
 		case clause.announces() || last == open && m.goesOn && clause.skip(filler).imperative():
-			c.announce(m, clause)
+			c.announce(m, clause, last == open || clause.has(taskLead) || clause.opens(and) && i == 0)
 			found = open
 		case found == open && !strings.HasSuffix(p.source, ":") && !clause.explainsNeed(), last == open && found == unstated && clause.skip(filler).imperative():
-			c.leftOpen(clause, false)
+			c.leftOpen(m, clause, p, false)
 			found = open
 		case found == finished && !clause.opens(looking):
 			c.achieved(m, clause)
 		case found == troubled && !(last == finished && !clause.starts(but) && !clause.has(still|blocked)):
-			c.troubles.describe(clause.toEnd(p).skip(filler).String(), clause.toEnd(p).withoutCues(failing|fault|blocked), clause.cues(), c.tasks.message)
+			told := clause.toEnd(p)
+			if told.withoutCues(failing|fault|blocked).len() < 2 {
+				told = p
+			}
+			c.troubles.describe(told.skip(filler).String(), told.withoutCues(failing|fault|blocked), clause.cues(), c.tasks.message)
 			c.turn.setback = true
+		case found == unstated:
+			c.described(clause)
 		}
 		last = found
 	}
@@ -155,15 +169,35 @@ func (p phrase) explainsNeed() bool {
 // onlyLooks finds "I'll use grep to look for callers".
 func (p phrase) onlyLooks() bool { return p.main().has(looking) && p.alternative() < 0 }
 
-func (c *conversation) announce(m *agentMessage, clause phrase) {
+// announce takes in what the agent says it will do. A step that is to follow
+// others stays open until it is done, and one that starts at once does not.
+func (c *conversation) announce(m *agentMessage, clause phrase, follows bool) {
 	wording := clause.task()
-	m.goesOn = !clause.has(taskLead) && !clause.has(subordinate)
-	if wording.starts(looking) {
+	m.goesOn = !clause.has(subordinate)
+	if wording.starts(looking) && !follows || wording.has(command|negation|rule) {
+		m.goesOn = wording.starts(looking)
 		return
 	}
 	c.attempt = strings.Clone(wording.String())
-	if next := c.tasks.add(wording, wording.String(), announced, c.turns); next != nil {
-		c.turn.next = next
+	how := announced
+	if follows && !wording.starts(looking) && !strings.HasSuffix(clause.source, ":") {
+		how, m.goesOn = asked, false
+	}
+	if added := c.tasks.addAll(wording, how, c.turns); len(added) > 0 && (c.turn.next == nil || !follows) {
+		c.turn.next = added[0]
+	}
+}
+
+func (c *conversation) dropAnnouncement() {
+	if c.turn.next != nil && c.turn.next.standing == announced {
+		c.turn.next = nil
+	}
+}
+
+// described takes a plain statement that follows work as a description of it.
+func (c *conversation) described(clause phrase) {
+	if c.turn.delivered && !clause.has(negation|hedge|looking|still|later) && !clause.imperative() {
+		c.turn.evidence = clause.terms().with(c.turn.evidence)
 	}
 }
 
@@ -178,50 +212,38 @@ func (c *conversation) offered(wording, sentence phrase) {
 		return
 	}
 	if next != before && next == c.tasks.lastAdded() {
-		next.closed, next.standing = true, asked
+		next.closed, next.implied = true, true
 	}
 	c.turn.next = next
 }
 
-func (c *conversation) leftOpen(clause phrase, whole bool) {
+// leftOpen takes in work that is said to remain. A list's item is kept whole.
+func (c *conversation) leftOpen(m *agentMessage, clause, sentence phrase, whole bool) {
 	wording := clause.task()
+	if wording.terms().len() == 0 { // "I haven't done that yet"
+		if wording = sentence.skip(filler); wording.terms().len() == 0 && !sentence.has(nothing) {
+			wording = parse(m.previous).skip(filler)
+		}
+	}
+	var added []*task
 	if whole {
-		c.tasks.add(wording, clause.String(), parked, c.turns)
-		return
+		added = append(added, c.tasks.add(wording, clause.String(), parked, c.turns))
+	} else {
+		added = c.tasks.addAll(wording, parked, c.turns)
 	}
-	for _, part := range wording.parts(clause) {
-		if open := c.tasks.add(part, part.String(), parked, c.turns); open != nil && c.turn.next == nil {
-			c.turn.next = open
-		}
+	if len(added) > 0 && c.turn.next == nil {
+		c.turn.next = added[0]
 	}
-}
-
-// parts splits what follows "remaining" or "that leaves" into the things listed.
-func (p phrase) parts(clause phrase) []phrase {
-	if len(p.words) == len(clause.skip(filler|and|but).words) && !p.opens(unfinished) || p.imperative() || p.has(auxiliary|subordinate|because) {
-		return p.enumerated()
-	}
-	if parts := p.enumerated(); len(parts) > 1 {
-		return parts
-	}
-	var parts []phrase
-	for start := 0; start < len(p.words); {
-		end := p.nextJoint(start)
-		for end < len(p.words) && p.words[end].pause == 0 && !p.after(end).starts(determiner) {
-			end = p.nextJoint(end)
-		}
-		parts = append(parts, p.upTo(end).from(start).skip(and))
-		start = end
-	}
-	return parts
 }
 
 func (c *conversation) achieved(m *agentMessage, clause phrase) {
 	about := c.completed(clause)
 	c.turn.delivered, c.turn.setback = true, false
+	c.dropAnnouncement()
 	c.turn.evidence = about.with(c.turn.evidence)
 	if at := clause.index(changed); at >= 0 {
 		m.changing = true
+		c.decisions.work()
 		c.mentionFiles(clause, at)
 		c.attempt = strings.Clone(clause.skip(filler).String())
 	}
@@ -254,7 +276,7 @@ func (c *conversation) completed(clause phrase) terms {
 	if clause.has(everything) && !clause.has(working) {
 		c.tasks.finishAll(c.turns)
 	}
-	c.tasks.report(about, clause.has(working) && !clause.has(changed))
+	c.tasks.report(about, clause.has(working) && !clause.has(changed), c.turns)
 	c.troubles.report(clause, about, c.tasks.message)
 	return about
 }
@@ -288,6 +310,7 @@ func (c *conversation) deadEnd(p phrase, previous string) bool {
 	}
 	triedHere := cues&tried != 0 && p.words[p.index(tried)].cues&gerund == 0
 	wentWrong := cues&(failing|still|blocked|but) != 0 || cues&negation != 0 && cues&(auxiliary|working) != 0
+	wentWrong = wentWrong || p.opens(tried) && cues&(done|working) == 0 && p.nextJoint(0) < len(p.words)
 	triedBefore := !triedHere && (wentWrong || cues&futile != 0) && previous != "" && parse(previous).opens(tried) && !c.knownDeadEnd(previous)
 	if cues&futile == 0 && !(triedHere && wentWrong) && !triedBefore {
 		return false
@@ -329,9 +352,9 @@ func (c *conversation) afterDeadEnd(p, attempt phrase) {
 		case clause.has(still) && clause.has(failing|fault), found == abandoned && clause.has(fault):
 			c.troubles.describe(clause.skip(filler).String(), clause.withoutCues(failing|fault|blocked), still, c.tasks.message)
 		case i > 0 && found == open && !clause.explainsNeed():
-			c.leftOpen(clause, false)
+			c.leftOpen(&agentMessage{}, clause, p, false)
 		case clause.undoes():
-			c.tasks.report(clause.terms(), false)
+			c.tasks.report(clause.terms(), false, c.turns)
 		}
 	}
 }

@@ -10,7 +10,9 @@ type choice struct {
 	turn                   int
 	// reverses and about are the arguments with which a proposal is added if it is taken.
 	reverses bool
-	about    terms
+	// actedOn marks a proposal that work followed.
+	actedOn bool
+	about   terms
 }
 
 func newChoice(wording phrase, turn int) *choice {
@@ -130,4 +132,11 @@ func (l *decisionLog) withdraw(givenUp terms, turn int) {
 	l.remove(func(old *choice) bool {
 		return old.turn < turn && old.pick.mask&givenUp.mask != 0 && (old.pick.within(givenUp) > 0.5 || givenUp.within(old.all) == 1)
 	})
+}
+
+// work notes that something was done, which may be what was proposed.
+func (l *decisionLog) work() {
+	if l.proposal != nil {
+		l.proposal.actedOn = true
+	}
 }

@@ -41,7 +41,11 @@ func separate(left, right phrase) bool {
 		return false
 	case left.starts(subordinate|hedge) && !left.starts(determiner): // "If it fails, retry"
 		return false
-	case !left.has(predicate|past|command) && !left.imperative() && !left.starts(subject|gerund) || left.skip(taskLead|later|subject).empty():
+	case left.skip(taskLead | later | subject | reversal | pivot).empty():
+		return false
+	case len(left.words) > 3 && !left.has(because) && !left.starts(stop|later) && right.skip(later).opens(taskLead|request|intent|command):
+		return true
+	case !left.has(predicate|past|command) && !left.imperative() && !left.starts(subject|gerund|looking):
 		return false
 	case joint.pause == 0 && left.words[len(left.words)-1].cues&(past|action) != 0 && right.starts(past|action) && len(left.skip(subject).words) == 1:
 		return false // "designed and built"
@@ -50,7 +54,7 @@ func separate(left, right phrase) bool {
 	case left.has(because) && joint.cues&but == 0:
 		return joint.pause != 0 && right.skip(subject).starts(past|taskLead|unfinished|intent) || right.imperative() && right.after(0).starts(determiner)
 	case right.starts(subject|past|command) || right.main().has(predicate):
-		return !right.starts(subordinate) || joint.key != "which"
+		return !right.starts(relative)
 	}
 	return right.imperative() && (right.after(0).starts(determiner) || len(right.words) > 1 && left.skip(filler|subject|taskLead|request|intent|later).imperative())
 }
@@ -119,7 +123,7 @@ func (p phrase) state() state {
 		return troubled
 	case cues&(negation|hedge) != 0 || verb.imperative():
 		return unstated
-	case cues&(done|everything) != 0, cues&present != 0 && cues&intent == 0 && !verb.starts(gerund), body.passive():
+	case cues&(done|everything) != 0, cues&present != 0 && cues&intent == 0 && !verb.starts(gerund), body.passive(), body.isIn():
 		return finished
 	}
 	return unstated
@@ -145,9 +149,11 @@ func (p phrase) denied() state {
 		return unstated // "nothing remains"
 	case rest.skip(stop | filler | negation | auxiliary).starts(working):
 		return troubled
-	case rest.has(looking|cancel) || rest.skip(stop).starts(changed) && !p.has(still) && p.words[len(p.words)-1].key != "yet" && !p.starts(subject):
+	case p.has(yet):
+		return open
+	case rest.has(looking|cancel) || rest.skip(stop).starts(changed) && !p.has(still) && !p.starts(subject), rest.skip(auxiliary | negation).starts(untouched):
 		return unstated
-	case rest.has(done|past) || p.has(still) || p.words[len(p.words)-1].key == "yet" || p.opens(auxiliary) && rest.starts(action|stop|general):
+	case rest.has(done|unfinished) || rest.skip(stop).starts(past) && (p.starts(subject) || p.has(still)):
 		return open
 	}
 	return unstated
@@ -185,8 +191,45 @@ func (p phrase) task() phrase {
 	return body
 }
 
+// listed splits "add retries, a timeout and logging" into the things that it lists.
+func (p phrase) listed() []phrase {
+	for i, w := range p.words {
+		if w.pause == ':' && i > 0 && p.upTo(i).terms().len() <= 2 { // "three things: a, b and c"
+			if parts := p.from(i).items(true); len(parts) > 1 {
+				return parts
+			}
+		}
+	}
+	if p.empty() || p.has(auxiliary|because|but|negation) {
+		return []phrase{p}
+	}
+	return p.items(p.has(and) && p.words[p.nextJoint(0)%len(p.words)].pause == ',')
+}
+
+// items splits at "and" before a determiner or a gerund, or in a list at every comma and "and".
+func (p phrase) items(list bool) (parts []phrase) {
+	for start := 0; start < len(p.words); {
+		end := p.nextJoint(start)
+		for end < len(p.words) && (p.words[end].pause == '-' || p.from(end).starts(relative) ||
+			!list && !(p.from(end).starts(and) && p.after(end).starts(determiner|gerund))) {
+			end = p.nextJoint(end)
+		}
+		if part := p.upTo(end).from(start).skip(and | filler); !part.empty() {
+			parts = append(parts, part)
+		}
+		start = end
+	}
+	return parts
+}
+
 // undoes finds "reverted the cache", which is work done as well as given up.
 func (p phrase) undoes() bool {
 	verb := p.skip(filler | subject)
 	return verb.starts(futile) && verb.starts(past) && verb.after(0).terms().len() > 0
+}
+
+// isIn finds "the limiter is in".
+func (p phrase) isIn() bool {
+	last := len(p.words) - 1
+	return last > 1 && p.words[last].cues&stop != 0 && p.words[last-1].cues&auxiliary != 0
 }

@@ -37,7 +37,7 @@ func (p phrase) reasoned() (choice, reason phrase) {
 	for i := p.index(decided|choosing|proposed) + 2; i < len(p.words)-1; i++ {
 		switch w := p.words[i]; {
 		case w.joined || p.words[i-1].cues&(decided|proposed) != 0 || p.words[i-1].joined:
-		case w.cues&purpose != 0 && (w.key != "as" || p.from(i).has(auxiliary|subject|pronoun)):
+		case w.cues&purpose != 0 && (w.cues&ambiguous == 0 || p.from(i).has(auxiliary|subject|pronoun)):
 			return p.upTo(i), p.from(i)
 		case w.pause == ':' || w.pause == '-' || w.pause == ';' || w.pause == '(' && p.words[len(p.words)-1].aside,
 			w.pause == ',' && w.cues&(pronoun|subject) != 0:
@@ -67,7 +67,13 @@ func (p phrase) decides() bool {
 		verb = body.skip(filler | subject | intent | request | taskLead)
 	}
 	if !verb.starts(choosing) {
-		return false
+		// "I added a queue because ...", "it uses jitter to avoid ..."
+		own := body.starts(subject) && verb.starts(changed) || body.main().has(choosing) && !body.starts(subject) && !body.task().imperative()
+		if !own || body.main().has(failing|fault|negation|blocked|taskLead) {
+			return false
+		}
+		_, reason := body.reasoned()
+		return body.has(because) || body.alternative() >= 0 && !body.has(present) || reason.starts(purpose) && len(reason.words) > 1 && reason.words[1].joined
 	}
 	_, reason := verb.reasoned()
 	return verb.has(because) || verb.alternative() >= 0 || verb.after(0).has(reversal) || !reason.empty() && reason.starts(purpose)

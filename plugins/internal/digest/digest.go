@@ -107,6 +107,9 @@ type turn struct {
 	setback bool
 	// next is the task that the agent offered or said it would do next.
 	next *task
+	// asksBack is set when the agent's last message has a question, and options is that message's list.
+	asksBack bool
+	options  []string
 }
 
 func (c *conversation) add(event transcript.Event) {
@@ -165,13 +168,17 @@ func (c *conversation) message(text string, read func(string)) {
 func (c *conversation) edited(event transcript.Event) {
 	file := c.files.edit(event.Path, event.Change == transcript.Deleted)
 	c.troubles.edited(file.Path)
+	c.decisions.work()
 	c.facts.Worked, c.resume = true, ""
-	c.turn.delivered, c.turn.answered = true, false
+	c.turn.delivered, c.turn.answered, c.turn.next = true, false, nil
 	c.turn.evidence = termsOf(file.Path).with(c.turn.evidence)
 }
 
 // endTurn settles what a finished turn implies, though nobody said it.
 func (c *conversation) endTurn() {
+	if p := c.decisions.proposal; p != nil && c.turn.delivered && (p.turn < c.turns || !c.turn.asksBack && p.actedOn) {
+		c.adoptProposal()
+	}
 	if c.turn.answered {
 		c.tasks.settle(c.turn, c.turns)
 		if c.turn.delivered && !c.turn.setback {

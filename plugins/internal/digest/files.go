@@ -92,7 +92,8 @@ func fileName(field string) string {
 	name, _, _ = strings.Cut(name, "`")
 	base := path.Base(strings.ReplaceAll(name, `\`, "/"))
 	extension := strings.TrimPrefix(path.Ext(base), ".")
-	known := slices.Contains(bareFileNames, base) || extension != "" && len(base) > len(extension)+1 && slices.Contains(extensions, extension)
+	known := slices.Contains(bareFileNames, base) || extension != "" && len(base) > len(extension)+1 &&
+		(slices.Contains(extensions, extension) || base != name && name[0] != '/' && len(extension) <= 6 && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz") == "")
 	if !known || len(name) > 300 || strings.ContainsAny(name, "(*=<{") || slices.Contains(productNames, strings.ToLower(name)) {
 		return ""
 	}

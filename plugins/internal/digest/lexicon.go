@@ -68,6 +68,13 @@ const (
 	adopting
 	deleting
 	comparison
+	habit
+	universal
+	yet
+	relative
+	ambiguous
+	ordinal
+	untouched
 )
 
 var cueNames = map[string]cue{
@@ -81,6 +88,7 @@ var cueNames = map[string]cue{
 	"purpose": purpose, "rejected": rejected, "reversal": reversal, "cancel": cancel, "command": command,
 	"rule": rule, "permission": permission, "pivot": pivot, "assent": assent, "nothing": nothing, "general": general,
 	"creating": creating, "addition": addition, "adopting": adopting, "deleting": deleting, "comparison": comparison,
+	"habit": habit, "universal": universal, "yet": yet, "relative": relative, "ambiguous": ambiguous, "ordinal": ordinal, "untouched": untouched,
 }
 
 // section is what a heading says of the text below it.
@@ -126,6 +134,8 @@ type lexicon struct {
 	headings map[string]section
 	synonyms map[string]string
 	suffixes []string // longest first
+	// ordinals gives a phrase of that class its place in a list, from 0.
+	ordinals map[string]int
 }
 
 var vocabulary = sync.OnceValue(func() *lexicon {
@@ -143,23 +153,24 @@ func loadLexicon(files fs.FS) (*lexicon, error) {
 	}
 	lex := &lexicon{
 		words: map[string][]*node{}, endings: make([][]ending, len(names)),
-		headings: map[string]section{}, synonyms: map[string]string{},
+		headings: map[string]section{}, synonyms: map[string]string{}, ordinals: map[string]int{},
 	}
 	for language, name := range names {
 		data, err := fs.ReadFile(files, name)
 		if err != nil {
 			return nil, err
 		}
-		class := ""
+		class, row := "", 0
 		for number, line := range strings.Split(string(data), "\n") {
 			switch line = strings.TrimSpace(line); {
 			case line == "" || line[0] == '#':
 			case line[0] == '[':
-				class = strings.Trim(line, "[]")
+				class, row = strings.Trim(line, "[]"), 0
 			default:
-				if err := lex.addLine(language, class, line); err != nil {
+				if err := lex.addLine(language, class, row, line); err != nil {
 					return nil, fmt.Errorf("%s:%d: %w", name, number+1, err)
 				}
+				row++
 			}
 		}
 	}
@@ -167,7 +178,7 @@ func loadLexicon(files fs.FS) (*lexicon, error) {
 	return lex, nil
 }
 
-func (lex *lexicon) addLine(language int, class, line string) error {
+func (lex *lexicon) addLine(language int, class string, row int, line string) error {
 	entries := strings.Split(line, ",")
 	heading := sectionNames[strings.TrimPrefix(class, "heading ")]
 	for _, entry := range entries {
@@ -188,6 +199,9 @@ func (lex *lexicon) addLine(language int, class, line string) error {
 		default:
 			for _, text := range expand(entry) {
 				lex.addPhrase(language, keys(text), cueNames[class])
+				if cueNames[class] == ordinal {
+					lex.ordinals[strings.Join(keys(text), " ")] = row
+				}
 			}
 		}
 	}
@@ -244,12 +258,13 @@ func (lex *lexicon) byEnding(language int, key string) cue {
 }
 
 // heading says what a heading or a label announces. The longest known phrase
-// in it decides, and the first among equals.
+// in it decides, and in a long one only a phrase at either end counts.
 func (lex *lexicon) heading(text string) (found section, whole bool) {
 	words := keys(text)
 	for length := min(len(words), 5); length > 0; length-- {
 		for i := 0; i+length <= len(words); i++ {
-			if found := lex.headings[strings.Join(words[i:i+length], " ")]; found != noSection {
+			found := lex.headings[strings.Join(words[i:i+length], " ")]
+			if found != noSection && (len(words) <= 4 || i == 0 || i+length == len(words) || found == optionSection) {
 				return found, length == len(words)
 			}
 		}

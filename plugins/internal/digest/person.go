@@ -24,24 +24,30 @@ type personMessage struct {
 	decisions  []*choice
 	// unexplained is the last sentence's decision, if it has no reason.
 	unexplained *choice
-	previous    string
-	troubled    bool
+	// previous is the last sentence read, and before the one before it.
+	previous, before string
+	agrees           bool
+	requests         []*task
+	// detailed says that the first request is followed by a list of others.
+	detailed, listFirst bool
+	// last is the turn that the message answers.
+	last     turn
+	troubled bool
 }
 
 func (c *conversation) person(text string) {
 	c.endTurn()
-	offered, hadOpen := c.turn.next, c.tasks.openSince(0)
+	m := &personMessage{last: c.turn}
+	hadOpen := c.tasks.openSince(0)
 	c.turns++
 	c.tasks.message++
 	c.turn = turn{}
-	m := &personMessage{}
-	agrees, first := false, true
 	for b := range blocks(text) {
 		for sentence := range sentences(b.text) {
 			p := parse(sentence)
-			if first {
-				agrees = p.starts(assent) && !p.has(but|reversal|cancel|rejected&^negation) && !p.question() || p.opens(assent) && !p.has(but|reversal|cancel|negation)
-				m.adds, first = p.opens(addition), false
+			if m.previous == "" {
+				m.agrees = p.opens(assent) && !p.has(but|reversal|cancel) && !p.question()
+				m.adds = p.opens(addition)
 			}
 			c.personSentence(m, b, p)
 		}
@@ -49,27 +55,46 @@ func (c *conversation) person(text string) {
 	if line := errorLine(text); line != "" && (m.troubled || m.cues&fault != 0 || len(m.gist)+len(m.rest) == 0) {
 		c.troubles.quote(line, c.tasks.message)
 	}
-	c.personDecided(m, agrees)
-	if agrees && !m.asks && offered != nil && !offered.cancelled {
-		offered.closed, offered.turn = false, c.turns
-		if offered.standing != onList {
-			offered.standing = asked
-		}
-	} else if offered != nil && !offered.closed && offered.standing == announced {
-		offered.standing = parked
+	c.personDecided(m)
+	if len(m.requests) == 0 {
+		c.goOn(m)
 	}
 	c.aim(m, hadOpen)
 }
 
-func (c *conversation) personDecided(m *personMessage, agrees bool) {
+// goOn reads a message that asks for nothing new.
+func (c *conversation) goOn(m *personMessage) {
+	if !m.last.delivered {
+		c.tasks.carryOver(c.turns)
+	}
+	if !m.agrees && !m.asks {
+		return
+	}
+	for _, t := range c.tasks.tasks {
+		offered := t == m.last.next && !t.cancelled && (!t.closed || t.implied)
+		if t.standing != onList && (offered || m.cues&everything != 0 && !t.closed && t.message == c.tasks.message-1) {
+			t.closed, t.standing, t.turn, t.requested, t.implied = false, asked, c.turns, true, true
+		}
+	}
+}
+
+func (c *conversation) personDecided(m *personMessage) {
 	for _, decision := range m.decisions {
 		c.decide(decision, m.cues&reversal != 0, m.terms)
 	}
-	if p := c.decisions.proposal; p != nil && len(m.decisions) == 0 && (agrees || m.asks && p.pick.within(m.terms) >= 0.5 && m.cues&negation == 0) {
-		p.turn = c.turns
-		c.decide(p, p.reverses, p.about)
+	switch p := c.decisions.proposal; {
+	case p == nil:
+	case len(m.decisions) == 0 && (m.agrees || m.asks && p.pick.within(m.terms) >= 0.5 && m.cues&negation == 0):
+		c.adoptProposal()
+	case len(m.decisions) > 0 || m.cues&(negation|cancel|pivot) != 0 || p.turn < c.turns-1:
+		c.decisions.proposal = nil
 	}
-	c.decisions.proposal = nil
+}
+
+func (c *conversation) adoptProposal() {
+	p := c.decisions.proposal
+	p.turn, c.decisions.proposal = c.turns, nil
+	c.decide(p, p.reverses, p.about)
 }
 
 func (c *conversation) decide(decision *choice, reverses bool, about terms) *choice {
@@ -105,6 +130,9 @@ func (c *conversation) aim(m *personMessage, hadOpen bool) {
 	switch {
 	case o.text == "" || o.terms.len() < 2 && about.len() > o.terms.len(), m.cues&pivot != 0 && wants && about.len() > 1, fresh:
 		*o = objective{text: text, terms: about}
+		if len(m.requests) == 1 || m.detailed {
+			m.requests[0].goal = true
+		}
 	case m.asks && about.len() > 1 || m.cues == 0 && about.len() > 3:
 		o.latest, o.latestTurn = text, c.turns
 	}
@@ -117,7 +145,7 @@ func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 	m.cues |= p.cues()
 	m.terms = m.terms.with(p.terms())
 	unexplained, previous := m.unexplained, m.previous
-	m.unexplained, m.previous = nil, p.source
+	m.unexplained, m.previous, m.before = nil, p.source, previous
 	switch {
 	case unexplained != nil && p.explains():
 		unexplained.explain(p)
@@ -130,6 +158,14 @@ func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 	case b.section == objectiveSection:
 		m.asks = true
 		m.say(&m.gist, p.source)
+	case p.has(ordinal) && !p.question() && !p.has(negation) && p.place() < len(m.last.options):
+		option := newChoice(parse(m.last.options[p.place()]), c.turns)
+		if _, reason := p.reasoned(); !reason.empty() {
+			option.Reason, option.Said = strings.Clone(reason.String()), option.Said+" ("+reason.String()+")"
+		}
+		m.decided(option)
+	case previous == "" && m.last.asksBack && p.has(because) && !p.question() && !p.skip(filler).main().has(predicate|subject|pronoun|negation) && !p.task().imperative():
+		m.decided(newChoice(p.skip(filler), c.turns)) // "Postgres, because ..."
 	case c.deadEnd(p, previous):
 	default:
 		c.personClauses(m, b, p)
@@ -209,6 +245,8 @@ func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
 			}
 			other = true
 		case requests, defers:
+			m.detailed = m.detailed || b.item && !m.listFirst && len(m.requests) == 1
+			m.listFirst = m.listFirst || b.item && len(m.requests) == 0
 			c.requested(m, clause, found == defers, p)
 			wanted, other = wanted || found == requests, true
 		case complains:
@@ -221,8 +259,8 @@ func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
 	}
 	switch {
 	case wanted:
-		if !m.asks || len(m.gist) == 0 && len(m.rest) > 0 && (c.turns == 1 || p.has(pronoun)) {
-			m.gist, m.rest = append(m.gist, m.rest...), nil
+		if len(m.gist) == 0 {
+			m.gist, m.rest = m.rest, nil
 		}
 		m.say(&m.gist, b.inList(p.source))
 	case p.terms().len() == 0 || p.has(pivot) && p.terms().len() < 3:
@@ -278,11 +316,19 @@ func (c *conversation) requested(m *personMessage, clause phrase, deferred bool,
 	} else {
 		m.asks = true
 	}
-	if wording.starts(looking) || strings.HasSuffix(sentence.source, ":") && (len(wording.words) < 8 || !wording.imperative()) {
+	if wording.starts(looking) && !deferred || strings.HasSuffix(sentence.source, ":") && (len(wording.words) < 8 || !wording.imperative()) {
 		return
 	}
-	for _, part := range wording.enumerated() {
-		c.tasks.add(part, part.String(), how, c.turns)
+	if deferred && wording.terms().len() == 0 { // "The colours are wrong. We'll fix those later."
+		if wording = sentence.skip(filler); wording.terms().len() == 0 {
+			wording = parse(m.before).skip(filler)
+		}
+	}
+	for _, t := range c.tasks.addAll(wording, how, c.turns) {
+		if !deferred && len(m.requests) < maxItems {
+			t.requested, t.implied = true, false
+			m.requests = append(m.requests, t)
+		}
 	}
 }
 
@@ -331,9 +377,10 @@ func roleOf(clause phrase) role {
 	found := clause.state()
 	wording := clause.task()
 	switch {
-	case putOff && found != finished, found == open && !clause.opens(taskLead|request|intent):
+	case putOff && found != finished && (found == open || polite || wording.imperative() || clause.has(taskLead|intent|request|cancel)),
+		found == open && !clause.opens(taskLead|request) && (clause.has(unfinished|negation) || clause.opens(intent)):
 		return defers
-	case polite || clause.opens(taskLead) || wording.imperative() || wording.starts(looking) && !wording.starts(past) && !clause.opens(subject):
+	case polite || found == open || clause.has(taskLead) && clause.after(clause.index(taskLead)).imperative() && !clause.has(relative) || wording.imperative() || wording.starts(looking) && !wording.starts(past) && !clause.opens(subject):
 		return requests
 	case found == troubled || found == unstated && cues&fault != 0 && cues&negation == 0 && cues&(auxiliary|still|subject) != 0:
 		return complains
@@ -362,6 +409,10 @@ func (p phrase) commands() bool {
 		// "Add a lint rule" names a rule without being one.
 		return !p.task().imperative() || p.words[at].cues&taskLead != 0 || at+1 < len(p.words) && (p.words[at+1].joined || p.words[at+1].pause == ':') || at == len(p.words)-1 && p.task().starts(choosing)
 	}
+	if verb := p.task(); verb.imperative() && verb.after(0).main().has(habit) && !verb.starts(creating) && !verb.has(failing|fault) ||
+		p.skip(filler|and).starts(universal) && p.main().has(taskLead|unfinished) && !p.has(still|yet|later|everything) && !p.has(auxiliary) {
+		return true
+	}
 	for i, w := range p.words {
 		if i > 0 && w.pause != ':' && w.pause != ',' && w.pause != '(' {
 			continue
@@ -372,7 +423,7 @@ func (p phrase) commands() bool {
 		}
 		rest := body.after(0)
 		switch {
-		case rest.words[0].pause != 0 && body.starts(nothing): // "No, use the other one"
+		case rest.words[0].pause != 0 && !body.starts(habit|looking) && rest.words[0].pause != ':': // "No, use the other one"
 		case body.starts(choosing) && (body.has(because|later) || i > 0):
 		case body.starts(negation) && body.starts(nothing) && (i > 0 && w.pause != ':' || rest.has(done|failing|fault|past|auxiliary)):
 		default:
@@ -381,31 +432,6 @@ func (p phrase) commands() bool {
 	}
 	verb := p.skip(filler | and | but | request)
 	return verb.names() && verb.alternative() >= 0 && !p.has(because|reversal) && verb.words[verb.alternative()].cues&negation != 0
-}
-
-// enumerated splits "three things: a, b and c" into its items.
-func (p phrase) enumerated() []phrase {
-	colon := -1
-	for i, w := range p.words {
-		if w.pause == ':' && colon < 0 && i > 0 {
-			colon = i
-		}
-	}
-	if colon < 0 || p.upTo(colon).terms().len() > 2 {
-		return []phrase{p}
-	}
-	var parts []phrase
-	for start := colon; start < len(p.words); {
-		end := p.nextJoint(start)
-		if part := p.upTo(end).from(start).task(); !part.empty() {
-			parts = append(parts, part)
-		}
-		start = end
-	}
-	if len(parts) < 2 && p.imperative() {
-		return []phrase{p}
-	}
-	return parts
 }
 
 // decisionIn is the decision that begins at a clause, with the clauses that give its reason.
@@ -422,4 +448,11 @@ func decisionIn(clauses []phrase, i int, sentence phrase) phrase {
 		return sentence.skip(filler)
 	}
 	return wording.skip(filler | and | but)
+}
+
+// place is the index of the option that the phrase picks by its number.
+func (p phrase) place() int {
+	at := p.index(ordinal)
+	named := p.upTo(len(p.words) - len(p.after(at).words)).from(at)
+	return vocabulary().ordinals[strings.Join(keys(named.String()), " ")]
 }

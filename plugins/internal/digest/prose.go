@@ -30,6 +30,8 @@ type block struct {
 	item   bool
 	nested bool
 	box    checkbox
+	// code stands for a fenced block, and has no text.
+	code bool
 }
 
 // proseReader gathers lines into blocks.
@@ -74,10 +76,15 @@ func (r *proseReader) read(raw string) {
 	}
 	indented := strings.HasPrefix(raw, "  ") || strings.HasPrefix(raw, "\t")
 	text, box, item := cutMarker(line)
+	if strings.HasPrefix(line, "|") {
+		text, box = statusRow(line)
+		item = box != noBox
+	}
 	switch level, title := cutHeading(line); {
 	case fenceOf(line) != "":
 		r.flush()
 		r.fence = fenceOf(line)
+		r.stopped = r.stopped || !r.yield(block{code: true})
 	case level > 0:
 		r.flush()
 		found, _ := vocabulary().heading(title)
@@ -217,6 +224,26 @@ func cutMarker(line string) (text string, box checkbox, item bool) {
 		return strings.ReplaceAll(text, "~~", ""), tickedBox, true
 	}
 	return text, noBox, item
+}
+
+// statusRow reads a table's row as a checkbox, if one of its cells is a status.
+func statusRow(line string) (text string, box checkbox) {
+	for cell := range strings.SplitSeq(clip(line, maxSentence), "|") {
+		cell, marked, _ := cutMarker(strings.TrimSpace(cell))
+		status := parse(cell)
+		switch {
+		case text == "" && len(status.words) > 0 && status.numbers() < len(status.words):
+			text, box = cell, max(box, marked)
+		case marked != noBox:
+			box = marked
+		case len(status.words) > 3:
+		case status.has(unfinished|blocked) || status.has(done) && status.has(negation):
+			box = openBox
+		case status.has(done):
+			box = tickedBox
+		}
+	}
+	return text, box
 }
 
 var machinePrefixes = []string{

@@ -43,6 +43,7 @@ var sectionStates = map[section]state{doneSection: finished, decisionSection: se
 func (c *itemCollector) block(b block) {
 	under := sectionStates[b.section]
 	switch {
+	case b.code:
 	case b.box == tickedBox && under != settled:
 		c.add(finished, b.text)
 	case b.box == openBox && under != troubled:

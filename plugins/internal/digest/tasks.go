@@ -30,6 +30,12 @@ type task struct {
 	// creates marks "add tests", which passing tests do not finish.
 	creates bool
 	inHand  bool
+	// requested marks what the person asked for in so many words, and implied what they only agreed to.
+	requested, implied bool
+	// goal marks the request that sums up the objective. Its steps stand for it once work has begun.
+	goal bool
+	// whole is the wording of the list that the task is an item of, if any.
+	whole *string
 	// turn is when it was last asked for, and message when it was last said to be open.
 	turn, message int
 }
@@ -40,12 +46,15 @@ type taskBoard struct {
 	tasks []*task
 	// message numbers the message being read.
 	message int
-	lost    int
+	// reportedIn is the last turn in which a report closed a task.
+	reportedIn int
+	lost       int
 }
 
 func (b *taskBoard) len() int { return len(b.tasks) }
 
-// add opens a task, or renews the one that it words differently.
+// add opens a task, or renews the one that it words differently. It gives nil
+// for a wording that names nothing, such as "fix it".
 func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *task {
 	wanted := wording.main().terms()
 	if wanted.len() == 0 {
@@ -54,40 +63,59 @@ func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *ta
 	if wanted.len() == 0 {
 		return nil
 	}
-	if same := b.find(wanted, how, turn); same != nil {
-		if how != announced && same.standing != onList {
-			if same.standing == announced || wording.imperative() && wanted.len() > same.terms.len() && wanted.shared(same.terms) == same.terms.len() {
-				same.item = item{strings.Clone(text), wanted}
-			}
-			same.standing, same.message = how, b.message
-		}
-		if how == asked {
-			same.turn = turn
-		}
-		return same
+	same := b.find(wanted, wording.imperative(), how)
+	if same == nil {
+		added := &task{item: item{strings.Clone(text), wanted}, standing: how, creates: wording.starts(creating), turn: turn, message: b.message}
+		b.push(added)
+		return added
 	}
-	added := &task{item: item{strings.Clone(text), wanted}, standing: how, creates: wording.starts(creating), turn: turn, message: b.message}
-	b.push(added)
+	if how != announced && same.standing != onList {
+		if same.standing == announced || wording.imperative() && wanted.len() > same.terms.len() && same.terms.within(wanted) == 1 {
+			same.item = item{strings.Clone(text), wanted}
+		}
+		same.standing, same.message, same.goal = how, b.message, same.goal && how != parked
+	}
+	if how == asked {
+		same.turn = turn
+	}
+	return same
+}
+
+// addAll adds each of the things that a wording lists.
+func (b *taskBoard) addAll(wording phrase, how standing, turn int) (added []*task) {
+	parts := wording.listed()
+	whole := strings.Clone(wording.String())
+	for i, part := range parts {
+		text := part.String()
+		if i > 0 && wording.starts(creating) && parts[0].starts(creating) && !part.imperative() {
+			text = wording.upTo(1).String() + " " + text
+		}
+		if t := b.add(part, text, how, turn); t != nil {
+			if len(parts) > 1 && t.text == text {
+				t.whole, t.creates = &whole, wording.starts(creating)
+			}
+			added = append(added, t)
+		}
+	}
 	return added
 }
 
-func (b *taskBoard) find(wanted terms, how standing, turn int) (best *task) {
+func (b *taskBoard) find(wanted terms, imperative bool, how standing) (best *task) {
 	for _, t := range b.tasks {
+		if t.closed || t.terms.mask&wanted.mask == 0 {
+			continue
+		}
+		shared := t.terms.shared(wanted)
+		equal := shared == wanted.len() && shared == t.terms.len()
 		// Two items of one message are two tasks, however alike.
-		sibling := t.message == b.message && t.turn == turn && t.standing == how && (t.terms.within(wanted) < 1 || wanted.within(t.terms) < 1)
-		if !t.closed && t.terms.mask&wanted.mask != 0 && !sibling && sameTask(t.terms, wanted) && (best == nil || t.terms.shared(wanted) > best.terms.shared(wanted)) {
+		sibling := t.message == b.message && t.standing == how
+		sameKind := aspects().shared(t.terms) == aspects().shared(wanted) || shared == wanted.len() && shared > 1 && !imperative
+		alike := sameKind && !sibling && !t.goal && (shared == wanted.len() || t.terms.resembles(wanted))
+		if (equal || alike) && (best == nil || shared > best.terms.shared(wanted)) {
 			best = t
 		}
 	}
 	return best
-}
-
-func sameTask(a, b terms) bool {
-	shared := a.shared(b)
-	if !a.resembles(b) && (shared == 0 || shared < min(a.len(), b.len())) {
-		return false
-	}
-	return aspects().shared(a) == aspects().shared(b) && (shared > 1 || a.resembles(b) || aspects().shared(a) == 0)
 }
 
 func (b *taskBoard) push(added *task) {
@@ -103,13 +131,16 @@ func (b *taskBoard) push(added *task) {
 
 // report closes the tasks that a statement of finished work is about.
 // onlyWorks marks one that says that something works, not that it was made.
-func (b *taskBoard) report(work terms, onlyWorks bool) {
+func (b *taskBoard) report(work terms, onlyWorks bool, turn int) {
 	for _, t := range b.tasks {
 		if t.closed || t.terms.mask&work.mask == 0 || onlyWorks && t.creates && aspects().shared(t.terms) > 0 {
 			continue
 		}
 		justParked := t.standing == parked && t.message == b.message
 		t.closed = !justParked && (completes(work, t.terms) || t.standing != onList && b.suggests(work, t))
+		if t.closed && t.standing != announced {
+			b.reportedIn = turn
+		}
 	}
 }
 
@@ -123,7 +154,7 @@ func (b *taskBoard) suggests(work terms, t *task) bool {
 	}
 	common := t.terms.without(t.terms.without(work))
 	return !slices.ContainsFunc(b.tasks, func(other *task) bool {
-		return other != t && other.standing != announced && common.mask&^other.terms.mask == 0 && common.within(other.terms) == 1 &&
+		return other != t && other.standing != announced && !other.goal && common.mask&^other.terms.mask == 0 && common.within(other.terms) == 1 &&
 			(other.terms.within(work) > share || other.terms.shared(work) > shared)
 	})
 }
@@ -137,21 +168,31 @@ func (b *taskBoard) finishAll(turn int) {
 
 // settle closes what a turn in which the agent reported back has dealt with.
 func (b *taskBoard) settle(ended turn, number int) {
-	var current []*task
+	requests := 0
 	for _, t := range b.tasks {
-		if t.turn == number && t.standing != announced && t.standing != onList && (t.standing == asked || t.message < b.message) {
-			current = append(current, t)
+		if t.turn == number && t.requested && !t.goal {
+			requests++
 		}
-		if t.standing == announced && t != ended.next {
-			t.closed = true
-		}
+		t.closed = t.closed || t.standing == announced && t != ended.next
 	}
-	if !ended.delivered || ended.setback {
+	if !ended.delivered {
 		return
 	}
-	for _, t := range current {
-		if t.standing == asked && !t.closed && t != ended.next {
-			t.closed = len(current) == 1 || b.suggests(ended.evidence, t)
+	for _, t := range b.tasks {
+		if t.closed || t.standing != asked || t == ended.next {
+			continue
+		}
+		// The work of a turn is taken to be its one request, unless it was shown to be another task.
+		alone := t.turn == number && t.requested && requests == 1 && !(t.implied && b.reportedIn == number)
+		t.closed = t.goal || !ended.setback && (alone || t.turn >= number-1 && b.suggests(ended.evidence, t))
+	}
+}
+
+// carryOver keeps the last turn's requests in hand for this one, as when the agent only asked a question.
+func (b *taskBoard) carryOver(turn int) {
+	for _, t := range b.tasks {
+		if !t.closed && t.requested && t.standing == asked && t.turn == turn-1 {
+			t.turn = turn
 		}
 	}
 }
@@ -214,7 +255,7 @@ func (b *taskBoard) open(turn int) []string {
 	var lastAnnounced *task
 	for _, t := range b.tasks {
 		onTheList := t.standing != onList && slices.ContainsFunc(b.tasks, func(other *task) bool {
-			return other.standing == onList && !other.closed && t.terms.within(other.terms) >= 0.75
+			return other.standing == onList && (t.goal || !other.closed && t.terms.within(other.terms) >= 0.75)
 		})
 		switch {
 		case t.closed || onTheList:
@@ -242,6 +283,9 @@ func (b *taskBoard) open(turn int) []string {
 	wordings := make([]string, len(all))
 	for i, t := range all {
 		wordings[i] = t.text
+		if t.whole != nil && !slices.ContainsFunc(b.tasks, func(other *task) bool { return other.whole == t.whole && other.closed }) {
+			wordings[i] = *t.whole
+		}
 	}
 	return wordings
 }

@@ -30,7 +30,7 @@ type troubleLog struct {
 // describe takes in trouble told in words.
 func (l *troubleLog) describe(text string, about terms, cues cue, message int) {
 	added := &trouble{item: item{strings.Clone(text), about}, firm: cues&(still|blocked) != 0, blocker: cues&blocked != 0, message: message}
-	if added.firm && about.len() < 2 && l.len() == 0 && l.mended != nil { // "it still fails"
+	if cues&still != 0 && about.len() < 2 && l.len() == 0 && l.mended != nil { // "it still fails"
 		l.mended.firm = true
 		l.push(l.mended)
 		return
