@@ -50,7 +50,7 @@ func (a *Analyzer) Tokens(text string) iter.Seq[Token] {
 			case separator, mark:
 				i += size
 			case unspaced:
-				end := i + max(size, norm.NFKC.NextBoundaryInString(text[i:], true))
+				end := characterEnd(text, i+max(size, norm.NFKC.NextBoundaryInString(text[i:], true)))
 				more = a.emit(yield, text[i:end], Token{Start: i, End: end})
 				i = end
 			default:
@@ -101,6 +101,14 @@ func (a *Analyzer) emit(yield func(Token) bool, word string, token Token) bool {
 	}
 	token.Term = term
 	return term == "" || yield(token)
+}
+
+// characterEnd passes the marks at i, such as the vowels of Thai.
+func characterEnd(text string, i int) int {
+	for class, size := classAt(text, i); class == mark; class, size = classAt(text, i) {
+		i += size
+	}
+	return i
 }
 
 // partEnd finds the end of a word, or of one part of camelCase or HTTPServer.
