@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) pluginsCommand() *cobra.Command {
-	return group("plugins", "List plugins, or start one of your own", a.listPluginsCommand())
+	return group("plugins", "List plugins, or start one of your own", a.listPluginsCommand(), newPluginCommand())
 }
 
 type pluginReport struct {

@@ -19,11 +19,19 @@ import (
 //go:embed all:template
 var template embed.FS
 
+// CheckName says why a plugin cannot have this name.
+func CheckName(name string) error {
+	if !pb.ValidName(name) {
+		return fmt.Errorf("the name %q must be up to 32 lower-case letters, digits and hyphens, starting with a letter", name)
+	}
+	return nil
+}
+
 // Write makes the folder carryover-plugin-<name> in parent, and returns its
 // path. It never writes into a folder that exists.
 func Write(parent, name string) (string, error) {
-	if !pb.ValidName(name) {
-		return "", fmt.Errorf("the name %q must be up to 32 lower-case letters, digits and hyphens, starting with a letter", name)
+	if err := CheckName(name); err != nil {
+		return "", err
 	}
 	dir := filepath.Join(parent, "carryover-plugin-"+name)
 	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/scaffold"
+)
+
+func newPluginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "new NAME",
+		Short: "Write a working sink project, with its test",
+		Long:  "Write the Go module carryover-plugin-NAME in the working folder.\nIt holds a sink that posts each closed session to a webhook, its test and a README.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			name := args[0]
+			if err := scaffold.CheckName(name); err != nil {
+				return usageError{err}
+			}
+			if isBesideHost("carryover-plugin-" + name) {
+				return fmt.Errorf("a plugin named %s is installed beside carryover, and would hide yours; choose another name", name)
+			}
+			dir, err := scaffold.Write(".", name)
+			if err != nil {
+				return err
+			}
+			show(os.Stdout, fmt.Sprintf(`Wrote %[1]s, a sink that posts to a webhook. To build and install it:
+
+  cd %[1]s
+  go work init . /path/to/carryover    # a clone, as the SDK is not published
+  go test .
+  go build -o ~/.carryover/plugins/ .
+
+Then set plugins.%[2]s.url in ~/.carryover/config.yaml, and it receives the next close.
+`, dir, name))
+			return nil
+		},
+	}
+}
+
+func isBesideHost(program string) bool {
+	host, err := os.Executable()
+	if err == nil {
+		host, err = filepath.EvalSymlinks(host)
+	}
+	if err == nil {
+		_, err = exec.LookPath(filepath.Join(filepath.Dir(host), program))
+	}
+	return err == nil
+}
