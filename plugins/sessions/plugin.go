@@ -72,6 +72,7 @@ func Plugin() sdk.Plugin[Settings] {
 				Idempotent:  true,
 				Command:     sdk.Command{Name: "sync", Text: "diff", Check: "outOfStep"},
 			}, syncFiles),
+			resumeTool(),
 		},
 		Resources: []sdk.Resource[Settings]{{
 			URI: "sessions://latest", Name: "latest-session", Description: "The newest session record",
@@ -79,6 +80,7 @@ func Plugin() sdk.Plugin[Settings] {
 		}},
 		Prompts: []sdk.Prompt{
 			{Name: "close", Description: "Close this session: record it, update the context files and commit", Text: closePrompt},
+			resumePrompt,
 		},
 		Sources: []sdk.Source{
 			{Kind: "session", Path: record.Dir},
@@ -86,7 +88,9 @@ func Plugin() sdk.Plugin[Settings] {
 			{Kind: "decision", Path: ".agent-os/product/decisions.md"},
 			{Kind: "decision", Path: "agent-os/product/decisions.md"},
 		},
-		Check: checkSetUp,
+		Reads:          []string{summaryKind},
+		OnSessionStart: injectBrief,
+		Check:          checkSetUp,
 	}
 }
 

@@ -1,6 +1,9 @@
 package digest
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // choice is a decision, with the terms by which a later one overturns it.
 type choice struct {
@@ -55,7 +58,7 @@ func (c *choice) explain(reason phrase) {
 }
 
 func (c *choice) cleaned() Decision {
-	return Decision{Text: clean(c.Text, maxItem), Reason: clean(c.Reason, maxItem), Said: clean(c.Said, maxItem)}
+	return Decision{Text: Clean(c.Text, maxItem), Reason: Clean(c.Reason, maxItem), Said: Clean(c.Said, maxItem)}
 }
 
 // decisionLog holds the decisions that stand.
@@ -139,4 +142,23 @@ func (l *decisionLog) work() {
 	if l.proposal != nil {
 		l.proposal.actedOn = true
 	}
+}
+
+// Standing tells, for decisions from old to new, which no later one overturns or repeats.
+func Standing(decisions []string) []bool {
+	var log decisionLog
+	kept := make([]*choice, len(decisions))
+	for i, text := range decisions {
+		wording := parse(clip(text, maxSentence))
+		kept[i] = newChoice(wording, 2*i) // not adjacent turns: only words can connect them
+		log.remove(func(old *choice) bool { return old.Said == kept[i].Said })
+		if log.add(kept[i], wording.has(reversal), wording.terms()) == nil {
+			log.push(kept[i])
+		}
+	}
+	stands := make([]bool, len(decisions))
+	for i := range kept {
+		stands[i] = slices.Contains(log.items, kept[i])
+	}
+	return stands
 }

@@ -16,12 +16,14 @@ type Digest struct {
 	// Objective is what the person wants now, and Latest is their last request
 	// when that is another one and is still open.
 	Objective, Latest string
+	// Opening is the person's first message, if it named no objective: "carry on".
+	Opening string
 	// Decisions are those that still stand.
 	Decisions []Decision
 	Files     []File
 	// Tasks are still open. The one in hand comes first.
 	Tasks []string
-	// Finished is the last few things that the agent reported as done.
+	// Finished is what the agent reported as done.
 	Finished []string
 	// Instructions are the person's standing ones, word for word.
 	Instructions []string
@@ -35,8 +37,11 @@ type Digest struct {
 	// Interruption is the client's failure, such as a rate limit, that ended the conversation.
 	Interruption string
 
-	// Worked reports that the person wrote something or a file was edited.
+	// Worked reports that the person wrote something or a file was edited,
+	// and that no end_session followed.
 	Worked bool
+	// JustBegun marks a session that has done nothing yet but ask where things stand.
+	JustBegun bool
 	// Last is the time of the last event, where the format has times.
 	Last time.Time
 	// Partial reports that the middle of the conversation was not read.
@@ -57,9 +62,8 @@ type File struct {
 // Limits on what is held while reading, which keep memory bounded and time
 // linear. Past one, the oldest item goes.
 const (
-	maxItems    = 100
-	maxFiles    = 2000
-	maxFinished = 8
+	maxItems = 100
+	maxFiles = 2000
 	// maxItem is the longest item in bytes. An instruction may be a whole sentence.
 	maxItem = 500
 )
@@ -91,7 +95,9 @@ type conversation struct {
 	resume string
 	// attempt is what the agent last did or set out to do: the "that" of "that didn't help".
 	attempt string
-	facts   Digest
+	// resuming is set once resume_session is called, and closing while end_session is.
+	resuming, closing bool
+	facts             Digest
 }
 
 // turn is what has happened since the person last wrote.
@@ -132,12 +138,17 @@ func (c *conversation) add(event transcript.Event) {
 		}
 	case transcript.ToolCall:
 		c.files.toolsSeen, c.turn.answered, c.facts.Interruption = true, false, ""
+		c.resuming = c.resuming || calls(event, "resume_session", "resume")
+		c.closing = calls(event, "end_session", "end") && !strings.Contains(event.Text, `"dryRun"`) && !strings.Contains(event.Command, "--dry-run")
 	case transcript.ToolResult:
+		c.facts.Worked = c.facts.Worked && !(c.closing && !event.Failed && calls(event, "end_session", "end"))
 		c.troubles.result(event, &c.files)
 	case transcript.FileEdit:
 		c.edited(event)
 	case transcript.TaskList:
-		c.tasks.replaceList(event.Tasks, c.turns)
+		for _, ticked := range c.tasks.replaceList(event.Tasks, c.turns) {
+			c.finished.push(ticked)
+		}
 	case transcript.Error:
 		line, _, _ := strings.Cut(strings.TrimSpace(event.Text), "\n")
 		c.facts.Interruption, c.turn.answered = strings.Clone(clip(line, maxSentence)), false
@@ -146,6 +157,11 @@ func (c *conversation) add(event transcript.Event) {
 		c.tasks, c.troubles, c.turn, c.finished = taskBoard{}, troubleLog{}, turn{}, recent[item]{}
 	case transcript.Reasoning, transcript.Injected, transcript.FileRead, transcript.UsageReport:
 	}
+}
+
+// calls reports whether an event is of one of Carryover's own tools, called directly or as a command.
+func calls(event transcript.Event, tool, command string) bool {
+	return strings.HasSuffix(event.Tool, tool) || strings.HasPrefix(event.Command, "carryover "+command)
 }
 
 func (c *conversation) message(text string, read func(string)) {
@@ -190,41 +206,47 @@ func (c *conversation) endTurn() {
 func (c *conversation) digest() Digest {
 	c.endTurn()
 	d := c.facts
-	d.Objective, d.Resume = clean(c.objective.text, maxSentence), clean(c.resume, maxSentence)
-	d.Interruption = clean(d.Interruption, maxItem/2)
+	d.Objective, d.Resume = Clean(c.objective.text, maxSentence), Clean(c.resume, maxSentence)
+	d.Interruption = Clean(d.Interruption, maxItem/2)
 	d.Tasks = cleanAll(c.tasks.open(c.turns), maxItem)
 	if len(d.Tasks) == 0 && !c.turn.answered && c.turn.request != "" {
-		d.Tasks = []string{clean(c.turn.request, maxItem)}
+		d.Tasks = []string{Clean(c.turn.request, maxItem)}
 	}
 	if c.objective.latest != "" && (!c.turn.answered || c.tasks.openSince(c.objective.latestTurn)) {
-		d.Latest = clean(c.objective.latest, maxItem)
+		d.Latest = Clean(c.objective.latest, maxItem)
 	}
 	for _, kept := range c.decisions.items {
 		d.Decisions = append(d.Decisions, kept.cleaned())
 	}
 	d.Files = c.files.list()
-	d.Finished = cleanAll(texts(c.finished.items[max(0, c.finished.len()-maxFinished):]), maxItem/2)
+	d.Finished = cleanAll(texts(c.finished.items), maxItem/2)
 	d.Instructions = cleanAll(texts(c.instructions.items), maxSentence)
 	d.Errors = cleanAll(c.troubles.open(), maxItem)
 	d.DeadEnds = cleanAll(texts(c.deadEnds.items), maxItem)
 	d.Notes = cleanAll(texts(c.notes.items), maxItem)
+	if d.Objective == "" {
+		d.Opening = Clean(d.Opening, maxItem)
+	} else {
+		d.Opening = ""
+	}
+	d.JustBegun = c.turns <= 1 && !d.Partial && len(d.Files) == 0 && (c.resuming && !c.turn.answered || d.Objective == "")
 	d.LeftOut += c.tasks.lost + c.decisions.dropped + c.files.dropped + c.instructions.dropped + c.deadEnds.dropped + c.troubles.dropped + c.notes.dropped
 	return d
 }
 
-// clean makes text fit to leave the package. Redacting comes before
-// shortening, as half a secret would not be recognised.
-func clean(text string, limit int) string {
+// Clean makes text one line of at most limit bytes, without secrets. Redacting
+// comes before shortening, as half a secret would not be recognised.
+func Clean(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	text, _ = secrets.Redact(text)
+	text, _ = secrets.Redact(clip(text, limit+4*maxSentence))
 	return clip(strings.Join(strings.Fields(text), " "), limit)
 }
 
 func cleanAll(all []string, limit int) (cleaned []string) {
 	for _, text := range all {
-		if text = clean(text, limit); text != "" && !slices.Contains(cleaned, text) {
+		if text = Clean(text, limit); text != "" && !slices.Contains(cleaned, text) {
 			cleaned = append(cleaned, text)
 		}
 	}

@@ -20,8 +20,9 @@ type personMessage struct {
 	terms      terms
 	cues       cue
 	asks       bool
-	adds       bool
-	decisions  []*choice
+	// adds and objects mark a message that follows up on the work in hand.
+	adds, objects bool
+	decisions     []*choice
 	// unexplained is the last sentence's decision, if it has no reason.
 	unexplained *choice
 	// previous is the last sentence read, and before the one before it.
@@ -118,6 +119,9 @@ func (c *conversation) aim(m *personMessage, hadOpen bool) {
 	}
 	text := strings.Clone(strings.Join(gist, " "))
 	about := termsOf(text)
+	if c.turns == 1 {
+		c.facts.Opening = strings.Clone(m.previous)
+	}
 	if about.len() == 0 {
 		return
 	}
@@ -126,7 +130,7 @@ func (c *conversation) aim(m *personMessage, hadOpen bool) {
 	}
 	o := &c.objective
 	wants := m.asks || m.troubled
-	fresh := wants && !hadOpen && !m.adds && about.len() >= 3 && about.shared(o.terms) == 0 && m.cues&still == 0
+	fresh := wants && !hadOpen && !m.adds && !m.objects && about.len() >= 3 && about.shared(o.terms) == 0 && m.cues&still == 0
 	switch {
 	case o.text == "" || o.terms.len() < 2 && about.len() > o.terms.len(), m.cues&pivot != 0 && wants && about.len() > 1, fresh:
 		*o = objective{text: text, terms: about}
@@ -143,6 +147,7 @@ func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 		return
 	}
 	m.cues |= p.cues()
+	m.objects = m.objects || p.opens(but) || m.before == "" && p.has(but) && p.has(done|present)
 	m.terms = m.terms.with(p.terms())
 	unexplained, previous := m.unexplained, m.previous
 	m.unexplained, m.previous, m.before = nil, p.source, previous
@@ -303,7 +308,7 @@ func (p phrase) defersAll(follows bool) bool { return follows && p.has(later) &&
 
 func (c *conversation) requestsIn(m *personMessage, clauses []phrase) {
 	for _, clause := range clauses {
-		if found := roleOf(clause); found == defers || found == requests && clause.opens(request|taskLead) {
+		if found := roleOf(clause); (found == defers || found == requests) && clause.skip(later).opens(request|taskLead) {
 			c.requested(m, clause, found == defers, clause)
 		}
 	}
@@ -318,6 +323,9 @@ func (c *conversation) requested(m *personMessage, clause phrase, deferred bool,
 	}
 	if wording.starts(looking) && !deferred || strings.HasSuffix(sentence.source, ":") && (len(wording.words) < 8 || !wording.imperative()) {
 		return
+	}
+	if at := wording.index(taskLead); at > 0 && wording.starts(subordinate) && wording.after(at).imperative() {
+		wording = wording.after(at) // "once it's merged we have to tag it"
 	}
 	if deferred && wording.terms().len() == 0 { // "The colours are wrong. We'll fix those later."
 		if wording = sentence.skip(filler); wording.terms().len() == 0 {
@@ -351,7 +359,7 @@ func roleOf(clause phrase) role {
 		body = clause
 	}
 	cues, polite := body.main().cues(), clause.opens(request)
-	putOff := clause.has(later) || clause.has(filler) && cues&cancel != 0 && clause.forNow()
+	putOff := clause.has(later) || body.starts(subordinate) && !body.starts(hedge|determiner) && clause.has(taskLead) || clause.has(filler) && cues&cancel != 0 && clause.forNow()
 	switch {
 	case clause.question() && !polite && !body.imperative():
 		if cues&(failing|fault) != 0 && !body.has(hedge) && !body.starts(auxiliary|stop) {
@@ -369,7 +377,7 @@ func roleOf(clause phrase) role {
 		return instructs
 	case clause.decides():
 		return chooses
-	case body.opens(hedge) || body.empty():
+	case body.opens(hedge) && !body.starts(later) || body.empty():
 		return remarks
 	case body.skip(request).names():
 		return chooses

@@ -30,7 +30,7 @@ func (p *Progress) Add(accomplishments ...string) {
 // Finishes reports whether every part of step is done.
 func (p *Progress) Finishes(step string) bool {
 	for _, clause := range parse(clip(step, maxSentence)).clauses() {
-		wanted := clause.task().main().terms()
+		wanted := clause.task().main().withoutCues(blocked | failing | fault)
 		if !slices.ContainsFunc(p.finished, func(done terms) bool { return completes(done, wanted) }) {
 			return false
 		}
@@ -51,4 +51,21 @@ func completes(done, wanted terms) bool {
 		return false // "tests for X" is not X
 	}
 	return shared == wanted.len() || shared >= 2 && (shared == done.len() || shared*4 >= wanted.len()*3)
+}
+
+// Distinct is a set of texts that passes over a rewording of one that it has.
+// The zero value is empty.
+type Distinct struct{ seen []item }
+
+// Add reports whether text is new.
+func (d *Distinct) Add(text string) bool {
+	added := newItem(text)
+	if slices.ContainsFunc(d.seen, func(old item) bool {
+		shared := old.terms.shared(added.terms)
+		return old.text == added.text || shared > 0 && shared == added.terms.len() && shared == old.terms.len()
+	}) {
+		return false
+	}
+	d.seen = append(d.seen, added)
+	return true
 }

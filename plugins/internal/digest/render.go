@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -51,8 +52,8 @@ func (d Digest) Markdown(budget Budget) (summary string, omitted int) {
 
 func (d Digest) outline(limit int) Outline {
 	objective := Section{Heading: "## " + objectiveTitle, Empty: noneFound}
-	if d.Objective != "" {
-		objective.Lines = append(objective.Lines, Line{Text: Paragraph(clip(d.Objective, limit))})
+	if goal := cmp.Or(d.Objective, d.Opening); goal != "" {
+		objective.Lines = append(objective.Lines, Line{Text: Paragraph(clip(goal, limit))})
 	}
 	if d.Latest != "" {
 		objective.Lines = append(objective.Lines, Line{Text: "\n" + latestLabel + d.Latest, Rank: 25})

@@ -178,3 +178,16 @@ func clip(text string, limit int) string {
 	}
 	return cut + "…"
 }
+
+// Instructions finds the standing instructions in a session's summary.
+func Instructions(summary string) (found []string) {
+	for b := range blocks(summary) {
+		for sentence := range sentences(b.text) {
+			p := parse(sentence)
+			if b.section == ruleSection || b.section == noSection && !p.opens(past) && !p.starts(nothing) && p.commands() {
+				found = append(found, sentence)
+			}
+		}
+	}
+	return found
+}

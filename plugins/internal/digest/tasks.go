@@ -213,8 +213,8 @@ func (b *taskBoard) cancel(subject terms, turn int) {
 	}
 }
 
-// replaceList takes in the agent's task list.
-func (b *taskBoard) replaceList(list []transcript.Task, turn int) {
+// replaceList takes in the agent's task list, and returns what is newly ticked in it.
+func (b *taskBoard) replaceList(list []transcript.Task, turn int) (ticked []item) {
 	earlier := map[string]*task{}
 	b.tasks = slices.DeleteFunc(b.tasks, func(t *task) bool {
 		if t.standing == onList {
@@ -232,8 +232,10 @@ func (b *taskBoard) replaceList(list []transcript.Task, turn int) {
 		b.push(t)
 		if newlyDone {
 			b.reportListed(t)
+			ticked = append(ticked, t.item)
 		}
 	}
+	return ticked
 }
 
 // reportListed closes what a ticked item of the list stands for, outside the list.

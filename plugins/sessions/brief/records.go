@@ -1,0 +1,211 @@
+package brief
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/digest"
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+const (
+	// recentSessions is how many closes of the branch are drawn on, and as many checkpoints.
+	recentSessions = 5
+	// otherBranchSessions is how many records of other branches are.
+	otherBranchSessions = 2
+	// mostRecords is how many records are opened, however many there are.
+	mostRecords = 300
+	// mostSummary is how many bytes of a summary are searched for instructions.
+	mostSummary = 32 << 10
+)
+
+type transcriptKey struct{ client, id string }
+
+// records is what the recent records say.
+type records struct {
+	sessions []session
+	// last is the branch's newest record, or else the newest of any.
+	last *record.Record
+	// reached is how far into each transcript a close has come. Closes before
+	// horizon were not read.
+	reached  map[transcriptKey]int64
+	horizon  time.Time
+	problems []string
+}
+
+func hasHistory(root *safefile.Root) bool {
+	_, noRecords := root.Stat(record.Dir)
+	_, noLog := root.Stat(record.LogPath)
+	return noRecords == nil || noLog == nil
+}
+
+type recordFile struct {
+	root *safefile.Root
+	path string
+}
+
+// recordFiles lists the workspace's records and, from a linked worktree, the
+// main one's too, newest first.
+func (r Request) recordFiles() (files []recordFile, problems []string) {
+	roots := []*safefile.Root{r.Workspace}
+	if r.Repo != nil && r.Repo.MainWorkspace() != "" {
+		if main, err := r.Open(r.Repo.MainWorkspace()); err == nil {
+			roots = append(roots, main)
+		}
+	}
+	for _, root := range roots {
+		paths, err := record.Paths(root)
+		if err != nil {
+			problems = append(problems, err.Error())
+		}
+		for _, path := range paths[:min(len(paths), mostRecords+1)] {
+			files = append(files, recordFile{root, path})
+		}
+	}
+	slices.SortStableFunc(files, func(a, b recordFile) int { return strings.Compare(b.path, a.path) })
+	return slices.CompactFunc(files, func(a, b recordFile) bool { return a.path == b.path }), problems
+}
+
+func (r Request) readRecords(branch string) records {
+	files, problems := r.recordFiles()
+	all := records{reached: map[transcriptKey]int64{}, problems: problems}
+	onBranch, elsewhere := map[string]int{}, 0
+	for _, file := range files[:min(len(files), mostRecords)] {
+		rec, err := record.Load(file.root, file.path)
+		if err != nil {
+			all.problems = append(all.problems, err.Error())
+			continue
+		}
+		key := transcriptKey{rec.Transcript.Client, rec.Transcript.ID}
+		all.reached[key] = max(all.reached[key], rec.Transcript.Position)
+		if len(files) > mostRecords {
+			all.horizon = rec.Time
+		}
+		if file.root != r.Workspace {
+			rec.Path = file.root.Path(rec.Path)
+		}
+		ours := rec.Branch == branch || rec.Branch == ""
+		if all.last == nil || ours && len(onBranch) == 0 {
+			all.last = &rec
+		}
+		switch {
+		case onBranch[record.KindSession] == recentSessions:
+			if r.Now.Sub(rec.Time) > recentTranscripts {
+				return all // No older close can concern a transcript that is read.
+			}
+		case ours && onBranch[rec.Kind] < recentSessions:
+			onBranch[rec.Kind]++
+			all.sessions = append(all.sessions, fromRecord(rec, ""))
+		case !ours && elsewhere < otherBranchSessions:
+			elsewhere++
+			all.sessions = append(all.sessions, fromRecord(rec, rec.Branch))
+		}
+	}
+	return all
+}
+
+func fromRecord(rec record.Record, otherBranch string) session {
+	summary := rec.Summary[:min(len(rec.Summary), mostSummary)]
+	s := session{
+		at: rec.Time, client: rec.Client, kind: "closed", otherBranch: otherBranch, source: rec.Path,
+		steps: rec.NextSteps, blockers: rec.Blockers, decisions: rec.Decisions, done: rec.Accomplishments,
+		instructions: digest.Instructions(summary),
+	}
+	if rec.Kind == record.KindCheckpoint {
+		s.kind = "checkpoint"
+	}
+	s.summary = opening(summary)
+	return s
+}
+
+// opening is a summary's first paragraph that is not a heading.
+func opening(summary string) string {
+	var lines []string
+	for line := range strings.Lines(summary) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		} else if len(lines) > 0 {
+			break
+		}
+	}
+	return strings.Join(lines, " ")
+}
+
+func fromSummary(text string) session {
+	text = text[:min(len(text), mostSummary)]
+	items := digest.FromSummary(text)
+	return session{
+		steps: items.NextSteps, blockers: items.Blockers, decisions: wordings(items.Decisions), done: items.Accomplishments,
+		instructions: digest.Instructions(text),
+	}
+}
+
+func fromDigest(d digest.Digest) session {
+	s := session{
+		goal: d.Objective, latest: d.Latest, interruption: d.Interruption, steps: d.Tasks, blockers: slices.Concat(d.Errors, d.Notes),
+		instructions: d.Instructions, decisions: wordings(d.Decisions), deadEnds: d.DeadEnds, done: d.Finished,
+	}
+	for _, file := range slices.Backward(d.Files) {
+		if !file.Outside {
+			s.files = append(s.files, file.String())
+		}
+	}
+	return s
+}
+
+func wordings(decisions []digest.Decision) []string {
+	said := make([]string, len(decisions))
+	for i, decision := range decisions {
+		said[i] = decision.Said
+	}
+	return said
+}
+
+// readLog takes the log's last entries that have no record, which the old
+// session closer or a person wrote.
+func readLog(root *safefile.Root) (found []session, problems []string) {
+	log, err := record.ReadLog(root)
+	if err != nil {
+		return nil, []string{"read " + record.LogPath + ": " + err.Error()}
+	}
+	entries := strings.Split("\n"+strings.ReplaceAll(log.Body, "\r\n", "\n"), "\n## Session")
+	for _, entry := range slices.Backward(entries[1:]) {
+		heading, body, _ := strings.Cut(entry, "\n")
+		if strings.HasPrefix(body, record.LogMarker) {
+			continue
+		}
+		s := fromSummary(body)
+		prose, _, _ := strings.Cut("\n"+body, "\n#")
+		s.summary = strings.TrimSuffix(opening(prose), "---")
+		// The old closer filed "Fixed error in parser" as a blocker.
+		s.blockers = slices.DeleteFunc(first(s.blockers), func(blocker string) bool {
+			items := digest.FromSummary(blocker)
+			return len(items.Accomplishments) > 0 && len(items.Blockers) == 0
+		})
+		// Its times are in an unknown locale, so they are shown as written and count as old.
+		s.when = cmp.Or(strings.Trim(heading, ": "), "undated")
+		if at, err := time.Parse(time.RFC3339, s.when); err == nil {
+			s.at, s.when = at, ""
+		}
+		s.kind, s.source = "summary log", record.LogPath
+		if !s.empty() {
+			found = append(found, s)
+		}
+		if len(found) == recentSessions {
+			break
+		}
+	}
+	return found, nil
+}
+
+func problem(action string, err error) []string {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return []string{action + ": " + err.Error()}
+}

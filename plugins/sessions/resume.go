@@ -1,0 +1,93 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/digest"
+	"github.com/carryover/carryover/plugins/internal/tokens"
+	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/plugins/sessions/brief"
+	"github.com/carryover/carryover/sdk"
+)
+
+const (
+	defaultBriefTokens = 1500
+	// maxBriefBytes leaves room in a result for its sources.
+	maxBriefBytes = 16_000
+	summaryKind   = "summary"
+)
+
+var resumePrompt = sdk.Prompt{
+	Name:        "resume",
+	Description: "Pick up where the last session left off, in whichever client it ran",
+	Text: `Pick up where I left off.
+
+1. Call resume_session, unless a Carryover brief is already in this conversation.
+2. The brief is a record of past work and may be behind the code. Check its first next step against the files and git before you rely on it. Use search_memory or load_session if you need more.
+3. Tell me in a few lines the goal, what is done, what is blocked and what you would do next, and name the standing instructions that you will keep to. Then wait for my go-ahead.`,
+}
+
+type resumeInput struct {
+	TokenBudget int `json:"token_budget,omitempty" jsonschema:"Default 1500"`
+}
+
+type resumeResult struct {
+	Brief           string   `json:"brief"`
+	EstimatedTokens int      `json:"estimated_tokens"`
+	Sources         []string `json:"sources"`
+	Warnings        []string `json:"warnings,omitempty"`
+}
+
+func resumeTool() sdk.Tool[Settings] {
+	return sdk.NewTool(sdk.ToolSpec{
+		Name: "resume_session", Title: "Resume the work",
+		Description: "Where the work stands, from any client's sessions, closed or not: next steps, blockers, instructions, decisions, git.",
+		ReadOnly:    true,
+		Command:     sdk.Command{Name: "resume", Text: "brief"},
+	}, resume)
+}
+
+func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resumeResult, error) {
+	budget := digest.Budget{Tokens: cmp.Or(in.TokenBudget, defaultBriefTokens), Bytes: maxBriefBytes}
+	if budget.Tokens < brief.MinBudget {
+		return resumeResult{}, fmt.Errorf("token_budget is %d, too little for a brief; give at least %d", budget.Tokens, brief.MinBudget)
+	}
+	written, err := writeBrief(ctx, call, brief.Request{Budget: budget, Tail: 16 << 20, GitWait: 20 * time.Second})
+	if err != nil {
+		return resumeResult{}, err
+	}
+	return resumeResult{Brief: written.Text, EstimatedTokens: tokens.Count(written.Text), Sources: written.Sources, Warnings: written.Problems}, nil
+}
+
+// injectBrief is resume for a session that is starting, and so reads less and waits less.
+func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (string, error) {
+	const opening, closing = transcript.BriefOpen + "\n", "\n" + transcript.BriefClose
+	room := cmp.Or(min(hook.MaxChars, maxBriefBytes), maxBriefBytes) - len(opening+closing)
+	request := brief.Request{Budget: digest.Budget{Tokens: defaultBriefTokens, Bytes: room}, Tail: 2 << 20, GitWait: 1500 * time.Millisecond}
+	if hook.Cause == "resume" {
+		request.InContext = hook.SessionID
+	}
+	written, err := writeBrief(ctx, call, request)
+	if err != nil || len(written.Text) > room {
+		return "", err
+	}
+	return opening + written.Text + closing, nil
+}
+
+func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Request) (brief.Brief, error) {
+	s, err := openSite(ctx, call)
+	if err != nil {
+		return brief.Brief{}, err
+	}
+	request.Workspace, request.Repo, request.Open, request.IsOwn = s.root, s.repo, call.Open, call.Settings.isOwn(s.root)
+	request.Transcripts, request.Now = call.Transcripts, time.Now()
+	for _, source := range call.Sources {
+		if source.Kind == summaryKind {
+			request.SummaryDirs = append(request.SummaryDirs, source.Path)
+		}
+	}
+	return brief.Write(ctx, request), ctx.Err()
+}
