@@ -43,9 +43,9 @@ func (f finder) find(count int) ([]found, error) {
 	if f.query.Empty() {
 		return nil, nil
 	}
-	fetch := 2 * count
+	fetch := count
 	if !f.query.Simple() {
-		fetch = max(fetch, minCandidates)
+		fetch = max(2*count, minCandidates)
 	}
 	var candidates []index.Part
 	for round := 1; ; round++ {
@@ -61,6 +61,7 @@ func (f finder) find(count int) ([]found, error) {
 		for _, part := range parts {
 			f.filter.Except = append(f.filter.Except, part.ID)
 		}
+		fetch = max(fetch, minCandidates)
 	}
 }
 

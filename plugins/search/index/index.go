@@ -72,7 +72,9 @@ type Index struct {
 	sources []Source
 	trees   []*watch.Tree
 
-	db *sql.DB
+	// db has one connection, so a transaction covers whatever runs on it.
+	db         *sql.DB
+	statements map[string]*sql.Stmt
 	// file is the one that db has open.
 	file fs.FileInfo
 }
@@ -97,13 +99,17 @@ func (x *Index) Path() string { return x.path }
 
 // Close releases the index. It opens again at its next use.
 func (x *Index) Close() {
+	x.disconnect()
+	for _, tree := range x.trees {
+		tree.Reset()
+	}
+}
+
+func (x *Index) disconnect() {
 	if x.db != nil {
 		_ = x.db.Close() // all is committed or given up
 	}
 	x.db = nil
-	for _, tree := range x.trees {
-		tree.Reset()
-	}
 }
 
 // View brings the index up to date and runs read on one state of it. When the
@@ -132,16 +138,7 @@ func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot
 	if err := x.update(ctx, progress); err != nil {
 		return err
 	}
-	return x.read(ctx, read)
-}
-
-func (x *Index) read(ctx context.Context, read func(*Snapshot) error) error {
-	tx, err := x.db.Begin()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // nothing was written
-	return read(&Snapshot{ctx: ctx, tx: tx})
+	return x.transact("BEGIN", func() error { return read(&Snapshot{ctx: ctx, index: x}) })
 }
 
 // current is false once the open file was deleted, or replaced by another process.
@@ -192,12 +189,14 @@ func (x *Index) connect() (err error) {
 	}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(x.path), "/"), RawQuery: url.Values{
 		"mode":    {"rw"},
-		"_pragma": {"busy_timeout(10000)", "synchronous(NORMAL)", "temp_store(MEMORY)", "journal_size_limit(4194304)"},
+		"_pragma": {"busy_timeout(10000)", "synchronous(NORMAL)", "temp_store(MEMORY)", "cache_size(-1024)", "journal_size_limit(4194304)"},
 	}.Encode()}
-	if x.db, err = sql.Open("sqlite", address.String()); err == nil {
-		x.db.SetMaxOpenConns(1)
+	if x.db, err = sql.Open("sqlite", address.String()); err != nil {
+		return err
 	}
-	return err
+	x.db.SetMaxOpenConns(1)
+	x.statements = map[string]*sql.Stmt{}
+	return x.db.Ping()
 }
 
 // discard deletes the damaged file, unless another process has replaced it already.

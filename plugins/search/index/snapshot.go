@@ -12,8 +12,8 @@ import (
 
 // Snapshot is one state of the index.
 type Snapshot struct {
-	ctx context.Context
-	tx  *sql.Tx
+	ctx   context.Context
+	index *Index
 }
 
 // Part is an entry, or a piece of a long one.
@@ -37,6 +37,7 @@ type Filter struct {
 }
 
 // CROSS JOIN fixes the order of a join, which SQLite may otherwise start from the wrong side.
+// The plus in "LIMIT +?" keeps it from planning a statement anew for each value.
 const (
 	partColumns = "entry, whole, kind, origin, date, copy, coalesce(key, ''), line, status, title, text, path"
 	withFile    = " CROSS JOIN files ON files.id = parts.file "
@@ -60,13 +61,13 @@ func (s *Snapshot) Match(expression string, filter Filter, limit int) ([]Part, e
 	}
 	// Ties go to what was indexed last.
 	return s.parts(fmt.Sprintf(
-		"(SELECT terms.rowid AS found FROM %s WHERE %s ORDER BY bm25(terms, 5, 1), terms.rowid DESC LIMIT %d) CROSS JOIN parts ON parts.id = found"+withFile,
-		tables, conditions, limit), arguments...)
+		"(SELECT terms.rowid AS found FROM %s WHERE %s ORDER BY bm25(terms, 5, 1), terms.rowid DESC LIMIT +?) CROSS JOIN parts ON parts.id = found"+withFile,
+		tables, conditions), append(arguments, limit)...)
 }
 
 // Keyed returns at most limit whole entries that have a key, those of decision logs first.
 func (s *Snapshot) Keyed(key string, limit int) ([]Part, error) {
-	return s.parts("parts"+withFile+"WHERE key = ? AND whole ORDER BY origin != ?, copy, date LIMIT ?", key, entry.Decision, limit)
+	return s.parts("parts"+withFile+"WHERE key = ? AND whole ORDER BY origin != ?, copy, date LIMIT +?", key, entry.Decision, limit)
 }
 
 func (s *Snapshot) parts(from string, arguments ...any) (parts []Part, err error) {
@@ -124,7 +125,7 @@ func (s *Snapshot) Problems(limit int) (problems []string, err error) {
 		err := rows.Scan(&path, &problem)
 		problems = append(problems, path+": "+problem)
 		return err
-	}, "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT ?", limit)
+	}, "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT +?", limit)
 	return problems, err
 }
 
@@ -147,25 +148,7 @@ func (s *Snapshot) each(scan func(*sql.Rows) error, statement string, arguments 
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	return each(s.tx, scan, statement, arguments...)
-}
-
-type querier interface {
-	Query(statement string, arguments ...any) (*sql.Rows, error)
-}
-
-func each(db querier, scan func(*sql.Rows) error, statement string, arguments ...any) error {
-	rows, err := db.Query(statement, arguments...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err) // a value of the wrong type
-		}
-	}
-	return rows.Err()
+	return s.index.each(scan, statement, arguments...)
 }
 
 func jsonList[T int64 | string](values []T) string {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/search/entry"
+	"github.com/carryover/carryover/plugins/search/terms"
 	"github.com/carryover/carryover/plugins/search/watch"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -23,7 +24,8 @@ const (
 	// A batch is one transaction, and so the most work that an interruption loses.
 	batchFiles, batchBytes = 2000, 8 << 20
 	// quietFiles is how many files are indexed without a word of progress.
-	quietFiles = 50
+	quietFiles  = 50
+	largeUpdate = 1 << 20
 )
 
 // change is a file to index, a stored one to forget, or both.
@@ -79,7 +81,7 @@ func (x *Index) compare(changes []change, source int, path string) ([]change, er
 	}
 	stored := map[string]known{}
 	folder := strings.TrimSuffix(path, string(filepath.Separator))
-	err := each(x.db, func(rows *sql.Rows) error {
+	err := x.each(func(rows *sql.Rows) error {
 		var path string
 		var file known
 		err := rows.Scan(&path, &file.id, &file.stamp)
@@ -131,16 +133,35 @@ func (x *Index) apply(ctx context.Context, changes []change, progress Progress) 
 		for ; end < len(changes) && end-done < batchFiles && size < batchBytes; end++ {
 			size += changes[end].Size
 		}
-		if err := x.write(ctx, changes[done:end]); err != nil {
+		if err := x.transact("BEGIN IMMEDIATE", func() error { return x.write(ctx, changes[done:end]) }); err != nil {
 			return err
 		}
 		done, indexed = end, indexed+size
 		report(done)
 	}
-	if indexed > 1<<20 {
-		debug.FreeOSMemory() // the process may now sit idle for hours
+	if indexed < largeUpdate {
+		return nil
 	}
-	return nil
+	return x.settle(ctx, len(changes))
+}
+
+// settle follows a large update. If that was much of the index it merges FTS5's
+// segments, each of which a search must look into. And as the process may now sit
+// idle for hours, it gives back the memory that the work took.
+func (x *Index) settle(ctx context.Context, changed int) error {
+	var files int
+	if err := x.db.QueryRow("SELECT count(*) FROM files").Scan(&files); err != nil {
+		return err
+	}
+	if changed >= files/4 {
+		if _, err := x.db.ExecContext(ctx, "INSERT INTO terms (terms) VALUES ('optimize')"); err != nil {
+			return err
+		}
+	}
+	x.disconnect()
+	x.Analyzer = terms.Analyzer{}
+	debug.FreeOSMemory()
+	return x.connect()
 }
 
 // row is a part, ready to be stored.

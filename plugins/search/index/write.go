@@ -18,23 +18,17 @@ type loaded struct {
 	problem error
 }
 
-// write stores a batch in one transaction, and reads the next files meanwhile.
+// write stores a batch, and reads the next files meanwhile.
 func (x *Index) write(ctx context.Context, batch []change) error {
-	tx, err := x.db.Begin()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after the commit
-	w := &writer{tx: tx, statements: map[string]*sql.Stmt{}}
+	w := &writer{index: x}
 	// All deletions go first, as FTS5 writes a segment whenever ids fall.
-	w.exec("UPDATE totals SET parts = parts") // takes the write lock before anything is read
 	for _, c := range batch {
 		if c.old != 0 {
 			w.forget(c.old)
 		}
 	}
 	if w.err == nil {
-		w.err = tx.QueryRow("SELECT coalesce(max(id), 0) FROM parts").Scan(&w.lastPart)
+		w.err = x.db.QueryRow("SELECT coalesce(max(id), 0) FROM parts").Scan(&w.lastPart)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -64,28 +58,21 @@ func (x *Index) write(ctx context.Context, batch []change) error {
 		w.exec("UPDATE totals SET parts = parts + ?", w.added)
 		return w.err
 	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return group.Wait()
 }
 
 // writer keeps its first error, and does nothing after it.
 type writer struct {
-	tx              *sql.Tx
-	statements      map[string]*sql.Stmt
+	index           *Index
 	lastPart, added int64
 	err             error
 }
 
 func (w *writer) exec(statement string, arguments ...any) (id, rows int64) {
-	if w.err == nil && w.statements[statement] == nil {
-		w.statements[statement], w.err = w.tx.Prepare(statement)
-	}
 	if w.err != nil {
 		return 0, 0
 	}
-	result, err := w.statements[statement].Exec(arguments...)
+	result, err := w.index.exec(statement, arguments...)
 	if w.err = err; err == nil {
 		id, _ = result.LastInsertId() // SQLite always has both
 		rows, _ = result.RowsAffected()
