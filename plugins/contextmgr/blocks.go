@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -61,17 +61,12 @@ func blocks(message string) iter.Seq[block] {
 
 var outputLanguages = []string{"text", "txt", "plaintext", "log", "console", "output", "terminal", "shell-session", "stdout", "stderr"}
 
-// The patterns are compiled at first use, as the prompt hook needs none.
 var (
-	errorStart = lazyPattern(`^\s*(?:Traceback \(most recent|panic: |Exception in thread|Uncaught |npm ERR!|(?:--- )?FAIL(?:ED)?\b|thread '.*' panicked|` +
+	errorStart = lazy.Pattern(`^\s*(?:Traceback \(most recent|panic: |Exception in thread|Uncaught |npm ERR!|(?:--- )?FAIL(?:ED)?\b|thread '.*' panicked|` +
 		`(?:[\w.]*(?:Error|Exception)|(?i:error|erreur|fatal|fatal error))(?:\[\w+\]| TS\d+)? ?:|\S+:\d+(?::\d+)?: (?:error|undefined))`)
-	logLine  = lazyPattern(`^\s*(?:\$ |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[?(?:INFO|WARN|WARNING|DEBUG|TRACE|ERROR|PASS|FAIL)\b|ok\s|=== RUN|--- (?:PASS|FAIL)|npm |✓|✔)`)
-	listItem = lazyPattern(`^\s*(?:[-*+]|\d+[.)]) `)
+	logLine  = lazy.Pattern(`^\s*(?:\$ |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[?(?:INFO|WARN|WARNING|DEBUG|TRACE|ERROR|PASS|FAIL)\b|ok\s|=== RUN|--- (?:PASS|FAIL)|npm |✓|✔)`)
+	listItem = lazy.Pattern(`^\s*(?:[-*+]|\d+[.)]) `)
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // sample is the start of each of the block's first lines, which tell what it is.
 func (b block) sample(count int) []string {
@@ -121,13 +116,13 @@ const (
 )
 
 var (
-	sentence     = lazyPattern(`[^.!?;\n]+[.!?;\n]?`)
-	successWords = lazyPattern(`(?:^|\PL)(?:fixed|resolved|solved|works|worked|working now|now working|(?:is|it's) working|pass(?:es|ed|ing)?|is gone|` +
+	sentence     = lazy.Pattern(`[^.!?;\n]+[.!?;\n]?`)
+	successWords = lazy.Pattern(`(?:^|\PL)(?:fixed|resolved|solved|works|worked|working now|now working|(?:is|it's) working|pass(?:es|ed|ing)?|is gone|` +
 		`corrigée?s?|résolue?s?|réglée?s?|fonctionne(?:nt)?|marche|passent)(?:\PL|$)`)
-	denialWords  = lazyPattern(`(?:^|\PL)(?:not|never|nothing|pas|jamais|rien)(?:\PL|$)|n['’]t\b|\bne \pL+ plus\b|\bno longer (?:works|pass)`)
-	failingWords = lazyPattern(`(?:^|\PL)(?:unresolved|unsolved|not working|still (?:fail|broken|crash|get|see|happen|there|the same)|same error|is back|` +
+	denialWords  = lazy.Pattern(`(?:^|\PL)(?:not|never|nothing|pas|jamais|rien)(?:\PL|$)|n['’]t\b|\bne \pL+ plus\b|\bno longer (?:works|pass)`)
+	failingWords = lazy.Pattern(`(?:^|\PL)(?:unresolved|unsolved|not working|still (?:fail|broken|crash|get|see|happen|there|the same)|same error|is back|` +
 		`non résolu|toujours (?:la même|pas|en échec|là)|même erreur|échoue (?:encore|toujours))`)
-	hedgeWords = lazyPattern(`(?:^|\PL)(?:if|should|might|may|will|would|until|once|whether|must|needs?|to be|si|devrait|sera|doit)(?:\PL|$)|\?|\bpass (?:it|the|a|an)\b`)
+	hedgeWords = lazy.Pattern(`(?:^|\PL)(?:if|should|might|may|will|would|until|once|whether|must|needs?|to be|si|devrait|sera|doit)(?:\PL|$)|\?|\bpass (?:it|the|a|an)\b`)
 )
 
 // verdictOf takes the last sentence that has one. A hope or a question has none.

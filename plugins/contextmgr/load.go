@@ -8,12 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/sdk"
@@ -148,7 +148,7 @@ func excerpt(text string, maxChars int) string {
 	return strings.Clone(line)
 }
 
-var summaryName = regexp.MustCompile(`^session-(\d{4}-\d\d-\d\d)(?:-(.*))?$`)
+var summaryName = lazy.Pattern(`^session-(\d{4}-\d\d-\d\d)(?:-(.*))?$`)
 
 func listSummaries(folder *safefile.Root, cursor string) (loadResult, error) {
 	sessions, err := summariesIn(folder)
@@ -201,7 +201,7 @@ func summariesIn(folder *safefile.Root) ([]listedSession, error) {
 			FileName: name, Date: info.ModTime().Format(time.DateOnly),
 			Subject: strings.TrimSuffix(name, filepath.Ext(name)), modified: info.ModTime(),
 		}
-		if match := summaryName.FindStringSubmatch(session.Subject); match != nil {
+		if match := summaryName().FindStringSubmatch(session.Subject); match != nil {
 			session.Date, session.Subject = match[1], match[2]
 		}
 		sessions = append(sessions, session)
@@ -228,13 +228,13 @@ func readStart(folder *safefile.Root, name string) (string, error) {
 	return string(head), err
 }
 
-var objectiveHeading = regexp.MustCompile(`(?i)\b(objective|objectif|goal)\b`)
+var objectiveHeading = lazy.Pattern(`(?i)\b(objective|objectif|goal)\b`)
 
 // objectiveOf returns the first paragraph under a summary's objective heading,
 // or else its first paragraph.
 func objectiveOf(summary string) string {
 	for _, section := range markdown.Sections(summary) {
-		if objectiveHeading.MatchString(section.Title) {
+		if objectiveHeading().MatchString(section.Title) {
 			summary = summary[section.BodyStart:section.End]
 			break
 		}

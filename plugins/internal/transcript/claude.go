@@ -3,11 +3,12 @@ package transcript
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 func init() {
@@ -230,7 +231,7 @@ func (s *stream) claudeAssistant(record claudeRecord) {
 		usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int())})
 }
 
-var claudeTaskNumber = regexp.MustCompile(`^Task #(\S+)`)
+var claudeTaskNumber = lazy.Pattern(`^Task #(\S+)`)
 
 func (s *stream) claudeTasks(tool string, input gjson.Result) func(string) {
 	switch tool {
@@ -239,7 +240,7 @@ func (s *stream) claudeTasks(tool string, input gjson.Result) func(string) {
 	case "TaskCreate":
 		return func(output string) {
 			task := taskOf(input)
-			if match := claudeTaskNumber.FindStringSubmatch(output); match != nil {
+			if match := claudeTaskNumber().FindStringSubmatch(output); match != nil {
 				task.id = strings.Clone(match[1])
 			}
 			task.Status = cmp.Or(task.Status, Pending)

@@ -3,10 +3,11 @@ package transcript
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 func init() {
@@ -150,7 +151,7 @@ func (s *stream) codexTyped(text string) {
 	s.typed(text, codexInjected...)
 }
 
-var codexExitCode = regexp.MustCompile(`(?m)^(?:Exit code:|Process exited with code) (-?\d+)`)
+var codexExitCode = lazy.Pattern(`(?m)^(?:Exit code:|Process exited with code) (-?\d+)`)
 
 // codexOutput takes off the header that tells how a command ended.
 func codexOutput(text string) (output string, failed bool) {
@@ -159,7 +160,7 @@ func codexOutput(text string) (output string, failed bool) {
 	}
 	if hasAnyPrefix(text, "Chunk ID:", "Exit code:", "Wall time:", "Command:", "Process ") {
 		header, body, found := strings.Cut(text, "\nOutput:\n")
-		match := codexExitCode.FindStringSubmatch(header)
+		match := codexExitCode().FindStringSubmatch(header)
 		if found {
 			text = body
 		}

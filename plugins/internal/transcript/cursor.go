@@ -3,12 +3,13 @@ package transcript
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 var cursorTools = map[string]action{
@@ -101,7 +102,7 @@ func readCursor(s *stream) func(gjson.Result) {
 	}
 }
 
-var cursorTimestamp = regexp.MustCompile(`<timestamp>(.+?) \(UTC([+-]\d+)?(?::(\d+))?\)</timestamp>`)
+var cursorTimestamp = lazy.Pattern(`<timestamp>(.+?) \(UTC([+-]\d+)?(?::(\d+))?\)</timestamp>`)
 
 // cursorTyped takes the person's words from within the client's wrapping.
 func (s *stream) cursorTyped(text string) {
@@ -110,7 +111,7 @@ func (s *stream) cursorTyped(text string) {
 		s.typed(text)
 		return
 	}
-	if match := cursorTimestamp.FindStringSubmatch(before); match != nil {
+	if match := cursorTimestamp().FindStringSubmatch(before); match != nil {
 		offset, _ := time.ParseDuration(match[2] + "h0" + match[3] + "m") // zero for plain UTC
 		if local, err := time.Parse("Monday, Jan 2, 2006, 3:04 PM", match[1]); err == nil {
 			s.time = local.Add(-offset)

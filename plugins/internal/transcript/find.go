@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +25,8 @@ var (
 const (
 	// A session that is calling a tool wrote to its log within activeWindow.
 	activeWindow = 10 * time.Minute
+	// maxActive bounds the work when a restore has made every log look new.
+	maxActive = 16
 	// callTail is how far from the end a call in progress is looked for.
 	callTail = 256 << 10
 	// shortHead is enough to describe most transcripts.
@@ -57,20 +59,23 @@ type candidate struct {
 func Find(ctx context.Context, q Query) iter.Seq[Transcript] {
 	return func(yield func(Transcript) bool) {
 		own, others := formatsOf(q.Client)
-		_ = q.search(ctx, own, yield) && q.search(ctx, others, yield)
+		_ = q.confirm(ctx, q.candidates(own), yield) && q.confirm(ctx, q.candidates(others), yield)
 	}
 }
 
 // Newest returns the transcript that Find yields first, unless another that is
 // active is waiting for q.Tool.
 func Newest(ctx context.Context, q Query) (Transcript, error) {
-	for newest := range Find(ctx, q) {
-		if time.Since(newest.Modified) < activeWindow {
-			if caller, err := Caller(ctx, q); err == nil {
-				return caller, nil
-			}
+	own, others := formatsOf(q.Client)
+	for _, formats := range [][]*format{own, others} {
+		active, idle := splitActive(q.candidates(formats))
+		found := q.callers(ctx, active)
+		if len(found) == 0 {
+			q.confirm(ctx, idle, func(t Transcript) bool { found = append(found, t); return false })
 		}
-		return newest, nil
+		if len(found) > 0 {
+			return found[0], nil
+		}
 	}
 	return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
 }
@@ -82,58 +87,66 @@ func Caller(ctx context.Context, q Query) (Transcript, error) {
 	if q.Client == "" || q.Client == "cli" {
 		own = others // any agent may be running the command in its shell
 	}
-	if since := time.Now().Add(-activeWindow); since.After(q.Since) {
-		q.Since = since
-	}
-	var active []Transcript
-	q.search(ctx, own, func(t Transcript) bool {
-		active = append(active, t)
-		return true
-	})
-	if callers := waiting(ctx, active, q.Tool); len(callers) > 0 {
-		active = callers
-	}
-	switch len(active) {
+	active, _ := splitActive(q.candidates(own))
+	switch found := q.callers(ctx, active); len(found) {
 	case 0:
 		return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
 	case 1:
-		return active[0], nil
+		return found[0], nil
+	default:
+		return Transcript{}, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(found))
 	}
-	return Transcript{}, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(active))
 }
 
 // ByID returns the calling client's session of that id, or ErrNone.
 func ByID(ctx context.Context, q Query, id string) (Transcript, error) {
 	own, _ := formatsOf(q.Client)
 	var last Transcript
-	if q.search(ctx, own, func(t Transcript) bool { last = t; return t.ID != id }) || last.ID != id {
+	if q.confirm(ctx, q.candidates(own), func(t Transcript) bool { last = t; return t.ID != id }) || last.ID != id {
 		return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
 	}
 	return last, nil
 }
 
-// waiting returns those of several sessions whose last turn has an unanswered
-// call of the tool, or of the carryover command.
-func waiting(ctx context.Context, sessions []Transcript, tool string) []Transcript {
-	if len(sessions) < 2 || tool == "" {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(sessions), func(t Transcript) bool {
-		open := map[string]bool{}
-		err := t.Read(ctx, Span{Tail: callTail}, func(event Event) {
-			switch event.Kind {
-			case ToolCall:
-				if strings.HasSuffix(event.Tool, tool) || strings.HasPrefix(event.Command, "carryover ") {
-					open[event.CallID] = true
-				}
-			case Person, Agent:
-				clear(open)
-			default:
-				delete(open, event.CallID)
-			}
-		})
-		return err != nil || len(open) == 0
+func splitActive(newestFirst []*candidate) (active, idle []*candidate) {
+	count := sort.Search(len(newestFirst), func(i int) bool { return time.Since(newestFirst[i].Modified) > activeWindow })
+	return newestFirst[:count], newestFirst[count:]
+}
+
+// callers returns the workspace's active sessions, or if any of the newest are
+// waiting for the tool, only those.
+func (q Query) callers(ctx context.Context, active []*candidate) []Transcript {
+	var sessions []Transcript
+	q.confirm(ctx, active, func(t Transcript) bool {
+		sessions = append(sessions, t)
+		return len(sessions) < maxActive
 	})
+	if len(sessions) < 2 || q.Tool == "" {
+		return sessions
+	}
+	if waiting := slices.DeleteFunc(slices.Clone(sessions), func(t Transcript) bool { return !t.waitsFor(ctx, q.Tool) }); len(waiting) > 0 {
+		return waiting
+	}
+	return sessions
+}
+
+// waitsFor reports whether the last turn has an unanswered call of the tool, or
+// of the carryover command.
+func (t Transcript) waitsFor(ctx context.Context, tool string) bool {
+	open := map[string]bool{}
+	err := t.Read(ctx, Span{Tail: callTail}, func(event Event) {
+		switch event.Kind {
+		case ToolCall:
+			if strings.HasSuffix(event.Tool, tool) || strings.HasPrefix(event.Command, "carryover ") {
+				open[event.CallID] = true
+			}
+		case Person, Agent:
+			clear(open)
+		case ToolResult, Injected:
+			delete(open, event.CallID)
+		}
+	})
+	return err == nil && len(open) > 0
 }
 
 func formatsOf(client string) (own, others []*format) {
@@ -147,10 +160,10 @@ func formatsOf(client string) (own, others []*format) {
 	return own, others
 }
 
-// search reports whether yield wants more.
-func (q Query) search(ctx context.Context, formats []*format, yield func(Transcript) bool) bool {
-	candidates := q.candidates(formats)
-	belongs := map[string]bool{}
+// confirm yields the candidates that are the workspace's, and reports whether
+// yield wants more.
+func (q Query) confirm(ctx context.Context, candidates []*candidate, yield func(Transcript) bool) bool {
+	belongs := q.belongs()
 	for size := 4; len(candidates) > 0; size *= 2 {
 		if ctx.Err() != nil {
 			return false
@@ -159,12 +172,7 @@ func (q Query) search(ctx context.Context, formats []*format, yield func(Transcr
 		candidates = candidates[len(batch):]
 		inParallel(batch, (*candidate).describe)
 		for _, c := range batch {
-			ours, known := belongs[c.Dir]
-			if !known {
-				ours = inProject(q.Workspace, c.Dir)
-				belongs[c.Dir] = ours
-			}
-			if ours && !c.subagent && !yield(c.Transcript) {
+			if belongs(c.Dir) && !c.subagent && !yield(c.Transcript) {
 				return false
 			}
 		}
@@ -172,14 +180,36 @@ func (q Query) search(ctx context.Context, formats []*format, yield func(Transcr
 	return true
 }
 
+// belongs returns inProject for the workspace, asking the disk once for each folder.
+func (q Query) belongs() func(dir string) bool {
+	answers := map[string]bool{}
+	return func(dir string) bool {
+		answer, known := answers[dir]
+		if !known {
+			answer = inProject(q.Workspace, dir)
+			answers[dir] = answer
+		}
+		return answer
+	}
+}
+
+// startFolders has the Dir, which never changes, of each log that this process
+// has had to open to learn it. Later searches pass over other projects' logs.
+var startFolders sync.Map
+
+// candidates lists the logs that may be the workspace's, newest first.
 func (q Query) candidates(formats []*format) []*candidate {
 	var all []*candidate
+	belongs := q.belongs()
 	for _, f := range formats {
 		for _, folder := range f.folders() {
 			if !filepath.IsAbs(folder) {
 				continue // there is no home folder
 			}
 			for _, t := range f.list(folder, q.Workspace) {
+				if dir, known := startFolders.Load(t.Path); known && !belongs(dir.(string)) {
+					continue
+				}
 				t.Client = f.client
 				all = append(all, &candidate{Transcript: t, format: f})
 			}
@@ -203,6 +233,7 @@ func (q Query) candidates(formats []*format) []*candidate {
 
 // describe reads as little as will tell the session's folder.
 func (c *candidate) describe() {
+	listed := c.Dir != ""
 	c.subagent = c.format.describe(&c.Transcript, readHead(c.Path, shortHead))
 	if c.Dir == "" {
 		if src, err := c.open(); err == nil {
@@ -211,6 +242,9 @@ func (c *candidate) describe() {
 		}
 	}
 	c.ID = cmp.Or(c.ID, stem(c.Path))
+	if !listed && c.Dir != "" {
+		startFolders.Store(c.Path, c.Dir)
+	}
 }
 
 func inParallel(candidates []*candidate, work func(*candidate)) {
@@ -238,58 +272,4 @@ func inProject(workspace, dir string) bool {
 		}
 	}
 	return inside
-}
-
-// inHome returns a path below the folder that a variable names, or else below
-// the user's home.
-func inHome(variable string, path ...string) string {
-	home, _ := os.UserHomeDir() // without one, the path is relative and is passed over
-	return filepath.Join(append([]string{cmp.Or(os.Getenv(variable), home)}, path...)...)
-}
-
-// clientFolder returns the folder that a variable names, or else the usual one in the home.
-func clientFolder(variable, usual string) string {
-	return cmp.Or(os.Getenv(variable), inHome("", usual))
-}
-
-// namesIn lists a folder in no order. One that cannot be read is empty.
-func namesIn(dir string) []string {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1)
-	return names
-}
-
-// logsIn lists the files of a folder whose names have the prefix and one of the endings.
-func logsIn(dir, prefix string, endings ...string) []Transcript {
-	var logs []Transcript
-	for _, name := range namesIn(dir) {
-		if strings.HasPrefix(name, prefix) && slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(name, end) }) {
-			logs = append(logs, Transcript{Path: dir + string(filepath.Separator) + name})
-		}
-	}
-	return logs
-}
-
-// startedIn gives each of the logs that folder.
-func startedIn(dir string, logs []Transcript) []Transcript {
-	for i := range logs {
-		logs[i].Dir = dir
-	}
-	return logs
-}
-
-// readHead returns at most limit bytes of a file, or nothing if it cannot be read.
-func readHead(path string, limit int) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	var head strings.Builder
-	_, _ = io.CopyBuffer(&head, io.LimitReader(file, int64(limit)), make([]byte, min(limit, headSize)))
-	return head.String()
 }

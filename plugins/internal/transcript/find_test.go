@@ -107,6 +107,8 @@ func TestFindKeepsToTheProject(t *testing.T) {
 			m.session(client, "worktree", filepath.Join(m.workspace, "trees", "a"))
 			write(t, filepath.Join(m.workspace, "trees", "a", ".git"), "gitdir: x")
 			m.expect(Query{}, "below", "root")
+			m.workspace += "-v2" // what the first search remembered hides nothing
+			m.expect(Query{}, "sibling")
 		})
 	}
 }

@@ -8,11 +8,12 @@ import (
 	"encoding/json"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 func init() {
@@ -156,7 +157,7 @@ func (s *stream) geminiMessage(message gjson.Result) {
 // geminiWindow is not in the log, but is the same for all of the client's models.
 const geminiWindow = 1 << 20
 
-var geminiExitCode = regexp.MustCompile(`\nExit Code: -?[1-9]`)
+var geminiExitCode = lazy.Pattern(`\nExit Code: -?[1-9]`)
 
 func (s *stream) geminiCall(call gjson.Result) {
 	id, tool, arguments := call.Get("id").Str, call.Get("name").Str, call.Get("args")
@@ -169,7 +170,7 @@ func (s *stream) geminiCall(call gjson.Result) {
 		result := call.Get("result")
 		response := result.Get("0.functionResponse.response")
 		output := cmp.Or(response.Get("output").Str, response.Get("error").Str, textOf(result))
-		s.result(id, output, status != "success" || s.tools[tool] == runs && geminiExitCode.MatchString(output))
+		s.result(id, output, status != "success" || s.tools[tool] == runs && geminiExitCode().MatchString(output))
 	}
 }
 

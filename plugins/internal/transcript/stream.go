@@ -1,12 +1,13 @@
 package transcript
 
 import (
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 // BriefOpen and BriefClose enclose what Carryover puts into a session, so that
@@ -26,7 +27,7 @@ var injectedTags = []string{
 	"session_context", "hook_context", "attached_files", "EnvironmentContext",
 }
 
-var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))?`)
+var terminalEscape = lazy.Pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))?`)
 
 // stream is what a client's reader tells events to. It holds what all readers
 // would otherwise each keep: the place, calls that await a result, the tasks.
@@ -59,7 +60,7 @@ func (s *stream) emit(event Event) {
 
 func clean(text string) string {
 	if strings.Contains(text, "\x1b") {
-		text = terminalEscape.ReplaceAllString(text, "")
+		text = terminalEscape().ReplaceAllString(text, "")
 	}
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
@@ -209,8 +210,9 @@ func textOf(content gjson.Result) string {
 // memory of its own.
 func firstString(object gjson.Result, keys ...string) string {
 	for _, key := range keys {
-		if value := object.Get(key).Str; value != "" {
-			return strings.Clone(value)
+		// A string without its closing quote was cut short by a bounded read.
+		if value := object.Get(key); value.Str != "" && strings.HasSuffix(value.Raw, `"`) {
+			return strings.Clone(value.Str)
 		}
 	}
 	return ""

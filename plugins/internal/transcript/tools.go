@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 // action is what a client's tool does when it succeeds.
@@ -139,7 +141,7 @@ func commandOf(input gjson.Result) string {
 }
 
 // A patch may stand in a script's string, where its lines end in a written \n.
-var patchHeader = regexp.MustCompile(`^(Add File|Update File|Delete File|Move to): (.+?)\s*(?:\\n(?:[-+@ ]|\*\*\*)|\n|$)`)
+var patchHeader = lazy.Pattern(`^(Add File|Update File|Delete File|Move to): (.+?)\s*(?:\\n(?:[-+@ ]|\*\*\*)|\n|$)`)
 
 func patchEffects(dir, patch string) []Event {
 	var effects []Event
@@ -152,7 +154,7 @@ func patchEffects(dir, patch string) []Event {
 		if !strings.HasSuffix(before, "\n") && !strings.HasSuffix(before, `\n`) {
 			continue
 		}
-		match := patchHeader.FindStringSubmatch(rest[:min(len(rest), 4096)])
+		match := patchHeader().FindStringSubmatch(rest[:min(len(rest), 4096)])
 		if match == nil {
 			continue
 		}
@@ -176,14 +178,14 @@ const shellPath = `['"]?([\pL\pN_./][\pL\pN_./@+-]*)['"]?`
 // plainCommands are those whose one file is beyond doubt. No other command is
 // taken to have read or changed anything.
 var plainCommands = []struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	action  action
 }{
-	{regexp.MustCompile(`^cat ` + shellPath + `$`), reads},
-	{regexp.MustCompile(`^cat (?:<<-? ?\S+ )?> ?` + shellPath + `(?: <<-? ?\S+)?$`), writes},
-	{regexp.MustCompile(`^cat (?:<<-? ?\S+ )?>> ?` + shellPath + `(?: <<-? ?\S+)?$`), modifies},
-	{regexp.MustCompile(`^sed -i(?: '')?(?: -[Ee])* (?:'[^']+'|"[^"]+") ` + shellPath + `$`), modifies},
-	{regexp.MustCompile(`^(?:git )?rm (?:-f )?` + shellPath + `$`), deletes},
+	{lazy.Pattern(`^cat ` + shellPath + `$`), reads},
+	{lazy.Pattern(`^cat (?:<<-? ?\S+ )?> ?` + shellPath + `(?: <<-? ?\S+)?$`), writes},
+	{lazy.Pattern(`^cat (?:<<-? ?\S+ )?>> ?` + shellPath + `(?: <<-? ?\S+)?$`), modifies},
+	{lazy.Pattern(`^sed -i(?: '')?(?: -[Ee])* (?:'[^']+'|"[^"]+") ` + shellPath + `$`), modifies},
+	{lazy.Pattern(`^(?:git )?rm (?:-f )?` + shellPath + `$`), deletes},
 }
 
 func commandEffects(dir, command string) []Event {
@@ -192,7 +194,7 @@ func commandEffects(dir, command string) []Event {
 		return patchEffects(dir, command)
 	}
 	for _, plain := range plainCommands {
-		if match := plain.pattern.FindStringSubmatch(first); match != nil && !strings.HasPrefix(match[1], "/dev/") {
+		if match := plain.pattern().FindStringSubmatch(first); match != nil && !strings.HasPrefix(match[1], "/dev/") {
 			return []Event{effect(plain.action, resolve(dir, match[1]))}
 		}
 	}
