@@ -29,7 +29,7 @@ type Text struct {
 
 // Decode reads data as UTF-8, or as what its byte order mark says.
 func Decode(data []byte) Text {
-	body, _, _ := transform.Bytes(decoder(), data) // it replaces bad bytes and never fails
+	body, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces bad bytes and never fails
 	return Text{
 		Body:   strings.ToValidUTF8(string(body), "\uFFFD"),
 		UTF8:   utf8.Valid(data) && bytes.IndexByte(data, 0) < 0,
@@ -38,9 +38,9 @@ func Decode(data []byte) Text {
 }
 
 // NewReader is Decode for a stream.
-func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
-
-func decoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
 
 // LineEnd is "\r\n" when most of the file's lines end so, and otherwise "\n".
 func (t Text) LineEnd() string {

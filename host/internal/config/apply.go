@@ -42,7 +42,7 @@ func (l *Loader) apply(s *Settings, from layer) {
 		case err != nil:
 			s.report(fmt.Sprintf("%s: %s %v", from.origin, name, err), key.plugin)
 			if name == "transcripts" {
-				good[name], s.origins[name] = false, from.origin
+				s.closeTranscripts(from)
 			}
 		case from.untrusted && key.declared.GetStricter() && key.rank(value) < key.rank(s.merged.Get(name)):
 			// The user's own stricter choice stands, which is no fault of the file.
@@ -51,6 +51,14 @@ func (l *Loader) apply(s *Settings, from layer) {
 		}
 	}
 	s.merge(good)
+}
+
+// closeTranscripts takes a garbled attempt at that setting for a no, as nobody writes it to say yes.
+func (s *Settings) closeTranscripts(from layer) {
+	if !from.untrusted {
+		s.merge(map[string]any{"transcripts": false})
+		s.origins["transcripts"] = from.origin
+	}
 }
 
 func (k key) openToWorkspace() bool {
@@ -90,9 +98,15 @@ func (l *Loader) reportUnknown(s *Settings, from layer, name string) {
 		}
 	}
 	meant := spelling.Nearest(name, append(all, "workspaces"))
+	if _, misplaced := l.keys.find("plugins." + name); misplaced {
+		meant = "plugins." + name
+	}
+	if meant == "transcripts" {
+		s.closeTranscripts(from)
+	}
 	hint := "did you mean " + meant + "?"
 	switch {
-	case installed >= 0:
+	case installed >= 0 && strings.HasPrefix(name, "plugins."):
 		hint = "under plugins." + plugin + ", " + spelling.Hint(setting, beside)
 	case meant != "":
 		key, _ := l.keys.find(meant)

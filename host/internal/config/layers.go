@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -119,11 +120,26 @@ func readYAML(stat func(string) (fs.FileInfo, error), read func(string) ([]byte,
 		return nil, err
 	}
 	text := safefile.Decode(data)
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text.Body), &document); err != nil {
-		return nil, fmt.Errorf("%w (indent with spaces, and quote a value that holds a colon or starts with a sign)", err)
+	if !text.UTF8 && strings.ContainsAny(text.Body, "\uFFFD\x00") {
+		return nil, fmt.Errorf("it is %w", safefile.ErrNotUTF8)
 	}
-	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+	var document yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text.Body)); ; {
+		var next yaml.Node
+		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("%w; indent with spaces, and quote a value that holds a colon or starts with a sign", err)
+		}
+		if next.Content[0].Tag == "!!null" {
+			continue
+		}
+		if !document.IsZero() {
+			return nil, errors.New("it holds more than one YAML document; remove the line --- between them")
+		}
+		document = next
+	}
+	if document.IsZero() {
 		return nil, nil
 	}
 	if document.Content[0].Kind != yaml.MappingNode {

@@ -220,7 +220,7 @@ func (c *connection) start(ctx context.Context, message incoming, text []byte) f
 		if errors.Is(context.Cause(ctx), errCancelled) {
 			return nil
 		}
-		return reply
+		return withRootsParams(reply)
 	}
 }
 

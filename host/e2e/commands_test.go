@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/carryover/carryover/host/e2e/rig"
+)
+
+func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
+	w := rig.New(t)
+	for _, test := range []struct {
+		line   string
+		code   int
+		stderr string
+	}{
+		{"version", 0, ""},
+		{"completion bash", 0, ""},
+		{"help end", 0, ""},
+		{"note read Missing", 1, "Missing"},
+		{"sync --check", 1, "out of step"},
+		{"serach x", 2, "search"},
+		{"note reed", 2, "reed"},
+		{"outbox lust", 2, "lust"},
+		{"note read", 2, "title is required"},
+		{"note read a b", 2, "at most 1"},
+		{"note read a --title b", 2, "both"},
+		{"note list --limit many", 2, "limit must be a whole number"},
+		{"end x --commit some", 2, "commit must be one of"},
+		{"end x --dry", 2, "unknown flag"},
+		{"call list_notes {", 2, "not JSON"},
+		{"call list_note", 2, "did you mean list_notes?"},
+		{"serve extra", 2, "extra"},
+	} {
+		got := w.Run(strings.Fields(test.line)...)
+		if got.Code != test.code || !strings.Contains(got.Stderr, test.stderr) || got.Code == 2 && got.Stdout != "" {
+			t.Errorf("carryover %s: %+v", test.line, got)
+		}
+	}
+}
+
+func TestTextGoesThroughCommandsUnchanged(t *testing.T) {
+	w := rig.New(t)
+	for title, text := range map[string]string{"list": "- one\n- two", "front": "---\ntags: [a]\n---\r\nÉté `$(date)` <b>\r\n"} {
+		w.OK("note", "create", title, text)
+		if got := w.Pipe(text, "note", "create", title+" piped", "-"); got.Code != 0 {
+			t.Fatal(got.Stderr)
+		}
+		if got, piped := w.OK("note", "read", title), w.OK("note", "read", title+" piped"); got != text || piped != text {
+			t.Errorf("got %q and %q, want %q", got, piped, text)
+		}
+	}
+	w.Pipe("\xff\xfeh\x00\xe9\x00", "note", "create", "wide", "-")
+	rig.Contains(t, w.Read("notes/wide.md"), "hé")
+	rig.Contains(t, w.Pipe("caf\xe9", "note", "create", "latin", "-").Stderr, "save it as UTF-8")
+}
+
+func TestListsAndFlagsReachTheTool(t *testing.T) {
+	w := withProbe(t, "probe")
+	for want, args := range map[string][]string{
+		`["a, b","c"]`: {"--items", "a, b", "--items", "c"},
+		`["a, b"]`:     {"--items", "a, b"},
+		`["x","y"]`:    {"--items", `["x","y"]`},
+		`["- item"]`:   {"--items", "- item"},
+	} {
+		var got struct{ Items json.RawMessage }
+		w.Must(json.Unmarshal([]byte(w.OK(append([]string{"probe", "--json", "--act=show"}, args...)...)), &got))
+		if compact, _ := json.Marshal(got.Items); string(compact) != want {
+			t.Errorf("%q gave %s", args, compact)
+		}
+	}
+	rig.Contains(t, w.OK("--workspace", w.Temp, "probe", "--act", "show", "--set", "probe.greeting=hi"), "Done.\n", "workspace: "+w.Temp, "greeting: hi")
+	failed := w.Run("call", "probe", `{"act":"fail"}`)
+	if rig.Contains(t, failed.Stdout, `"success": false`); failed.Code != 1 {
+		t.Errorf("exit %d", failed.Code)
+	}
+}
+
+func TestConfigAndDoctorShowOriginsAndCures(t *testing.T) {
+	w := withProbe(t, "probe")
+	w.Env = append(w.Env, "PROBE_TOKEN="+probeToken)
+	w.Write(".carryover.yaml", "plugins:\n  probe:\n    greeting: howdy\n")
+	shown := strings.Join(strings.Fields(w.OK("config")), " ")
+	rig.Contains(t, shown, "plugins.probe.token PROBE_TOKEN ********", ".carryover.yaml howdy", "plugins.notes.dir default notes")
+	rig.Lacks(t, shown+w.OK("config", "--json"), probeToken)
+
+	w.Configure("plugins:\n  sessions:\n    comit: none\n")
+	problem := filepath.Join(w.Home, "config.yaml") + ": plugins.sessions.comit is not a setting"
+	rig.Contains(t, w.Run("end", "Did a thing").Stderr, problem, "did you mean commit?")
+	w.OK("note", "list")
+	doctor := w.Run("doctor")
+	rig.Contains(t, doctor.Stdout, "PROBLEM  settings: "+problem, "cure: under plugins.sessions, did you mean commit?",
+		"ok       workspace: "+w.Workspace, "ok       plugin notes", "ok       outbox: empty")
+	var report struct {
+		OK     bool
+		Checks []struct{ Subject string }
+	}
+	w.Must(json.Unmarshal([]byte(w.Run("doctor", "--json").Stdout), &report))
+	if doctor.Code != 1 || report.OK || len(report.Checks) < 10 {
+		t.Errorf("exit %d, %+v", doctor.Code, report)
+	}
+}
