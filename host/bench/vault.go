@@ -16,17 +16,20 @@ const (
 	rareWord, rareNotes     = "quizzically", 10
 	commonWord, commonNotes = "juxtaposed", 1000
 
-	vaultFolders   = 100
 	vocabularySize = 20_000
 )
 
 // noteTitle is the title of the vault's note number i, counted from 0.
-func noteTitle(i int) string { return fmt.Sprintf("area-%02d/note-%06d", i%vaultFolders, i) }
+func noteTitle(i int) string { return fmt.Sprintf("note-%06d", i) }
 
 // writeVault fills dir with count notes of noteSize bytes, the same on every
 // run. They have front matter, headings and a link, and made-up words that are
-// as unevenly frequent as a language's.
+// as unevenly frequent as a language's. They share one folder, so that a peer
+// that lists a folder at a time needs one call.
 func writeVault(dir string, count int) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	words := vocabulary(random)
 	frequency := rand.NewZipf(random, 1.1, 2, vocabularySize-1)
@@ -40,14 +43,8 @@ func writeVault(dir string, count int) error {
 		}
 	}
 	for i := range count {
-		path := filepath.Join(dir, filepath.FromSlash(noteTitle(i))+".md")
-		if i < vaultFolders {
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				return err
-			}
-		}
 		head := fmt.Sprintf("---\ntags: [topic-%d]\n---\n# %s %s\n\nSee [[%s]].\n", i%20, word(), word(), noteTitle(random.IntN(count)))
-		if err := os.WriteFile(path, noteText(head, planted[i], word), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, noteTitle(i)+".md"), noteText(head, planted[i], word), 0o644); err != nil {
 			return err
 		}
 	}
