@@ -2,7 +2,10 @@
 // context is, says what could go, and saves and loads summaries of it.
 package contextmgr
 
-import "github.com/carryover/carryover/sdk"
+import (
+	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/sdk"
+)
 
 // Settings are the keys under plugins.context.
 type Settings struct {
@@ -35,10 +38,12 @@ func Plugin() sdk.Plugin[Settings] {
 	}
 }
 
-const exportPrompt = `Save this session so that a fresh one can carry on. Do not paste the conversation into any argument: the tools read it themselves.
+const exportPrompt = transcript.PromptOpen + `
+Save this session so that a fresh one can carry on. Do not paste the conversation into any argument: the tools read it themselves.
 
 1. Call estimate_tokens and tell me how full the context is.
 2. Call summarize_context. If it finds no transcript, write the six sections yourself (Main Objective, Decisions Made, Modified Files, Next Steps, Warnings, Resume Here) and check them with its draft_summary.
 3. Read the summary against what you know. Correct it, give each decision its reason, and remove finished work from Next Steps. Resume Here is the next session's first prompt: make it specific.
 4. Call export_summary with the summary and a subject of a few words.
-5. Tell me the file's path and any warnings, show Resume Here, and suggest that I clear the context.`
+5. Tell me the file's path and any warnings, show Resume Here, and suggest that I clear the context.
+` + transcript.PromptClose

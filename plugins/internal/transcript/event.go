@@ -64,8 +64,9 @@ type Event struct {
 	// Line is the record's line from 1, or 0 when the lines before were not read.
 	Line int
 
-	// Text is valid UTF-8, with "\n" line ends and no terminal escapes. It may
-	// share memory with its whole record: clone a small part that you keep.
+	// Text is valid UTF-8, with "\n" line ends, and no terminal escapes, NULs or
+	// no-break spaces. It may share memory with its whole record: clone a
+	// small part that you keep.
 	Text string
 
 	// Tool is the client's name for the tool.

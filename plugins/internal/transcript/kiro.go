@@ -185,7 +185,7 @@ func (s *stream) kiro3Call(payload gjson.Result) {
 	id, tool, input := payload.Get("toolCallId").Str, payload.Get("toolName").Str, payload.Get("args")
 	s.call(id, tool, input, s.kiroTasks(tool, input))
 	action := map[string]action{"read": reads, "edit": modifies}[payload.Get("kind").Str]
-	if c, path := s.calls[id], payload.Get("filePath").Str; len(c.effects) == 0 && action != 0 && path != "" {
+	if c, path := s.calls[id], firstString(payload, "filePath", "args.path"); len(c.effects) == 0 && action != 0 && path != "" {
 		c.path = resolve(s.dir, path)
 		c.effects = []Event{effect(cmp.Or(s.tools[tool], action), c.path)}
 		s.calls[id] = c

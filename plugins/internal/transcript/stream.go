@@ -10,17 +10,19 @@ import (
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
-// BriefOpen and BriefClose enclose what Carryover puts into a session, so that
-// it is never taken for the person's words.
+// These tags enclose what Carryover puts into a session, its briefs and the
+// texts of its slash commands, so that it is never taken for the person's words.
 const (
-	BriefOpen  = "<carryover-brief>"
-	BriefClose = "</carryover-brief>"
+	BriefOpen   = "<carryover-brief>"
+	BriefClose  = "</carryover-brief>"
+	PromptOpen  = "<carryover-prompt>"
+	PromptClose = "</carryover-prompt>"
 )
 
 // injectedTags name the elements that clients put around their own text within
 // the person's messages.
 var injectedTags = []string{
-	"carryover-brief", "system-reminder", "system_reminder", "task-notification", "user-prompt-submit-hook",
+	"carryover-brief", "carryover-prompt", "system-reminder", "system_reminder", "task-notification", "user-prompt-submit-hook",
 	"command-name", "command-message", "command-args", "local-command-stdout", "local-command-stderr",
 	"local-command-caveat", "bash-input", "bash-stdout", "bash-stderr", "ide_opened_file", "ide_selection",
 	"environment_context", "user_instructions", "turn_aborted", "user_shell_command", "subagent_notification",
@@ -65,6 +67,8 @@ func clean(text string) string {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
 	}
+	text = strings.ReplaceAll(text, "\u00A0", " ")
+	text = strings.ReplaceAll(text, "\x00", "")
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 

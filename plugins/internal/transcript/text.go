@@ -24,7 +24,7 @@ var speakers = map[string]Kind{
 // "_**Agent (model, time)**_" and "You said:". Its groups are the decoration,
 // the name, and whatever closes the label.
 var labelPattern = lazy.Pattern(`^(?:\[[\d:/.,TZAPM -]+\] *)?(#{1,6} +[*_]*|[*_]{2,3}|\[|)` +
-	`(\pL+(?: Code| Copilot)?)(?: said)?(?: \([^)]*\))?([*_\]]*[ \x{A0}\x{202F}]?[:：][*_]*|[*_\]]*)[ \t]*`)
+	`(\pL+(?: Code| Copilot)?)(?: said)?(?: \([^)]*\))?([*_\]]*[ \x{202F}]?[:：][*_]*|[*_\]]*)[ \t]*`)
 
 // maxTurn is the most text in one event.
 const maxTurn = 1 << 20
@@ -62,7 +62,7 @@ func startsWithSpeaker(line string) bool {
 		return true
 	}
 	line = strings.TrimLeft(line[:min(len(line), 32)], "#*_ ")
-	end := strings.IndexAny(line, " :*_\r\n：\u00A0\u202F")
+	end := strings.IndexAny(line, " :*_\r\n：\u202F")
 	if end < 0 {
 		end = len(line)
 	}
@@ -100,7 +100,7 @@ func conversationStyle(head string) (style labelStyle, known bool) {
 	var code fence
 	var persons []labelStyle
 	agents := map[labelStyle]bool{}
-	for line := range strings.Lines(unifyLineEnds(head)) {
+	for line := range strings.Lines(plainText(head)) {
 		if found, ok := parseLabel(line); !code.holds(line) && ok {
 			agents[found.style] = agents[found.style] || found.kind == Agent
 			if found.kind == Person {
@@ -116,8 +116,9 @@ func conversationStyle(head string) (style labelStyle, known bool) {
 	return labelStyle{}, false
 }
 
-func unifyLineEnds(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+// plainText cleans text before labels are looked for in it.
+func plainText(text string) string {
+	return strings.ReplaceAll(clean(text), "\r", "\n")
 }
 
 // textReader reads Markdown exports, Cursor's older .txt logs and pastes.
@@ -147,12 +148,12 @@ func (s *stream) readText(ctx context.Context, src *source, part extent) error {
 	s.tools, s.plain = cursorTools, true
 	r := textReader{stream: s, kind: Prose, speaker: Prose, begun: !s.fromTop}
 	r.style, r.styleKnown = conversationStyle(s.head)
-	if s.fromTop && exportTitle().MatchString(s.head) {
+	if s.fromTop && exportTitle().MatchString(plainText(s.head)) {
 		r.kind = Injected
 	}
 	number, midLine := 0, false
 	err := src.lines(ctx, part, func(piece string, at extent) {
-		for line := range strings.Lines(unifyLineEnds(piece)) {
+		for line := range strings.Lines(plainText(piece)) {
 			if !midLine {
 				if s.fromTop {
 					number++

@@ -76,7 +76,11 @@ var formats []*format
 // recognise returns the format of a log that starts with head, or nil for text.
 func recognise(head string) *format {
 	head = strings.TrimSpace(head)
-	if first, _, _ := strings.Cut(head, "\n"); !strings.HasPrefix(first, "{") && !strings.HasSuffix(strings.TrimSpace(first), "}") {
+	first, rest, _ := strings.Cut(head, "\n")
+	if hasAnyPrefix(first, "```", "//", "#") { // a paste in a fence, or under a comment
+		first, _, _ = strings.Cut(rest, "\n")
+	}
+	if !strings.HasPrefix(first, "{") && !strings.HasSuffix(strings.TrimSpace(first), "}") {
 		return nil
 	}
 	claim := func(record string) *format {
@@ -166,7 +170,7 @@ func Open(path string, places Places) (Transcript, error) {
 	case src.format != nil:
 		t.Client = src.format.client
 		src.format.describe(&t, src.head)
-	case strings.ContainsRune(src.head, 0):
+	case strings.Count(src.head, "\x00") > 1: // one may be a stray
 		return Transcript{}, fmt.Errorf("%s is not text; save the conversation as UTF-8 text", path)
 	case !inWorkspace && filepath.Ext(resolved) == ".json":
 		// Clients keep credentials and settings beside their transcripts.
