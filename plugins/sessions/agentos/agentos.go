@@ -15,6 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -104,7 +105,11 @@ func (a *application) edit(ctx context.Context, base string, change func(safefil
 		if line := markdown.ConflictLine(old.Body); line > 0 {
 			return "", fmt.Errorf("line %d is a merge conflict marker; resolve the conflict", line)
 		}
-		return change(old)
+		body, err := change(old)
+		if info, _ := a.root.Stat(name); err == nil && body != old.Body && info != nil && info.Mode().Perm()&0o222 == 0 {
+			return "", errors.New("it is read-only; make it writable") // a dry run must know it too
+		}
+		return body, err
 	}
 	switch {
 	case err != nil:
@@ -133,7 +138,8 @@ func (a *application) preview(name string, change func(safefile.Text) (string, e
 	if err != nil {
 		return false, err
 	}
-	a.Diff += udiff.Unified("a/"+name, "b/"+name, string(old.Encode(old.Body)), string(old.Encode(body)))
+	diff, _ := secrets.Redact(udiff.Unified("a/"+name, "b/"+name, string(old.Encode(old.Body)), string(old.Encode(body))))
+	a.Diff += diff
 	return body != old.Body, nil
 }
 

@@ -113,10 +113,16 @@ func TestDryRunShowsAllAndWritesNothing(t *testing.T) {
 func TestUnsafeFilesAreLeftAlone(t *testing.T) {
 	for reason, text := range map[string]string{
 		"save it as UTF-8": "- [ ] CSV export - caf\xe9\n",
+		"read-only":        "- [ ] CSV export\n",
 		"merge conflict":   "<<<<<<< HEAD\n- [ ] CSV export\n=======\n>>>>>>> topic\n",
 	} {
 		for _, dryRun := range []bool{true, false} {
 			root := workspace(t, map[string]string{oldRoadmap: text})
+			if reason == "read-only" {
+				if err := os.Chmod(root.Path(oldRoadmap), 0o444); err != nil {
+					t.Fatal(err)
+				}
+			}
 			result := apply(t, root, Update{Accomplishments: exported.Accomplishments, DryRun: dryRun})
 			if content(t, root, oldRoadmap) != text || result.Ticks != nil || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], reason) {
 				t.Errorf("%s: result = %+v", reason, result)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
@@ -37,11 +38,11 @@ func parse(text string) (*document, error) {
 	if err := scan.run(text); err != nil {
 		return nil, err
 	}
+	if last := len(scan.lines) - 1; last != scan.end && markdown.EndsOpen(text) {
+		return nil, errors.New("it ends inside a code fence or a comment; close that and sync again")
+	}
 	doc := &document{before: text, stamp: scan.stamp}
 	if scan.begin < 0 {
-		if markdown.EndsOpen(text) {
-			return nil, errors.New("it ends inside a code fence or a comment; close that and sync again")
-		}
 		doc.own = splitUnits(scan.lines)
 	} else {
 		start, end := scan.lines[scan.begin].Start, scan.lines[scan.end].End
@@ -54,7 +55,7 @@ func parse(text string) (*document, error) {
 }
 
 // marker is loose on purpose: a mistyped local marker must stop the file, not publish its text.
-var marker = regexp.MustCompile(`(?i)<!--\s*(/?)\s*carryover\s*:\s*([\w:/-]*\w)(.*?)(-->|$)`)
+var marker = regexp.MustCompile(`(?i)<!--\s*(/?)\s*carryover\s*:\s*([\w:/-]*\w)`)
 
 // markerScan finds the block and the local sections. Markers in code are text.
 type markerScan struct {
@@ -68,7 +69,8 @@ type markerScan struct {
 }
 
 func (m *markerScan) run(text string) error {
-	visible := hideCodeSpans(text)
+	visible := sync.OnceValue(func() string { return hideCodeSpans(text) })
+	m.lines = make([]line, 0, strings.Count(text, "\n")+1)
 	fenced := false
 	for next := range markdown.Lines(text) {
 		fenced = next.IsCode() && fenced != (next.Kind == markdown.Fence)
@@ -76,7 +78,15 @@ func (m *markerScan) run(text string) error {
 		if fenced || next.Kind == markdown.FrontMatter || !strings.Contains(next.Text, "<!--") {
 			continue
 		}
-		for _, found := range marker.FindAllStringSubmatch(visible[next.Start:next.Start+len(next.Text)], -1) {
+		rest := next.Text
+		if next.Kind == markdown.Prose || next.Kind == markdown.Heading {
+			rest = visible()[next.Start : next.Start+len(rest)]
+		}
+		for at := marker.FindStringSubmatchIndex(rest); at != nil; at = marker.FindStringSubmatchIndex(rest) {
+			found := foundMarker{name: strings.ToLower(rest[at[2]:at[3]] + rest[at[4]:at[5]])}
+			alone := len(rest) == len(next.Text) && strings.TrimSpace(rest[:at[0]]) == ""
+			found.fields, rest, found.closed = strings.Cut(rest[at[1]:], "-->")
+			found.alone = alone && strings.TrimSpace(rest) == ""
 			if err := m.take(next, found); err != nil {
 				return fmt.Errorf("line %d %w", next.Number, err)
 			}
@@ -91,20 +101,29 @@ func (m *markerScan) run(text string) error {
 	return nil
 }
 
-func (m *markerScan) take(at markdown.Line, found []string) (err error) {
-	name, index := strings.ToLower(found[1]+found[2]), len(m.lines)-1
+type foundMarker struct {
+	name, fields  string
+	closed, alone bool
+}
+
+func (m *markerScan) take(at markdown.Line, found foundMarker) (err error) {
+	name, index := found.name, len(m.lines)-1
 	isEdge := name == "begin" || name == "end"
 	switch {
 	case isEdge && at.Kind == markdown.Code && !strings.Contains(at.Text, sumsField): // an example, indented
-	case found[4] == "":
+	case !found.closed:
 		return errors.New("has a marker without its closing -->; add that")
-	case isEdge && strings.TrimSpace(at.Text) != found[0]:
+	case isEdge && !found.alone:
 		return errors.New("has text beside a marker; put the marker on a line of its own")
+	case isEdge && index > 0 && m.lines[index-1].Kind == markdown.Comment && !strings.Contains(m.lines[index-1].Text, "-->") && at.Depth == m.lines[index-1].Depth:
+		return errors.New("has a marker inside a comment; close that comment with -->")
+	case name == "end" && strings.TrimSpace(found.fields) != "":
+		return errors.New("has text inside the end marker; move it out")
 	case name == "begin" && m.begin >= 0:
 		return errors.New("begins a second block; move your own text out of one block, and delete it with its markers")
 	case name == "begin":
 		m.begin, m.outer, m.local = index, m.local, 0
-		m.stamp, err = parseStamp(found[3])
+		m.stamp, err = parseStamp(found.fields)
 	case name == "end" && (m.begin < 0 || m.end >= 0):
 		return errors.New("ends a block that never began; put <!-- carryover:begin --> back where the block starts, or close a code fence that hides it")
 	case name == "end" && m.local > 0:

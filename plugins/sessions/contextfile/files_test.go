@@ -177,20 +177,19 @@ func TestWarnings(t *testing.T) {
 func TestReadOnlyFileDoesNotStopTheOthers(t *testing.T) {
 	p := newProject(t, map[string]string{claudeName: "Rule.\n"})
 	p.must(os.Chmod(p.root.Path(claudeName), 0o444))
-	result, err := Sync(t.Context(), p.root, p.Options)
-	p.must(err)
-	p.expectWarning(result, claudeName, "read-only")
+	p.expectWarning(p.sync(nil), claudeName, "read-only")
 	p.expect("Rule.", 1, all...)
 }
 
 func TestDryRunShowsAllAndWritesNothing(t *testing.T) {
-	p := newProject(t, map[string]string{claudeName: "Rule.\n"})
+	own := "Rule.\n\n" + token + "\n"
+	p := newProject(t, map[string]string{claudeName: own})
 	dry, err := Sync(t.Context(), p.root, Options{Files: all, Work: session, DryRun: true})
 	p.must(err)
-	if entries, _ := os.ReadDir(p.root.Dir()); len(entries) != 1 || p.read(claudeName) != "Rule.\n" {
+	if entries, _ := os.ReadDir(p.root.Dir()); len(entries) != 1 || p.read(claudeName) != own {
 		t.Errorf("a dry run wrote: %v", entries)
 	}
-	if !strings.Contains(dry.Diff, "--- /dev/null\n+++ b/GEMINI.md\n") || strings.Count(dry.Diff, "\n+Rule.\n") != 3 {
+	if !strings.Contains(dry.Diff, "--- /dev/null\n+++ b/GEMINI.md\n") || strings.Count(dry.Diff, "\n+Rule.\n") != 3 || strings.Contains(dry.Diff, token) {
 		t.Errorf("diff = %s", dry.Diff)
 	}
 	if dry.Diff = ""; !reflect.DeepEqual(dry, p.sync(session)) {

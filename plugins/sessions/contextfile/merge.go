@@ -23,7 +23,13 @@ func (s *set) merge(latest *Work) {
 			s.rescue(f)
 		}
 	}
-	s.followImports() // one may have been typed in a block
+	if slices.ContainsFunc(s.files, func(f *file) bool { return f.notes != nil }) {
+		s.followImports() // one may have been typed in a block
+	}
+	var given work
+	if latest != nil {
+		given = newWork(*latest)
+	}
 	for _, f := range s.importedFirst() {
 		if f.problem != nil {
 			continue
@@ -31,9 +37,9 @@ func (s *set) merge(latest *Work) {
 		if f.doc.legacy {
 			s.warn("%s holds text that MCP Session Closer generated, from \"# Project:\" to \"Related Documents\"; it is out of date and is not shared, so delete it", f.name)
 		}
-		w := s.keptWork(f)
-		if latest != nil {
-			w = newWork(*latest)
+		w := given
+		if latest == nil {
+			w = s.keptWork(f)
 		}
 		block, err := s.block(f, w)
 		if err == nil {
@@ -111,7 +117,7 @@ func (s *set) lacking(f, source *file, seen keys) []unit {
 	lead := leadIns(units)
 	wanted := make([]bool, len(units))
 	for i, u := range units {
-		wanted[i] = !seen[u.key] && (u.kind != heading || u.bare && titleOf(u.text).level > 1)
+		wanted[i] = !seen[u.key] && (u.kind != heading || u.bare && u.title.level > 1)
 	}
 	for i, j := range lead {
 		if j >= 0 && wanted[j] && (units[i].kind == fence || units[i].kind == indented) {
@@ -167,7 +173,7 @@ func (d *document) earlierCopy(sourceTitle string) []unit {
 	return units
 }
 
-// withBlock returns the file's text with a new block, after checking that it reads back so.
+// withBlock returns the file's text with a new block.
 func (f *file) withBlock(block string) (string, error) {
 	before := f.doc.before
 	if block == "" || block == f.doc.block {
@@ -182,7 +188,7 @@ func (f *file) withBlock(block string) (string, error) {
 	}
 	block = f.text.Fit(block)
 	merged := before + block + f.doc.after
-	if doc, err := parse(merged); err != nil || doc.before != before || doc.block != block {
+	if front, _ := markdown.SplitFrontMatter(merged); len(front) > len(before) { // a "---" in the block has closed one above it
 		return "", errUnsafeBlock
 	}
 	return merged, nil

@@ -267,6 +267,7 @@ func TestDamagedFileIsLeftAlone(t *testing.T) {
 		"beside":         {endMarker, endMarker + " more", "line of its own"},
 		"cut marker":     {endMarker, "<!-- carryover:end", "closing -->"},
 		"open fence":     {endMarker, "```\n" + endMarker, "code fence"},
+		"open comment":   {endMarker, "<!-- hush\n" + endMarker, "close that comment"},
 		"conflict":       {"- Old rule\n", "<<<<<<< HEAD\n- Old rule\n=======\n- hush\n>>>>>>> topic\n", "merge conflict"},
 		"open local":     {"- Old rule\n", "- Old rule\n<!-- carryover:local -->\nhush\n", "local section"},
 		"stray local":    {"- Old rule\n", "hush\n<!-- /carryover:local -->\n", "never began"},

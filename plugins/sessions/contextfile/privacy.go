@@ -70,7 +70,7 @@ func (d *document) secrets() *withheld {
 		}
 		d.withheld.lines[u.line] = true
 		if u.kind == heading {
-			d.withheld.titles[titleOf(u.text).text] = true
+			d.withheld.titles[u.title.text] = true
 		}
 		if !u.local {
 			d.withheld.first = cmp.Or(d.withheld.first, u.line)

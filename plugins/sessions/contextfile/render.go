@@ -27,19 +27,17 @@ func (w *writer) write(u unit) {
 }
 
 // fileTitle matches a top heading that names its file or its reader, and says nothing of the text below.
-var fileTitle = regexp.MustCompile(`(?i)^\W*((claude|gemini|agents?|codex|cursor|copilot|context|code|cli|ai|project|repository|instructions|guidelines|notes|md)\W*)+$`)
+var fileTitle = regexp.MustCompile(`(?i)^\W*((claude|gemini|agents?|codex|cursor|copilot|context|code|cli|ai|project|repository|instructions|guidelines|md)\W*)+$`)
 
 // underHeadings writes units of another file below the heading that names that file.
 func (f *file) underHeadings(units []unit) string {
-	ownTitles := keys{}
-	for _, u := range f.doc.own {
-		if u.kind == heading && titleOf(u.text).level == 1 {
-			ownTitles[u.key] = true
-		}
+	var ownTitle title
+	if i := slices.IndexFunc(f.doc.own, func(u unit) bool { return u.kind == heading }); i >= 0 {
+		ownTitle = f.doc.own[i].title
 	}
 	var loose, placed []unit
 	for _, u := range units {
-		if len(u.under) > 0 && u.under[0].level == 1 && (ownTitles["# "+u.under[0].text] || fileTitle.MatchString(u.under[0].text)) {
+		if len(u.under) > 0 && u.under[0].level == 1 && (u.under[0] == ownTitle || fileTitle.MatchString(u.under[0].text)) {
 			u.under = u.under[1:]
 		}
 		if len(u.under) == 0 {

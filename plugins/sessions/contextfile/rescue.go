@@ -67,7 +67,7 @@ func (s *set) rescue(f *file) {
 		if explained == nil {
 			explained = s.explained(f)
 		}
-		if explained[u.key] && !u.local || u.kind == heading && isScaffolding(titleOf(u.text)) && !u.local {
+		if explained[u.key] && !u.local || u.kind == heading && isScaffolding(u.title) && !u.local {
 			continue
 		}
 		if j := lead[i]; j >= 0 && !u.local && doc.stamp.wrote(doc.inside[j]) && doc.inside[j].key != notice &&

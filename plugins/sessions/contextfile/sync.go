@@ -19,6 +19,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -91,6 +92,10 @@ func (s *set) save(ctx context.Context, result *Result, dryRun bool) (stale bool
 		if ctx.Err() != nil || f.problem != nil || f.merged == f.text.Body {
 			continue
 		}
+		if f.info != nil && f.info.Mode().Perm()&0o222 == 0 { // a dry run must know it too
+			f.problem = errors.New("it is read-only; make it writable and sync again")
+			continue
+		}
 		if dryRun {
 			result.Diff += f.diff()
 		} else if f.problem = f.write(ctx, s.root); f.problem != nil {
@@ -118,7 +123,9 @@ func (f *file) diff() string {
 	if f.isNew {
 		from = "/dev/null"
 	}
-	return udiff.Unified(from, "b/"+f.name, string(f.text.Encode(f.text.Body)), string(f.text.Encode(f.merged)))
+	// The lines around a change are own text, which may hold a secret.
+	diff, _ := secrets.Redact(udiff.Unified(from, "b/"+f.name, string(f.text.Encode(f.text.Body)), string(f.text.Encode(f.merged))))
+	return diff
 }
 
 func (s *set) report(result *Result) {

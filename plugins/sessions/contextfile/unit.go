@@ -32,8 +32,9 @@ type unit struct {
 	line int
 	// under holds the headings above the unit, outermost first. That of a heading ends with itself.
 	under []title
-	// bare is set on a heading with nothing under it.
-	bare bool
+	// title is a heading's own, and bare is set when nothing stands under it.
+	title title
+	bare  bool
 	// tight is set when no blank line stands above the unit.
 	tight bool
 	// local and generated units are not shared.
@@ -53,10 +54,22 @@ func (k keys) add(units []unit) {
 	}
 }
 
-var itemStart = regexp.MustCompile(`^ {0,3}(?:[-+*]|\d{1,9}[.)])(?:[ \t]|$)`)
+// itemWidth is the length of the list marker that begins text, with its
+// indentation and one space, or 0.
+func itemWidth(text string) int {
+	rest := strings.TrimLeft(text, " ")
+	marks, afterNumber := "-+*", strings.TrimLeft(rest, "0123456789")
+	if afterNumber != rest {
+		marks = ".)"
+	}
+	if len(text)-len(rest) > 3 || afterNumber == "" || !strings.Contains(marks, afterNumber[:1]) || len(afterNumber) > 1 && isFlush(afterNumber[1:]) {
+		return 0
+	}
+	return min(len(text), len(text)-len(afterNumber)+2)
+}
 
 func splitUnits(lines []line) []unit {
-	var units []unit
+	units := make([]unit, 0, len(lines)/2+1)
 	for at := 0; at < len(lines); {
 		first := lines[at]
 		if first.Kind == markdown.FrontMatter || strings.TrimSpace(first.Text) == "" {
@@ -73,7 +86,12 @@ func splitUnits(lines []line) []unit {
 			u.kind = heading
 		}
 		u.text = strings.Join(texts, "\n")
-		u.key = keyOf(u.kind, u.text)
+		if u.kind == heading {
+			u.title = titleOf(u.text)
+			u.key = "# " + u.title.text
+		} else {
+			u.key = keyOf(u.kind, u.text)
+		}
 		units, at = append(units, u), at+length
 	}
 	placeUnderHeadings(units)
@@ -82,7 +100,7 @@ func splitUnits(lines []line) []unit {
 
 func kindOf(first line) kind {
 	switch {
-	case first.Depth > 0 && itemStart.MatchString(first.Text):
+	case first.Depth > 0 && itemWidth(first.Text) > 0:
 		return item
 	case first.Depth > 0:
 		return quote
@@ -103,7 +121,7 @@ func kindOf(first line) kind {
 // measure counts the lines of the unit that begins with the first of them.
 func (u unit) measure(lines []line) int {
 	first, length := lines[0], 1
-	width := len(itemStart.FindString(first.Text))
+	width := itemWidth(first.Text)
 	for at := 1; at < len(lines); at++ {
 		l, blank := lines[at], strings.TrimSpace(lines[at].Text) == ""
 		var belongs bool
@@ -114,7 +132,7 @@ func (u unit) measure(lines []line) int {
 			indent := len(l.Text) - len(strings.TrimLeft(l.Text, " "))
 			belongs = blank || l.Continues || l.Depth > 0 && (indent >= width || l.Text[indent] == '\t')
 		case quote:
-			belongs = l.Depth > 0 && !blank && (l.Continues || !itemStart.MatchString(l.Text))
+			belongs = l.Depth > 0 && !blank && (l.Continues || itemWidth(l.Text) == 0)
 		case fence:
 			belongs = l.IsCode() && (at == 1 || lines[at-1].Kind != markdown.Fence)
 		case indented:
@@ -138,19 +156,17 @@ var (
 	cellEdge     = regexp.MustCompile(` ?\| ?`)
 )
 
-// keyOf ignores what a formatter changes: wrapping, list markers, heading
-// levels and the padding of tables. Code keeps the spaces inside its lines.
+// keyOf ignores what a formatter changes: wrapping, list markers
+// and the padding of tables. Code keeps the spaces inside its lines.
 func keyOf(kind kind, text string) string {
 	switch kind {
-	case heading:
-		return "# " + titleOf(text).text
 	case fence, indented:
 		return strings.TrimSpace(trimLineEnds(text))
 	case item:
-		if !strings.Contains(text, "```") && !strings.Contains(text, "~~~") {
+		if strings.Contains(text, "\n") && !strings.Contains(text, "```") && !strings.Contains(text, "~~~") {
 			text = nestedMarker.ReplaceAllLiteralString(text, "- ")
 		}
-		text = text[len(itemStart.FindString(text)):]
+		text = text[itemWidth(text):]
 	}
 	key := strings.Join(strings.Fields(text), " ")
 	if strings.HasPrefix(key, "|") {
@@ -183,13 +199,13 @@ func placeUnderHeadings(units []unit) {
 			under = shared
 		}
 		if u.kind == heading {
-			next := titleOf(u.text)
+			next := u.title
 			above := slices.IndexFunc(under, func(t title) bool { return t.level >= next.level })
 			if above < 0 {
 				above = len(under)
 			}
 			under = append(slices.Clone(under[:above]), next)
-			u.bare = i+1 == len(units) || units[i+1].kind == heading && titleOf(units[i+1].text).level <= next.level
+			u.bare = i+1 == len(units) || units[i+1].kind == heading && units[i+1].title.level <= next.level
 		}
 		if u.under = under; !u.local {
 			shared = under
