@@ -29,10 +29,11 @@ func newPluginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			show(os.Stdout, fmt.Sprintf(`Wrote %[1]s, a sink that posts to a webhook. To build and install it:
+			show(os.Stdout, fmt.Sprintf(`Wrote %[1]s, a sink that posts to a webhook.
+The SDK is not published, so build it against a clone of Carryover:
 
   cd %[1]s
-  go work init . /path/to/carryover    # a clone, as the SDK is not published
+  go mod edit -replace github.com/carryover/carryover=/path/to/carryover
   go test .
   go build -o ~/.carryover/plugins/ .
 

@@ -16,6 +16,10 @@ import (
 
 // The files end in .txt, as Go embeds no folder that holds a go.mod.
 //
+// go.mod and go.sum are complete, so that the project builds offline wherever
+// Carryover has been built. When the SDK's dependencies change, run
+// `go mod tidy` in a new project and copy both back, without the replace line.
+//
 //go:embed all:template
 var template embed.FS
 

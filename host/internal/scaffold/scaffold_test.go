@@ -26,7 +26,7 @@ func TestWriteMakesAFormattedProject(t *testing.T) {
 			t.Errorf("%s is not formatted Go: %v", file.Name(), err)
 		}
 	}
-	if want := []string{".gitignore", "README.md", "go.mod", "main.go", "main_test.go"}; !slices.Equal(names, want) {
+	if want := []string{".gitignore", "README.md", "go.mod", "go.sum", "main.go", "main_test.go"}; !slices.Equal(names, want) {
 		t.Errorf("wrote %v, want %v", names, want)
 	}
 	if readme, _ := os.ReadFile(filepath.Join(dir, "README.md")); !strings.Contains(string(readme), "CARRYOVER_TEAM_LOG_URL") {
