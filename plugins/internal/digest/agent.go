@@ -66,6 +66,7 @@ func (c *conversation) narration(text string) {
 
 func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first bool) {
 	unexplained := m.unexplained
+	c.tasks.number = b.number
 	m.unexplained, m.goesOn = nil, false
 	c.turn.asksBack = c.turn.asksBack || p.question()
 	stated := first && (b.item || b.lead != "") && !strings.HasSuffix(p.source, ":")
@@ -111,6 +112,10 @@ func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 		c.described(p)
 		return
 	}
+	if p.has(unsolved) && !p.question() {
+		c.unsolved(m, p)
+		return
+	}
 	clauses := p.clauses()
 	last := unstated
 	for i, clause := range clauses {
@@ -128,6 +133,8 @@ func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 			c.agentDecided(m, decisionIn(clauses, i, p))
 			if clause.skip(filler|subject).starts(past) && clause.has(changed) {
 				c.achieved(m, clause)
+			} else if clause.opens(intent) && !clause.has(decided) && !clause.task().starts(choosing) {
+				c.announce(m, clause, false)
 			}
 		case clause.announces() || last == open && m.goesOn && clause.skip(filler).imperative():
 			c.announce(m, clause, last == open || clause.has(taskLead) || clause.opens(and) && i == 0)
@@ -163,7 +170,7 @@ func (p phrase) announces() bool {
 
 // explainsNeed finds "the header should be lower case", which describes and leaves nothing to do.
 func (p phrase) explainsNeed() bool {
-	return !p.has(unfinished|later|negation) && !p.opens(taskLead|intent)
+	return !p.has(unfinished|later|negation) && !p.main().endsLeftOver() && !p.opens(taskLead|intent)
 }
 
 // onlyLooks finds "I'll use grep to look for callers".
@@ -276,6 +283,9 @@ func (c *conversation) completed(clause phrase) terms {
 	if clause.has(everything) && !clause.has(working) {
 		c.tasks.finishAll(c.turns)
 	}
+	for _, t := range c.tasks.numbered(clause) {
+		t.closed, c.tasks.reportedIn = true, c.turns
+	}
 	c.tasks.report(about, clause.has(working) && !clause.has(changed), c.turns)
 	c.troubles.report(clause, about, c.tasks.message)
 	return about
@@ -357,4 +367,19 @@ func (c *conversation) afterDeadEnd(p, attempt phrase) {
 			c.tasks.report(clause.terms(), false, c.turns)
 		}
 	}
+}
+
+// unsolved takes in a sentence that admits to a fault without a cure.
+func (c *conversation) unsolved(m *agentMessage, p phrase) {
+	text, about := p.skip(filler).String(), p.withoutCues(failing|fault|blocked|unsolved)
+	for _, clause := range p.clauses() {
+		if clause.state() == finished && !clause.has(unsolved) {
+			c.achieved(m, clause)
+		}
+	}
+	if about.len() < 2 && m.previous != "" { // "I don't know why."
+		text, about = m.previous+" "+text, parse(m.previous).withoutCues(failing|fault|blocked)
+	}
+	c.troubles.describe(text, about, still, c.tasks.message)
+	c.turn.setback = true
 }

@@ -11,6 +11,7 @@ type choice struct {
 	// pick is what was chosen, topic what it was chosen for, all is both, and lost is the alternative.
 	pick, topic, all, lost terms
 	turn                   int
+	byPerson               bool
 	// reverses and about are the arguments with which a proposal is added if it is taken.
 	reverses bool
 	// actedOn marks a proposal that work followed.
@@ -120,7 +121,7 @@ func (l *decisionLog) reverse(added *choice, about terms) {
 	best := 0.0
 	for _, old := range l.items {
 		score := old.all.within(about) + old.pick.within(about)
-		if old.turn < added.turn && score >= 1.0/3 && score >= best {
+		if (old.turn < added.turn || !old.byPerson) && score >= 1.0/3 && score >= best {
 			likeliest, best = old, score
 		}
 	}

@@ -39,7 +39,7 @@ func separate(left, right phrase) bool {
 	switch {
 	case right.empty() || left.empty() || right.starts(because|purpose|rejected) || right.starts(subordinate) && !right.starts(pronoun|determiner):
 		return false
-	case left.starts(subordinate|hedge) && !left.starts(determiner): // "If it fails, retry"
+	case left.starts(subordinate|hedge|because) && !left.starts(determiner): // "If it fails, retry"
 		return false
 	case left.skip(taskLead | later | subject | reversal | pivot).empty():
 		return false
@@ -53,6 +53,8 @@ func separate(left, right phrase) bool {
 		return false // "compressed and encrypted files"
 	case left.has(because) && joint.cues&but == 0:
 		return joint.pause != 0 && right.skip(subject).starts(past|taskLead|unfinished|intent) || right.imperative() && right.after(0).starts(determiner)
+	case joint.pause == 0 && right.starts(determiner) && right.main().cues()&predicate&^(unfinished|taskLead|rule|cancel) == 0:
+		return false // "a parser and a TODO list"
 	case right.starts(subject|past|command) || right.main().has(predicate):
 		return !right.starts(relative)
 	}
@@ -90,6 +92,9 @@ func (p phrase) state() state {
 	if p.opens(hedge | offer) {
 		return unstated
 	}
+	if p.admitsUnfinished() {
+		return open
+	}
 	body := p.skip(filler | and | but).main()
 	cues, verb := body.cues(), body.skip(filler|subject)
 	switch {
@@ -115,7 +120,7 @@ func (p phrase) state() state {
 	switch {
 	case cues&(blocked|failing) != 0 && !body.mended():
 		return troubled
-	case cues&(unfinished|later) != 0, cues&taskLead != 0 && cues&(done|present) == 0:
+	case cues&(unfinished|later) != 0, body.endsLeftOver(), cues&taskLead != 0 && cues&(done|present) == 0:
 		return open
 	case cues&decided != 0:
 		return settled
@@ -151,9 +156,9 @@ func (p phrase) denied() state {
 		return troubled
 	case p.has(yet):
 		return open
-	case rest.has(looking|cancel) || rest.skip(stop).starts(changed) && !p.has(still) && !p.starts(subject), rest.skip(auxiliary | negation).starts(untouched):
+	case rest.has(looking | cancel), rest.skip(auxiliary | negation).starts(untouched):
 		return unstated
-	case rest.has(done|unfinished) || rest.skip(stop).starts(past) && (p.starts(subject) || p.has(still)):
+	case rest.has(done|unfinished) || rest.skip(stop).starts(changed) || rest.skip(stop).starts(past|action) && (p.starts(subject) && p.words[at].cues&auxiliary != 0 || p.has(still)):
 		return open
 	}
 	return unstated
@@ -232,4 +237,20 @@ func (p phrase) undoes() bool {
 func (p phrase) isIn() bool {
 	last := len(p.words) - 1
 	return last > 1 && p.words[last].cues&stop != 0 && p.words[last-1].cues&auxiliary != 0
+}
+
+// admitsUnfinished finds "added paging (not finished yet)".
+func (p phrase) admitsUnfinished() bool {
+	start := len(p.words)
+	for start > 0 && p.words[start-1].aside {
+		start--
+	}
+	aside := p.from(start)
+	return start > 0 && len(aside.words) < 6 && (aside.has(unfinished) || aside.has(negation) && aside.has(done|yet))
+}
+
+// endsLeftOver finds "push is the only piece left" and "`status` next".
+func (p phrase) endsLeftOver() bool {
+	last := len(p.words) - 1
+	return last > 0 && p.words[last].cues&leftOver != 0 && !p.has(negation|hedge) && p.words[last-1].cues&(determiner|stop) == 0 && !p.imperative()
 }

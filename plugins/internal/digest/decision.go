@@ -31,6 +31,9 @@ func (p phrase) reasoned() (choice, reason phrase) {
 			}
 		}
 	}
+	if at := p.index(verdict); at > 0 && !p.after(at).empty() && p.after(at).words[0].pause != 0 && !p.has(because) {
+		return p.upTo(len(p.words) - len(p.after(at).words)), p.after(at)
+	}
 	if at := p.index(because); at > 0 {
 		return p.upTo(at), p.after(at)
 	}
@@ -47,36 +50,53 @@ func (p phrase) reasoned() (choice, reason phrase) {
 	return p, phrase{}
 }
 
-// decides reports whether a clause makes a choice: outright, or with a verb
-// such as "use" and either a reason or a rejected alternative.
+// decides reports whether a clause makes a choice: outright, or by saying what
+// will be done with either a reason or a rejected alternative.
 func (p phrase) decides() bool {
 	body := p.skip(filler | and | but)
 	if body.starts(because) {
 		body, _ = body.reasoned()
 	}
-	if body.opens(hedge|offer) || body.empty() {
+	if body.empty() || body.opens(hedge|offer) {
 		return false
 	}
 	if at := body.index(decided); at >= 0 {
 		before := body.upTo(at)
-		undecided := before.has(negation|hedge|unfinished|blocked) && !before.has(because|purpose|reversal|cancel) || before.has(determiner) && at == 1 && body.words[at].cues&past != 0
-		return !undecided && !body.after(at).empty() || body.words[at].cues&past == 0 && at > 0 && body.after(at).empty() && len(body.words) > at+2
+		undecided := before.has(negation|hedge|unfinished|blocked) && !before.has(because|purpose|reversal|cancel)
+		adjective := at == 1 && before.has(determiner) && body.words[at].cues&past != 0 // "the selected rows"
+		return !undecided && !adjective && !body.after(at).empty()
 	}
-	verb := body.skip(filler | subject | intent | request | taskLead | reversal&^choosing)
-	if body.skip(filler | subject | intent | request | taskLead).starts(choosing) {
-		verb = body.skip(filler | subject | intent | request | taskLead)
+	if at := body.index(verdict); at > 0 && at < 5 && !body.upTo(at).has(auxiliary|subordinate|stop|subject|hedge) {
+		return body.after(at).empty() || body.after(at).words[0].pause != 0
 	}
-	if !verb.starts(choosing) {
-		// "I added a queue because ...", "it uses jitter to avoid ..."
-		own := body.starts(subject) && verb.starts(changed) || body.main().has(choosing) && !body.starts(subject) && !body.task().imperative()
-		if !own || body.main().has(failing|fault|negation|blocked|taskLead) {
-			return false
-		}
-		_, reason := body.reasoned()
-		return body.has(because) || body.alternative() >= 0 && !body.has(present) || reason.starts(purpose) && len(reason.words) > 1 && reason.words[1].joined
+	return body.decidesByReason() || len(body.words) < len(p.words) && p.skip(filler).starts(because) && body.opens(intent|request)
+}
+
+func (p phrase) decidesByReason() bool {
+	choice, reason := p.reasoned()
+	stated, contrasted := p.has(because), p.alternative() >= 0
+	aimed := reason.starts(purpose) && (reason.starts(ambiguous) || len(reason.words) > 1 && reason.words[1].joined)
+	// The verb may follow a phrase such as "for ranking".
+	body := choice
+	if at := choice.main().index(subject | intent | request); at > 0 && choice.starts(stop) {
+		body = choice.from(at)
 	}
-	_, reason := verb.reasoned()
-	return verb.has(because) || verb.alternative() >= 0 || verb.after(0).has(reversal) || !reason.empty() && reason.starts(purpose)
+	verb := body.skip(filler | subject | intent | request | taskLead)
+	if verb.starts(reversal) && !verb.starts(choosing) {
+		verb = verb.after(0).skip(filler | subject | intent | request | taskLead)
+	}
+	switch {
+	case verb.empty() || verb.starts(looking|blocked|failing|tried):
+		return false
+	case verb.starts(choosing):
+		return stated || contrasted || choice.has(reversal) && !verb.starts(reversal) || reason.starts(purpose) ||
+			len(reason.words) > 3 && reason.words[0].pause == '-' && !verb.starts(past)
+	case body.opens(intent|request) && !body.question(), body.starts(subject) && verb.starts(changed|gerund) && !verb.starts(done):
+		return stated || contrasted || aimed && reason.starts(ambiguous)
+	}
+	// "It uses jitter to avoid ..."
+	return choice.main().has(choosing) && !choice.main().has(failing|fault|negation|blocked|taskLead) && !body.starts(subject) && !body.task().imperative() &&
+		(stated || aimed || contrasted && !p.has(present))
 }
 
 // alternative finds the cue that brings in the option that lost, or gives -1.

@@ -16,6 +16,8 @@ type Digest struct {
 	// Objective is what the person wants now, and Latest is their last request
 	// when that is another one and is still open.
 	Objective, Latest string
+	// Earlier is the objective that the session began with, if it moved on without calling that off.
+	Earlier string
 	// Opening is the person's first message, if it named no objective: "carry on".
 	Opening string
 	// Decisions are those that still stand.
@@ -104,6 +106,8 @@ type conversation struct {
 type turn struct {
 	// request is the person's message in short, until the agent replies or acts.
 	request string
+	// asks says that the message opened tasks, which stand for it.
+	asks bool
 	// answered is set while the last thing in the turn is a message that does not announce more.
 	answered bool
 	// delivered is set by an edit or a report of finished work, and evidence is their terms.
@@ -207,10 +211,11 @@ func (c *conversation) digest() Digest {
 	c.endTurn()
 	d := c.facts
 	d.Objective, d.Resume = Clean(c.objective.text, maxSentence), Clean(c.resume, maxSentence)
+	d.Earlier = Clean(c.objective.earlier, maxItem)
 	d.Interruption = Clean(d.Interruption, maxItem/2)
 	d.Tasks = cleanAll(c.tasks.open(c.turns), maxItem)
-	if len(d.Tasks) == 0 && !c.turn.answered && c.turn.request != "" {
-		d.Tasks = []string{Clean(c.turn.request, maxItem)}
+	if !c.turn.answered && c.turn.request != "" && (len(d.Tasks) == 0 || !c.turn.asks && !c.turn.delivered && c.turns > 1) {
+		d.Tasks = slices.Insert(d.Tasks, 0, Clean(c.turn.request, maxItem))
 	}
 	if c.objective.latest != "" && (!c.turn.answered || c.tasks.openSince(c.objective.latestTurn)) {
 		d.Latest = Clean(c.objective.latest, maxItem)

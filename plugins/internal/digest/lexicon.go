@@ -75,6 +75,10 @@ const (
 	ambiguous
 	ordinal
 	untouched
+	verdict
+	unsolved
+	step
+	leftOver
 )
 
 var cueNames = map[string]cue{
@@ -89,6 +93,7 @@ var cueNames = map[string]cue{
 	"rule": rule, "permission": permission, "pivot": pivot, "assent": assent, "nothing": nothing, "general": general,
 	"creating": creating, "addition": addition, "adopting": adopting, "deleting": deleting, "comparison": comparison,
 	"habit": habit, "universal": universal, "yet": yet, "relative": relative, "ambiguous": ambiguous, "ordinal": ordinal, "untouched": untouched,
+	"verdict": verdict, "unsolved": unsolved, "step": step, "left over": leftOver,
 }
 
 // section is what a heading says of the text below it.

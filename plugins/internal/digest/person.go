@@ -1,6 +1,9 @@
 package digest
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // objective is the person's goal, and their last request since they set it.
 type objective struct {
@@ -8,6 +11,10 @@ type objective struct {
 	terms      terms
 	latest     string
 	latestTurn int
+	// earlier is the goal that this one followed without replacing it.
+	earlier string
+	// dropped says that the person has called the goal off.
+	dropped bool
 }
 
 // maxObjective is about how many bytes of a message make its objective.
@@ -57,7 +64,7 @@ func (c *conversation) person(text string) {
 		c.troubles.quote(line, c.tasks.message)
 	}
 	c.personDecided(m)
-	if len(m.requests) == 0 {
+	if c.turn.asks = len(m.requests) > 0; !c.turn.asks {
 		c.goOn(m)
 	}
 	c.aim(m, hadOpen)
@@ -68,13 +75,19 @@ func (c *conversation) goOn(m *personMessage) {
 	if !m.last.delivered {
 		c.tasks.carryOver(c.turns)
 	}
-	if !m.agrees && !m.asks {
+	if m.cues&(later|cancel|negation|failing|done) == 0 && (m.agrees || m.asks || m.cues&(present|taskLead) != 0) {
+		if named := c.tasks.named(m.terms); named != nil { // "now the docs"
+			named.takeUp(c.turns)
+			return
+		}
+	}
+	if !m.agrees && !m.asks || m.troubled || m.terms.len() > 2 {
 		return
 	}
 	for _, t := range c.tasks.tasks {
 		offered := t == m.last.next && !t.cancelled && (!t.closed || t.implied)
-		if t.standing != onList && (offered || m.cues&everything != 0 && !t.closed && t.message == c.tasks.message-1) {
-			t.closed, t.standing, t.turn, t.requested, t.implied = false, asked, c.turns, true, true
+		if offered || m.cues&everything != 0 && !t.closed && t.message == c.tasks.message-1 {
+			t.takeUp(c.turns)
 		}
 	}
 }
@@ -131,9 +144,14 @@ func (c *conversation) aim(m *personMessage, hadOpen bool) {
 	o := &c.objective
 	wants := m.asks || m.troubled
 	fresh := wants && !hadOpen && !m.adds && !m.objects && about.len() >= 3 && about.shared(o.terms) == 0 && m.cues&still == 0
+	pivots := (m.cues&pivot != 0 || o.dropped) && wants && about.len() > 1
 	switch {
-	case o.text == "" || o.terms.len() < 2 && about.len() > o.terms.len(), m.cues&pivot != 0 && wants && about.len() > 1, fresh:
-		*o = objective{text: text, terms: about}
+	case o.text == "" || o.terms.len() < 2 && about.len() > o.terms.len(), pivots, fresh:
+		earlier := ""
+		if !pivots && o.terms.len() > 1 {
+			earlier = cmp.Or(o.earlier, o.text)
+		}
+		*o = objective{text: text, terms: about, earlier: earlier}
 		if len(m.requests) == 1 || m.detailed {
 			m.requests[0].goal = true
 		}
@@ -147,6 +165,7 @@ func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 		return
 	}
 	m.cues |= p.cues()
+	c.tasks.number = b.number
 	m.objects = m.objects || p.opens(but) || m.before == "" && p.has(but) && p.has(done|present)
 	m.terms = m.terms.with(p.terms())
 	unexplained, previous := m.unexplained, m.previous
@@ -178,6 +197,7 @@ func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 }
 
 func (m *personMessage) decided(decision *choice) {
+	decision.byPerson = true
 	if len(m.decisions) < maxItems {
 		m.decisions = append(m.decisions, decision)
 	}
@@ -245,7 +265,10 @@ func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
 			other = true
 		case chooses:
 			m.decided(newChoice(decisionIn(clauses, i, p), c.turns))
-			if clause.opens(choosing|request) && clause.has(reversal|rejected) {
+			if wording := clause.task(); wording.imperative() && !wording.starts(choosing|decided) && !clause.has(decided) && !clause.opens(negation) {
+				c.requested(m, clause, false, p) // "let's add an index, because ..."
+				wanted = true
+			} else if clause.opens(choosing|request) && clause.has(reversal|rejected) {
 				c.turn.request = strings.Clone(p.source)
 			}
 			other = true
@@ -348,6 +371,7 @@ func (c *conversation) cancelled(clause, sentence phrase) {
 	}
 	c.tasks.cancel(about, c.turns)
 	if about.len() > 0 {
+		c.objective.dropped = c.objective.dropped || about.within(c.objective.terms) > 0.5 && !c.tasks.openSince(0)
 		c.decisions.withdraw(about, c.turns)
 		c.troubles.remove(func(t *trouble) bool { return about.within(t.terms) > 0.5 })
 	}
@@ -361,7 +385,7 @@ func roleOf(clause phrase) role {
 	cues, polite := body.main().cues(), clause.opens(request)
 	putOff := clause.has(later) || body.starts(subordinate) && !body.starts(hedge|determiner) && clause.has(taskLead) || clause.has(filler) && cues&cancel != 0 && clause.forNow()
 	switch {
-	case clause.question() && !polite && !body.imperative():
+	case clause.question() && !polite && !body.imperative() && !(body.starts(command) && !body.after(0).starts(stop|subject)):
 		if cues&(failing|fault) != 0 && !body.has(hedge) && !body.starts(auxiliary|stop) {
 			return complains
 		}
@@ -439,7 +463,8 @@ func (p phrase) commands() bool {
 		}
 	}
 	verb := p.skip(filler | and | but | request)
-	return verb.names() && verb.alternative() >= 0 && !p.has(because|reversal) && verb.words[verb.alternative()].cues&negation != 0
+	at := verb.alternative()
+	return verb.names() && !p.has(because|reversal) && (verb.has(universal) || at >= 0 && verb.words[at].cues&negation != 0)
 }
 
 // decisionIn is the decision that begins at a clause, with the clauses that give its reason.
@@ -451,7 +476,7 @@ func decisionIn(clauses []phrase, i int, sentence phrase) phrase {
 		}
 		wording.words = wording.words[:len(wording.words)+len(next.words)]
 	}
-	if _, reason := wording.reasoned(); reason.empty() && i > 0 && (wording.starts(purpose) || clauses[i-1].state() != finished) {
+	if _, reason := wording.reasoned(); i > 0 && (wording.starts(purpose) || reason.empty() && clauses[i-1].state() != finished && !clauses[i-1].decides()) {
 		// "Redis needs a server, so let's use SQLite": the reason came first.
 		return sentence.skip(filler)
 	}

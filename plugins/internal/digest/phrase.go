@@ -34,6 +34,10 @@ func split(text string) []word {
 	depth := 0
 	for i := 0; i < len(text); {
 		r, size := runeAt(text, i)
+		if length := enumerator(text[i:], depth); length > 0 && quote == 0 && (i == 0 || text[i-1] == ' ') {
+			i, pause = i+length, ';'
+			continue
+		}
 		if isWordRune(r) {
 			end, literal := wordEnd(text, i)
 			words = append(words, word{
@@ -65,6 +69,15 @@ func split(text string) []word {
 		}
 	}
 	return words
+}
+
+// enumerator gives the length of a leading "(1) " or "1) ", which numbers an item within a sentence.
+func enumerator(text string, depth int) int {
+	rest := strings.TrimPrefix(text, "(")
+	if len(rest) < 3 || rest[1] != ')' || rest[2] != ' ' || rest[0] < '1' || rest[0] > '9' || depth > 0 {
+		return 0
+	}
+	return len(text) - len(rest) + 3
 }
 
 func closingQuote(r rune) rune {
@@ -150,7 +163,8 @@ func parse(text string) phrase {
 		if trees[i] != nil {
 			w.cues, length = longest(trees[i][language], words[i:])
 		}
-		if length == 1 && w.cues&stop == 0 && w.cues&(filler|determiner|fault|action) == 0 {
+		isName := i > 0 && w.pause == 0 && text[w.start] != w.key[0] && w.cues == 0
+		if length == 1 && !isName && w.cues&(stop|filler|determiner|fault|action) == 0 {
 			w.cues |= lex.byEnding(language, w.key)
 		}
 		for ; length > 1; length-- {
@@ -158,7 +172,19 @@ func parse(text string) phrase {
 			words[i].joined = true
 		}
 	}
+	markAdjectives(words)
 	return phrase{text, words}
+}
+
+// markAdjectives finds "the failing test" and "failed jobs", which name a thing and report nothing.
+func markAdjectives(words []word) {
+	for i := range len(words) - 1 {
+		w, next := &words[i], words[i+1]
+		if w.cues&failing != 0 && w.cues&(past|gerund) != 0 && next.cues&^(action|general) == 0 && !next.joined && next.pause == 0 && !next.literal &&
+			(i == 0 || words[i-1].cues&(determiner|and|action|stop) != 0) {
+			w.cues = fault
+		}
+	}
 }
 
 func longest(at *node, words []word) (cues cue, length int) {

@@ -30,12 +30,24 @@ func (p *Progress) Add(accomplishments ...string) {
 // Finishes reports whether every part of step is done.
 func (p *Progress) Finishes(step string) bool {
 	for _, clause := range parse(clip(step, maxSentence)).clauses() {
-		wanted := clause.task().main().withoutCues(blocked | failing | fault)
+		wording := clause.task().main()
+		wanted := wording.withoutCues(blocked | failing | fault)
+		if wording.has(and) && !p.covers(wanted) {
+			return false
+		}
 		if !slices.ContainsFunc(p.finished, func(done terms) bool { return completes(done, wanted) }) {
 			return false
 		}
 	}
 	return true
+}
+
+// covers reports whether every one of the terms is in some finished work.
+func (p *Progress) covers(wanted terms) bool {
+	for _, done := range p.finished {
+		wanted = wanted.without(done)
+	}
+	return wanted.len() == 0
 }
 
 // aspects are the kinds of work that are about a thing without being it.

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -29,6 +30,8 @@ type block struct {
 	lead   string
 	item   bool
 	nested bool
+	// number is that of a numbered item, or 0.
+	number int
 	box    checkbox
 	// code stands for a fenced block, and has no text.
 	code bool
@@ -94,7 +97,8 @@ func (r *proseReader) read(raw string) {
 		r.list, r.lead = noSection, ""
 	case item:
 		r.flush()
-		r.pending, r.lines = block{item: true, nested: indented, box: box}, append(r.lines, text)
+		number, _ := strconv.Atoi(line[:len(line)-len(strings.TrimLeft(line, "0123456789"))])
+		r.pending, r.lines = block{item: true, nested: indented, number: number, box: box}, append(r.lines, text)
 	case line == "" || isMachineText(line):
 		r.flush()
 	case len(r.lines) > 0 && continues(r.lines[len(r.lines)-1], line, indented && r.pending.item):

@@ -31,6 +31,8 @@ func fromSections(sections map[section][]string) (d Digest) {
 	for _, entry := range sections[objectiveSection] {
 		if latest, found := strings.CutPrefix(entry, latestLabel); found {
 			d.Latest = latest
+		} else if earlier, found := strings.CutPrefix(entry, earlierLabel); found {
+			d.Earlier = earlier
 		} else {
 			d.Objective = strings.TrimSpace(d.Objective + " " + entry)
 		}
@@ -147,7 +149,7 @@ func (c *conversation) adopt(summary Digest) {
 	c.tasks.message++
 	if summary.Objective != "" {
 		kept := newItem(summary.Objective)
-		c.objective = objective{text: kept.text, terms: kept.terms, latest: strings.Clone(summary.Latest), latestTurn: c.turns}
+		c.objective = objective{text: kept.text, terms: kept.terms, latest: strings.Clone(summary.Latest), latestTurn: c.turns, earlier: strings.Clone(summary.Earlier)}
 	}
 	for _, decision := range summary.Decisions {
 		kept := newChoice(parse(clip(decision.Said, maxSentence)), c.turns)

@@ -27,6 +27,7 @@ const (
 	deadEndLabel     = "Dead end: "
 	stoppedLabel     = "Interrupted: "
 	latestLabel      = "Latest request: "
+	earlierLabel     = "The session began with: "
 	deletedMark      = " (deleted)"
 	noneFound        = "None found."
 	omittedFormat    = "(%d left out)"
@@ -57,6 +58,9 @@ func (d Digest) outline(limit int) Outline {
 	}
 	if d.Latest != "" {
 		objective.Lines = append(objective.Lines, Line{Text: "\n" + latestLabel + d.Latest, Rank: 25})
+	}
+	if d.Earlier != "" {
+		objective.Lines = append(objective.Lines, Line{Text: "\n" + earlierLabel + d.Earlier, Rank: 45})
 	}
 	decisions, files := make([]string, len(d.Decisions)), make([]string, len(d.Files))
 	for i, decision := range d.Decisions {

@@ -68,7 +68,7 @@ func saysNothing(text string) bool {
 // takesBack reports whether an item in a list of finished work says that it is not.
 func takesBack(text string) bool {
 	return slices.ContainsFunc(parse(clip(text, maxSentence)).clauses(), func(clause phrase) bool {
-		return clause.has(negation|still) && (clause.state() == open || clause.state() == troubled && clause.has(still))
+		return clause.admitsUnfinished() || clause.has(negation|still) && (clause.state() == open || clause.state() == troubled && clause.has(still))
 	})
 }
 
@@ -128,7 +128,9 @@ func (c *itemCollector) sentence(sentence phrase, under state, labelled bool) {
 			}
 		default:
 		}
-		c.add(found, body.String())
+		if under != unstated || body.terms().len() > 0 || len(body.words) > 1 {
+			c.add(found, body.String())
+		}
 		previous = found
 	}
 }

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -34,6 +35,8 @@ type task struct {
 	requested, implied bool
 	// goal marks the request that sums up the objective. Its steps stand for it once work has begun.
 	goal bool
+	// number is the task's in the last numbered list, or 0.
+	number int
 	// whole is the wording of the list that the task is an item of, if any.
 	whole *string
 	// turn is when it was last asked for, and message when it was last said to be open.
@@ -48,7 +51,9 @@ type taskBoard struct {
 	message int
 	// reportedIn is the last turn in which a report closed a task.
 	reportedIn int
-	lost       int
+	// number is that of the list item being read, or 0.
+	number int
+	lost   int
 }
 
 func (b *taskBoard) len() int { return len(b.tasks) }
@@ -64,9 +69,13 @@ func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *ta
 		return nil
 	}
 	same := b.find(wanted, wording.imperative(), how)
+	if named := b.numbered(wording); len(named) > 0 {
+		same = named[0]
+	}
 	if same == nil {
 		added := &task{item: item{strings.Clone(text), wanted}, standing: how, creates: wording.starts(creating), turn: turn, message: b.message}
 		b.push(added)
+		b.giveNumber(added)
 		return added
 	}
 	if how != announced && same.standing != onList {
@@ -75,6 +84,7 @@ func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *ta
 		}
 		same.standing, same.message, same.goal = how, b.message, same.goal && how != parked
 	}
+	b.giveNumber(same)
 	if how == asked {
 		same.turn = turn
 	}
@@ -84,6 +94,9 @@ func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *ta
 // addAll adds each of the things that a wording lists.
 func (b *taskBoard) addAll(wording phrase, how standing, turn int) (added []*task) {
 	parts := wording.listed()
+	if each := wording.items(true); len(each) > len(parts) && !slices.ContainsFunc(each, func(part phrase) bool { return b.named(part.terms()) == nil }) {
+		parts = each // "do signing and retries", when both are open
+	}
 	whole := strings.Clone(wording.String())
 	for i, part := range parts {
 		text := part.String()
@@ -91,7 +104,7 @@ func (b *taskBoard) addAll(wording phrase, how standing, turn int) (added []*tas
 			text = wording.upTo(1).String() + " " + text
 		}
 		if t := b.add(part, text, how, turn); t != nil {
-			if len(parts) > 1 && t.text == text {
+			if len(parts) > 1 && t.text == text && t.whole == nil {
 				t.whole, t.creates = &whole, wording.starts(creating)
 			}
 			added = append(added, t)
@@ -304,4 +317,60 @@ func (b *taskBoard) hasOpen(wanted item) bool {
 	return slices.ContainsFunc(b.tasks, func(t *task) bool {
 		return !t.closed && t.message < b.message && (t.text == wanted.text || t.terms.within(wanted.terms) == 1 && wanted.terms.within(t.terms) == 1)
 	})
+}
+
+// named finds the open task that a few words refer to.
+func (b *taskBoard) named(words terms) (best *task) {
+	for _, t := range b.tasks {
+		if !t.closed && words.within(t.terms) > 0.5 && (best == nil || words.shared(t.terms) > words.shared(best.terms)) {
+			best = t
+		}
+	}
+	return best
+}
+
+// takeUp makes a task the one that the person has agreed to have done in this turn.
+func (t *task) takeUp(turn int) {
+	if t.standing != onList {
+		t.closed, t.standing, t.turn, t.requested, t.implied = false, asked, turn, true, true
+	}
+}
+
+// giveNumber notes that t is the list item being read. A new list takes the numbers over.
+func (b *taskBoard) giveNumber(t *task) {
+	if b.number == 0 {
+		return
+	}
+	for _, old := range b.tasks {
+		if old.message != b.message {
+			old.number = 0
+		}
+	}
+	t.number = b.number
+}
+
+// numbered finds the tasks that "step 2" or "items 1-3" refers to.
+func (b *taskBoard) numbered(wording phrase) (named []*task) {
+	at := wording.index(step)
+	if at < 0 {
+		return nil
+	}
+	previous := 0
+	for _, w := range wording.after(at).words {
+		number, err := strconv.Atoi(w.key)
+		if err != nil && w.cues&and == 0 {
+			break
+		}
+		from := number
+		if strings.HasSuffix(wording.source[:w.start], "-") || strings.HasSuffix(wording.source[:w.start], "–") {
+			from = previous + 1
+		}
+		for _, t := range b.tasks {
+			if t.number > 0 && from <= t.number && t.number <= number {
+				named = append(named, t)
+			}
+		}
+		previous = number
+	}
+	return named
 }
