@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/carryover/carryover/plugins/notion/api"
@@ -67,9 +68,7 @@ func newDelivery(call *sdk.Call[Settings], attempt *sdk.Attempt, settle time.Dur
 	if d.target, err = call.Settings.target(); err != nil {
 		return nil, err
 	}
-	if d.steps, err = d.plan(); err != nil {
-		return nil, err
-	}
+	d.steps = d.plan()
 	digest := sha256.New()
 	if err := json.NewEncoder(digest).Encode(d.steps); err != nil {
 		return nil, err
@@ -91,21 +90,22 @@ func newDelivery(call *sdk.Call[Settings], attempt *sdk.Attempt, settle time.Dur
 	return d, nil
 }
 
-func (d *delivery) plan() ([]blocks.Step, error) {
+func (d *delivery) plan() []blocks.Step {
 	entry := d.attempt.Entry
-	document, err := blocks.Convert(d.call.Settings.withoutToken(entry.Markdown))
+	text := d.call.Settings.withoutToken(entry.Markdown)
+	document, err := blocks.Convert(text)
 	if err != nil {
-		return nil, err
+		document = blocks.Verbatim(text) // it is too late to ask for less nesting
 	}
-	// On a shared page, only a heading shows where a session begins.
-	untitled := len(document) == 0 || document[0].Type != blocks.Heading1
-	if len(document) == 0 || untitled && d.target.page != "" && entry.Kind != documentKind {
-		document = slices.Concat(blocks.Title(d.title()), document)
+	// On a page of many sessions, only a heading shows where each begins.
+	if len(document) == 0 || d.target.page != "" && entry.Kind != documentKind {
+		heading := strings.TrimSpace(entry.Time.Format("2006-01-02 15:04 ") + oneLine(d.call.Settings.withoutToken(entry.Title)))
+		document = slices.Concat(blocks.Title(heading), document)
 	}
 	if d.target.page != "" {
-		return blocks.Plan(document, 0), nil
+		return blocks.Plan(document, 0)
 	}
-	return blocks.Plan(document, rowBytes), nil
+	return blocks.Plan(document, rowBytes)
 }
 
 func (d *delivery) title() string {

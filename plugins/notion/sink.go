@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,9 +31,11 @@ func (s *sink) deliver(ctx context.Context, call *sdk.Call[Settings], attempt *s
 	}
 	if until, ok := s.pauses.Load(rest); ok {
 		// The host counts whole milliseconds, and so may come back a moment early.
-		if wait := time.Until(until.(time.Time)); wait > time.Second {
+		wait := time.Until(until.(time.Time))
+		if wait > time.Second {
 			return sdk.Receipt{}, sdk.RetryAfter(errors.New("Notion has asked for a pause in requests"), wait)
-		} else if err := sleep(ctx, wait); err != nil {
+		}
+		if err := sleep(ctx, wait); err != nil {
 			return sdk.Receipt{}, err
 		}
 	}
@@ -44,7 +47,7 @@ func (s *sink) deliver(ctx context.Context, call *sdk.Call[Settings], attempt *s
 		if failure, ok := errors.AsType[*api.Error](err); ok && failure.RetryAfter > 0 {
 			s.pauses.Store(rest, time.Now().Add(failure.RetryAfter))
 		}
-		return sdk.Receipt{}, forHost(err, call.Settings)
+		return sdk.Receipt{}, forHost(err, d)
 	}
 	return d.receipt(), nil
 }
@@ -75,14 +78,17 @@ func startMCP(ctx context.Context, call *sdk.Call[Settings], rest api.REST) (*ap
 }
 
 // forHost adds the cure to a failure, and says whether and when to try again.
-func forHost(err error, settings Settings) error {
+func forHost(err error, d *delivery) error {
 	message := err.Error()
 	failure, fromNotion := errors.AsType[*api.Error](err)
 	lasting := fromNotion && failure.Lasting()
 	if lasting {
-		message += " To fix it, " + cure(failure) + "."
+		message = strings.TrimSuffix(message, ".") + ". To fix it, " + cure(failure)
 	}
-	shown := errors.New(settings.withoutToken(message))
+	if lasting && d.Done > 0 {
+		message += fmt.Sprintf(". Its first part is at %s, so do not send it anew", d.receipt().Location)
+	}
+	shown := errors.New(d.call.Settings.withoutToken(message))
 	switch {
 	case lasting || sdk.IsPermanent(err):
 		return sdk.Permanent(shown)
@@ -101,7 +107,7 @@ func cure(failure *api.Error) string {
 	case failure.Status == http.StatusForbidden:
 		return `give the connection the capabilities "Read content" and "Insert content", unless Notion names another cause`
 	case failure.Status == http.StatusNotFound:
-		return "check the id, and share the page or database with the connection (its ••• menu, then Connections); a linked view of a database will not do"
+		return "share the page or original database with the connection (its ••• menu, then Connections), or correct the id and add --retarget to any retry"
 	}
 	return "check that the target is not in the trash, and that a page is given as the page and a database as the database"
 }

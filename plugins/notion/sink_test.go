@@ -182,14 +182,24 @@ func TestEveryLimit(t *testing.T) {
 	}
 }
 
-func TestSessionOnAPageGetsOneHeading(t *testing.T) {
+func TestSessionOnAPageGetsAHeading(t *testing.T) {
 	b := newBench(t, t.TempDir())
-	for _, text := range []string{"Did things.", "# Own heading"} {
-		attempt := document(text)
-		attempt.Entry.Kind, attempt.Entry.Title = "session", "Add *login*"
-		b.deliver(attempt)
-	}
-	b.wantLines(b.call.Settings.PageID, "Add *login*", "Did things.", "Own heading")
+	attempt := document("Did things.")
+	attempt.Entry.Kind, attempt.Entry.Title = "session", "Add *login*"
+	b.wantLines(b.deliver(attempt), "2026-02-08 23:30 Add *login*", "Did things.")
+}
+
+func TestEntryNestedTooDeeplyArrivesAsItIs(t *testing.T) {
+	b, text := newBench(t, t.TempDir()), strings.Repeat("> ", 100)+"a"
+	b.wantLines(b.deliver(document(text)), text)
+}
+
+func TestRefusalHalfWaySaysWhatIsThere(t *testing.T) {
+	b := newBench(t, t.TempDir())
+	b.onWrites(map[int]notiontest.Fault{2: {Status: 403}})
+	attempt := document(numbered(150)...)
+	_ = b.wantFailure(attempt, true, "Its first part is at https://")
+	b.wantLines(b.deliver(attempt), numbered(150)...)
 }
 
 func TestRetryAfterHoldsBackEveryEntry(t *testing.T) {

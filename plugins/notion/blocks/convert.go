@@ -38,6 +38,9 @@ func Convert(document string) ([]Block, error) {
 	return append(converted, c.children(root)...), nil
 }
 
+// Verbatim shows Markdown as code, for a document that Convert refuses.
+func Verbatim(document string) []Block { return codeBlocks(document, "markdown") }
+
 // looksLikeFields tells front matter from prose between two rules.
 func looksLikeFields(yaml string) bool {
 	first, _, _ := strings.Cut(yaml, "\n")

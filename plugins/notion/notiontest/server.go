@@ -12,6 +12,7 @@ package notiontest
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -33,7 +34,8 @@ type Server struct {
 	URL, Token string
 
 	http    *httptest.Server
-	closing chan struct{}
+	closing context.Context
+	stop    context.CancelFunc
 
 	mu         sync.Mutex
 	nodes      map[string]*node
@@ -83,17 +85,18 @@ func OnWrites(faults map[int]Fault) func(Request) Fault {
 // Start returns an empty workspace.
 func Start() *Server {
 	s := &Server{
-		Token: "fake-" + rand.Text(), closing: make(chan struct{}),
+		Token: "fake-" + rand.Text(),
 		nodes: map[string]*node{}, sources: map[string]*source{}, databases: map[string][]*source{},
 	}
+	s.closing, s.stop = context.WithCancel(context.Background())
 	s.http = httptest.NewServer(&handler{Server: s, routes: s.routes()})
 	s.URL = s.http.URL
 	return s
 }
 
-// Close stops the server, after which its URL refuses connections.
+// Close stops the server, after which its URL refuses connections. It may be repeated.
 func (s *Server) Close() {
-	close(s.closing)
+	s.stop()
 	s.http.Close()
 }
 
@@ -149,7 +152,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if fault.Hang {
 		select {
 		case <-r.Context().Done():
-		case <-h.closing:
+		case <-h.closing.Done():
 		}
 	}
 	if fault.RetryAfter > 0 {
