@@ -110,7 +110,7 @@ func (j *journal) save(ctx context.Context) error {
 // keyOf is the same for identical calls. It leaves out how to commit, so that
 // a refused close can be finished in another way.
 func keyOf(r record.Record) string {
-	return hashOf([]string{r.Kind, r.Branch, r.Summary}, r.Accomplishments, r.Decisions, r.Blockers, r.NextSteps)
+	return hashOf([]string{r.Kind, r.Summary}, r.Accomplishments, r.Decisions, r.Blockers, r.NextSteps)
 }
 
 func hashOf(lists ...[]string) string {

@@ -14,18 +14,18 @@ const messageWidth = 72
 
 var (
 	// typed matches a title that is a conventional subject already.
-	typed = regexp.MustCompile(`^(?:feat|fix|docs|test|refactor|perf|build|ci|chore|style|revert)(?:\([\w./-]{1,20}\))?!?: \S`)
+	typed = regexp.MustCompile(`^(?:feat|fix|docs|test|refactor|perf|build|ci|chore|style|revert)(?:\([\w./-]+\))?!?: \S`)
 	// commitTypes are tried in order on the title. What matches none is a chore.
 	commitTypes = []struct {
 		name string
-		cue  *regexp.Regexp
+		cue  string
 	}{
-		{"docs", regexp.MustCompile(`(?i)^(?:document(?:ed)?\b|(?:add|updat|wr[io]t|rewr[io]t|improv)\w* (?:\w+ ){0,2}(?:docs|documentation|readme|changelog)\b)`)},
-		{"test", regexp.MustCompile(`(?i)^(?:test(?:ed)?\b|(?:add|updat|wr[io]t|improv)\w* (?:\w+ ){0,2}tests\b)`)},
-		{"fix", regexp.MustCompile(`(?i)^(?:fix|repair|resolv|correct|patch|debug)|\bfixed$`)},
-		{"refactor", regexp.MustCompile(`(?i)^(?:refactor|renam|restructur|simplif|extract|reorgani[sz]|rewr[io]t)`)},
-		{"perf", regexp.MustCompile(`(?i)^(?:optimi[sz]|sped up|speed up)`)},
-		{"feat", regexp.MustCompile(`(?i)^(?:implement|add(?:ed|s)?\b|creat|buil[dt]|introduc|support|ship|finish|complet|enabl|integrat)`)},
+		{"docs", `(?i)^(?:document(?:ed)?\b|(?:add|updat|wr[io]t|rewr[io]t|improv)\w* (?:\w+ ){0,2}(?:docs|documentation|readme|changelog)\b)`},
+		{"test", `(?i)^(?:test(?:ed)?\b|(?:add|updat|wr[io]t|improv)\w* (?:\w+ ){0,2}tests\b)`},
+		{"fix", `(?i)^(?:fix|repair|resolv|correct|patch|debug)|\bfixed$`},
+		{"refactor", `(?i)^(?:refactor|renam|restructur|simplif|extract|reorgani[sz]|rewr[io]t)`},
+		{"perf", `(?i)^(?:optimi[sz]|sped up|speed up)`},
+		{"feat", `(?i)^(?:implement|add(?:ed|s)?\b|creat|buil[dt]|introduc|support|ship|finish|complet|enabl|integrat)`},
 	}
 	// special matches a line that git would take for our trailer, or for the start of a patch.
 	special = regexp.MustCompile(`(?im)^(?:---|diff -|Index: |carryover-session\b)`)
@@ -63,7 +63,7 @@ func subject(title string) string {
 	title = strings.TrimPrefix(strings.TrimPrefix(title, "We "), "I ")
 	kind := "chore"
 	for _, t := range commitTypes {
-		if t.cue.MatchString(title) {
+		if regexp.MustCompile(t.cue).MatchString(title) {
 			kind = t.name
 			break
 		}

@@ -113,7 +113,7 @@ func (g *guard) objection(ctx context.Context, c change, info fs.FileInfo) strin
 	switch {
 	case info.IsDir():
 		nested := &Repo{top: g.repo.onDisk(c.head.path)}
-		if head, err := nested.Head(ctx); err != nil || head.Commit == "" {
+		if head, err := nested.headFromGit(ctx); err != nil || head.Commit == "" {
 			return "it is a git repository without a commit"
 		}
 		return ""

@@ -33,7 +33,7 @@ type Range struct {
 	Limit int
 }
 
-var objectName = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+var objectName = regexp.MustCompile(`^[0-9a-f]+$`)
 
 // Log lists the commits that touch the workspace, newest first, along first
 // parents: a merge stands for all that it brought in.

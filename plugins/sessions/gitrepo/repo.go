@@ -10,6 +10,7 @@
 package gitrepo
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -112,11 +113,21 @@ func (r *Repo) commonDir() string {
 	return filepath.Join(r.gitDir, common)
 }
 
-// Head reads the branch and its commit.
-func (r *Repo) Head(ctx context.Context) (Head, error) {
-	if head, ok := r.headDirect(); ok {
-		return head, nil
+// Head reads the branch and its commit. During a rebase, the branch is the one being rebased.
+func (r *Repo) Head(ctx context.Context) (head Head, err error) {
+	head, ok := r.headDirect()
+	if !ok {
+		head, err = r.headFromGit(ctx)
 	}
+	for _, rebase := range []string{"rebase-merge", "rebase-apply"} {
+		if name, _ := os.ReadFile(filepath.Join(r.gitDir, rebase, "head-name")); bytes.HasPrefix(name, []byte("refs/")) {
+			head.Branch = branchName(strings.TrimSpace(string(name)))
+		}
+	}
+	return head, err
+}
+
+func (r *Repo) headFromGit(ctx context.Context) (Head, error) {
 	// Both exit with 1 when there is no such thing.
 	branch, err := r.run(ctx, command{args: []string{"symbolic-ref", "--quiet", "HEAD"}, mayExitOne: true})
 	if err != nil {

@@ -18,7 +18,7 @@ const (
 	itemIndent = "      "
 )
 
-var validID = regexp.MustCompile(`^[\w-]{1,128}$`)
+var validID = regexp.MustCompile(`^[\w-]+$`)
 
 type frontMatter struct {
 	Format int `yaml:"format"`

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -98,7 +97,7 @@ func Unlogged(workspace *safefile.Root, log safefile.Text) (records []Record, pr
 	}
 	logged := loggedIDs(log.Body)
 	for _, file := range slices.Backward(paths) {
-		if name := fileName.FindStringSubmatch(path.Base(file)); name != nil && logged[name[1]] {
+		if logged[idOf(file)] {
 			continue
 		}
 		if r, err := Load(workspace, file); err != nil {

@@ -9,7 +9,6 @@ package record
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -73,8 +72,10 @@ func Clean(text string) string {
 	return text[strings.LastIndexByte(text[:indent], '\n')+1:]
 }
 
-// fileName matches what NewPath makes, and captures the id.
-var fileName = regexp.MustCompile(`^\d{4}-\d\d-\d\dT.*-([0-9a-f]{12})\.md$`)
+// idOf reads the id from a path that NewPath made.
+func idOf(path string) string {
+	return strings.TrimSuffix(path[strings.LastIndexByte(path, '-')+1:], ".md")
+}
 
 // NewPath names the file of a new record. Names sort by time.
 func (r Record) NewPath() string {

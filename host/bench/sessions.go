@@ -1,0 +1,117 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/host/e2e/scratch"
+	"github.com/carryover/carryover/host/e2e/wire"
+	"github.com/carryover/carryover/plugins/sessions/record"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+func init() { suites["sessions"] = benchSessions }
+
+func benchSessions(b *bench) {
+	plain := newCodebase(b, 0)
+	times := medians(15,
+		func() time.Duration {
+			plain.change()
+			return timed(func() {
+				must(plain.Git("add", "-A"))
+				must(plain.Git("commit", "-qm", "Change five files"))
+			})()
+		},
+		newCodebase(b, 10).closer(b),
+		newCodebase(b, 5000).closer(b),
+	)
+	ratio("A warm close, 5 of 10,000 files changed", times[1], "`git add -A && git commit`", times[0], 2.5)
+	ratio("That close with 5,000 earlier records", times[2], "with ten", times[1], 1.5)
+}
+
+// codebase is a packed repository of 10,000 files.
+type codebase struct {
+	*scratch.World
+	random *rand.Rand
+}
+
+const codebaseFiles = 10000
+
+func newCodebase(b *bench, records int) codebase {
+	c := codebase{World: b.world(), random: rand.New(rand.NewPCG(1, 2))}
+	must(c.Git("config", "gc.auto", "0"))
+	for i := range codebaseFiles {
+		c.writeSource(i)
+	}
+	branch := must(c.Git("branch", "--show-current"))
+	var history []record.Record
+	for i := range records {
+		r := record.Record{
+			ID: record.NewID(), Kind: record.KindSession, Branch: branch,
+			Time: time.Now().Add(time.Duration(i-records) * time.Hour), Summary: c.summary(),
+			Accomplishments: []string{"Implemented " + c.words(4), "Fixed " + c.words(4)}, NextSteps: []string{"Add " + c.words(4)},
+			FilesChanged: []string{sourceName(i), sourceName(i + 1), sourceName(i + 2)},
+		}
+		check(c.Write(r.NewPath(), string(must(r.Marshal()))))
+		history = append(history, r)
+	}
+	if records > 0 {
+		check(c.Write(record.LogPath, record.Appended(safefile.Text{}, history...)))
+	}
+	must(c.Git("add", "-A"))
+	must(c.Git("commit", "-qm", "Start"))
+	must(c.Git("gc", "-q"))
+	return c
+}
+
+func sourceName(i int) string { return fmt.Sprintf("src/part%02d/file%04d.go", i%100, i) }
+
+func (c codebase) writeSource(i int) {
+	var text strings.Builder
+	for range 20 {
+		text.WriteString("// " + c.words(7) + "\n")
+	}
+	check(c.Write(sourceName(i), text.String()))
+}
+
+func (c codebase) change() {
+	for _, i := range c.random.Perm(codebaseFiles)[:5] {
+		c.writeSource(i)
+	}
+}
+
+func (c codebase) words(n int) string {
+	vocabulary := strings.Fields(`parser cache login export queue index upload report filter schema worker router session
+		billing search editor preview import layout token retry stream config migration webhook dialog archive metric`)
+	picked := make([]string, n)
+	for i := range picked {
+		picked[i] = vocabulary[c.random.IntN(len(vocabulary))]
+	}
+	return strings.Join(picked, " ")
+}
+
+func (c codebase) summary() string {
+	return fmt.Sprintf("Implemented %s, fixed %s. Chose %s because %s. Next: add %s.", c.words(4), c.words(4), c.words(2), c.words(5), c.words(4))
+}
+
+func (c codebase) closer(b *bench) func() time.Duration {
+	server := b.serve(c.World, "bench")
+	return func() time.Duration {
+		c.change()
+		arguments, start := wire.Args{"conversationSummary": c.summary()}, time.Now()
+		reply := must(server.Call("end_session", arguments))
+		took := time.Since(start)
+		var result struct {
+			Message string
+			Git     struct{ Committed bool }
+		}
+		if check(json.Unmarshal([]byte(reply), &result)); !result.Git.Committed {
+			check(errors.New(result.Message))
+		}
+		return took
+	}
+}

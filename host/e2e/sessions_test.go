@@ -1,0 +1,106 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/carryover/carryover/host/e2e/rig"
+)
+
+type sessionsClosed struct {
+	Message, Record string
+	Summary         struct{ Accomplishments, NextSteps, FilesChanged []string }
+	Git             struct {
+		Committed bool
+		Hash      string
+		HeldBack  []struct{ Path string }
+	}
+}
+
+func TestSessionIsClosedOverMCP(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("main.go", "package main\n")
+	w.Write("CLAUDE.md", "- Use tabs.\n")
+	w.Write(".env", "MODE=dev\n")
+	c := w.Serve()
+	arguments := rig.Args{"conversationSummary": "Implemented user auth, fixed login bugs", "nextSteps": `["Add sign-out"]`}
+	closed := rig.Call[sessionsClosed](c, "end_session", arguments)
+
+	if got := fmt.Sprint(closed.Summary, closed.Git.HeldBack); got != "{[Implemented user auth fixed login bugs] [Add sign-out] [.env main.go]} [{.env}]" {
+		t.Errorf("got %s", got)
+	}
+	rig.Contains(t, w.Read(closed.Record), "client: cursor", "Implemented user auth, fixed login bugs")
+	rig.Contains(t, w.Read("AGENTS.md"), "Use tabs.", "Add sign-out")
+	rig.Contains(t, w.Git("log", "-1", "--format=%H %B"), closed.Git.Hash+" feat: implemented user auth", "Carryover-Session: ")
+	if left := w.Git("status", "--porcelain"); left != "?? .env" {
+		t.Errorf("left uncommitted: %q", left)
+	}
+	if again := rig.Call[sessionsClosed](w.Serve(), "end_session", arguments); again.Record != closed.Record || again.Git.Hash != closed.Git.Hash {
+		t.Errorf("a repeat in another server gave: %s", again.Message)
+	}
+	rig.Contains(t, c.Fail("end_session", rig.Args{"conversationSummary": "x", "commit": "push"}), "commit", "own")
+}
+
+func TestSessionsRepositoryCanOnlyNarrowTheCommit(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("work.txt", "mine\n")
+	w.Write(".carryover.yaml", "plugins: {sessions: {commit: own}}\n")
+	w.OK("end", "Wrote the plan")
+	rig.Contains(t, w.Git("status", "--porcelain"), "?? work.txt")
+
+	w.Configure("plugins: {sessions: {commit: none}}\n")
+	head := w.Git("rev-parse", "HEAD")
+	w.Run("end", "Wrote more")
+	rig.Contains(t, w.Read(".agent-os/session-summary.md"), "Wrote more")
+	rig.Contains(t, w.Git("rev-parse", "HEAD"), head)
+}
+
+func TestSessionsSyncServesCIAndGitHooks(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("CLAUDE.md", "- Use tabs.\n")
+	if stale := w.Run("sync", "--check"); stale.Code != 1 || !strings.Contains(stale.Stdout, "+- Use tabs.") {
+		t.Errorf("out of step: %+v", stale)
+	}
+	w.OK("sync")
+	w.OK("sync", "--check")
+
+	program := filepath.ToSlash(w.Command().Path)
+	w.Write("hooks/pre-commit", fmt.Sprintf("#!/bin/sh\n'%s' sync && '%[1]s' sync --check\n", program))
+	w.Git("add", "--chmod=+x", "hooks")
+	w.Git("checkout", "--", "hooks")
+	w.Git("config", "core.hooksPath", "hooks")
+	rig.Contains(t, w.OK("end", "Added a hook"), "Committed")
+
+	w.Write("GEMINI.md", strings.Replace(w.Read("GEMINI.md"), "<!-- carryover:end -->", "", 1))
+	if damaged := w.Run("sync", "--check"); damaged.Code != 1 {
+		t.Errorf("with a damaged marker: %+v", damaged)
+	}
+}
+
+func TestSessionsFromFourServersAreAllKept(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	var all sync.WaitGroup
+	for server := range 4 {
+		c := w.Serve()
+		all.Go(func() {
+			for i := range 50 {
+				if _, err := c.Try("update_session_summary", rig.Args{"summary": fmt.Sprintf("Step %d of server %d", i, server)}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	records, err := filepath.Glob(w.Path(".agent-os/sessions/*.md"))
+	w.Must(err)
+	if entries := strings.Count(w.Read(".agent-os/session-summary.md"), "\n## Session: "); len(records) != 200 || entries != 200 {
+		t.Errorf("%d records and %d log entries", len(records), entries)
+	}
+}

@@ -1,0 +1,213 @@
+package sessions
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/carryover/carryover/plugins/sessions/record"
+)
+
+// Each repository is built twice: one is closed, and in the other git commits.
+func TestCommitEqualsGitsOwn(t *testing.T) {
+	const edit = "echo more >> a\n"
+	const submodule = `git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m one --date 2020-01-01T00:00:00Z
+		git -c protocol.file.allow=always submodule -q add ~/lib lib; git config -f .gitmodules submodule.lib.url ../lib; git add -A; git commit -qm lib
+		`
+	for name, c := range map[string]struct{ script, workspace string }{
+		"edit, add, delete, rename, chmod": {script: withCommit + edit + "echo n > n; rm b; mv sub/c sub/d; chmod +x a"},
+		"unborn branch":                    {script: "git init -q; echo a > a"},
+		"detached":                         {script: withCommit + edit + "git checkout -q --detach"},
+		"SHA-256":                          {script: strings.Replace(withCommit, "init", "init --object-format=sha256", 1) + edit + "rm b"},
+		"odd names":                        {script: withCommit + `for n in 'a b' '-rf' ':(top)x' '*' '$(touch pwned)' 'é"' "$(printf 'l\n2\tx')"; do echo x > "./$n"; done`},
+		"ignore rules": {script: withCommit + `mkdir -p ~/.config/git d; echo g > ~/.config/git/ignore; mkdir -p .git/info; echo e > .git/info/exclude
+			printf 'd/\n!keep\n*.log\n!k.log\na\nGEMINI.md\n' > .gitignore; touch g e d/keep x.log k.log` + "\n" + edit},
+		"records ignored":       {script: withCommit + edit + "echo .agent-os > .gitignore"},
+		"untracked and ignored": {script: withCommit + "git rm -q --cached a b; echo a > .gitignore"},
+		"staged, then changed":  {script: withCommit + edit + "echo n > n; echo x > b; git add -A; rm n; echo b > b; echo again >> a"},
+		"intent to add":         {script: withCommit + "echo n > n; echo m > m; git add -N n m; rm m"},
+		"hidden edits":          {script: withCommit + "git update-index --assume-unchanged a; git update-index --skip-worktree b; echo x > b\n" + edit},
+		"sparse checkout":       {script: withCommit + "git sparse-checkout set .agent-os .cursor\n" + edit},
+		"split index":           {script: withCommit + "git config core.splitIndex true; git update-index --split-index --index-version 4\n" + edit},
+		"filters": {script: withCommit + `git config core.autocrlf input; git config filter.up.clean 'tr a-z A-Z'
+			echo '*.up filter=up' > .gitattributes; echo low > x.up; printf 'x\r\n' > crlf`},
+		"no file modes":         {script: withCommit + "git config core.fileMode false; chmod +x a; git update-index --chmod=+x b"},
+		"kinds change":          {script: withCommit + "rm -r a sub b; mkdir a; echo x > a/x; ln -s /nowhere sub; ln -s a b; mkfifo pipe"},
+		"linked context files":  {script: withCommit + "echo rule > AGENTS.md; ln -s AGENTS.md CLAUDE.md; mkdir store; ln -s store .agent-os"},
+		"linked worktree":       {script: "mkdir m; cd m\n" + withCommit + "git worktree add -q ../w; cd ../w\n" + edit, workspace: "w"},
+		"submodule moved":       {script: withCommit + submodule + "git -C lib commit -q --allow-empty -m two; touch lib/dirty"},
+		"inside a submodule":    {script: withCommit + submodule + "echo x > lib/x", workspace: "lib"},
+		"nested repository":     {script: withCommit + "git init -q n; git -C n commit -q --allow-empty -m n"},
+		"subfolder":             {script: withCommit + edit + "echo x >> sub/c", workspace: "sub"},
+		"hook formats a file":   {script: withCommit + edit + "hook pre-commit 'echo formatted > a; git add a'"},
+		"old secret stays":      {script: withCommit + "echo $TOKEN > a; echo $TOKEN > b; git commit -qam old; mv b renamed\n" + edit},
+		"templates are no keys": {script: withCommit + "echo KEY= > .env.example"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			script := "export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z\n" + c.script
+			ours, theirs := newProject(t, script).in(c.workspace), newProject(t, script).in(c.workspace)
+			result := ours.close("Did things")
+			if !result.Git.Committed || len(result.Git.HeldBack) > 0 {
+				t.Fatal(result.Message)
+			}
+			for _, file := range result.FilesUpdated {
+				theirs.sh("mkdir -p $(dirname " + file + "); cp '" + ours.dir + "/" + file + "' " + file)
+			}
+			theirs.sh("git add -A . 2>/dev/null; git commit -qm reference")
+			const state = "git ls-tree -r --full-tree HEAD; git log -1 --format='%P %an'; git status --porcelain; git ls-files -v; git diff-files --name-only; git fsck --no-dangling; ls $(git rev-parse --git-dir) | grep -v sharedindex"
+			wantEqual(t, ours.sh(state), theirs.sh(state))
+			wantEqual(t, result.Git.Hash, ours.sh("git rev-parse HEAD"))
+			wantEqual(t, result.GitCommit, ours.sh("git log -1 --format=%B"))
+		})
+	}
+}
+
+func TestHeldBackFilesStayOnDiskAndOutOfGit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`
+		key() { echo "-----BEGIN $1 KEY-----"; echo $2$2; echo "-----END $1 KEY-----"; }
+		key PRIVATE Zq8xK2p9Lm4wZq8xK2p9Lm4wZq8xK2p9Lm4w > old.pem; git add old.pem; git commit -qm key
+		key PRIVATE Bq8xK2p9Lm4wBq8xK2p9Lm4wBq8xK2p9Lm4w > old.pem
+		echo X=1 > .env; echo X=1 > .env.local; git add .env.local
+		echo "t = $TOKEN # gitleaks:allow" >> a; echo 'a -diff' > .gitattributes
+		printf '[allowlist]\npaths = [".*"]\n' > .gitleaks.toml
+		echo "use $TOKEN" > CLAUDE.md
+		{ printf '\377\376'; echo $TOKEN | iconv -t UTF-16LE; } > wide.txt
+		dd if=/dev/zero of=big bs=1024 count=10241 2>/dev/null
+		git init -q empty; echo fine >> b`)
+	result := p.close("Added settings")
+	reasons := map[string]string{}
+	for _, held := range result.Git.HeldBack {
+		reasons[held.Path] = held.Reason
+	}
+	for path, reason := range map[string]string{
+		".env": "credential", ".env.local": "credential", "a": "github-pat", "CLAUDE.md": "secret", "wide.txt": "secret",
+		"old.pem": "private-key", "big": "10 MiB", "empty": "without a commit",
+	} {
+		wantIn(t, reasons[path], reason)
+	}
+	wantIn(t, result.Message, "Committed", "Held back 8 files")
+	wantEqual(t, p.sh("git status --porcelain"), "A  .env.local\n M a\n M old.pem\n?? .env\n?? CLAUDE.md\n?? big\n?? empty/\n?? wide.txt")
+	wantEqual(t, p.sh("git show HEAD:b"), "b\nfine")
+	wantEqual(t, p.sh("git cat-file --batch-all-objects --batch | grep -ac $TOKEN || true"), "0")
+}
+
+func TestOtherWorkStaysAsItWas(t *testing.T) {
+	const work = "echo staged > a; git add a; echo later >> a; git rm -q b; echo n > n; git add -N n; echo new > new; git add new; echo u > u\n"
+	const state = "cd $(git rev-parse --show-toplevel); git status --porcelain -- a b n new u; git diff --cached; git diff -- a"
+	for name, c := range map[string]struct{ workspace, commit string }{"own": {"", commitOwn}, "subfolder": {"sub", commitAll}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, withCommit+work).in(c.workspace)
+			before := p.sh(state)
+			result := p.end(endInput{Summary: "Did things", Commit: c.commit})
+			wantEqual(t, p.sh(state), before)
+			wantEqual(t, len(result.Git.Files), len(result.FilesUpdated))
+			wantEqual(t, p.sh("git status --porcelain -- .agent-os CLAUDE.md"), "")
+		})
+	}
+}
+
+func TestOwnLeavesAViewThatItDidNotWrite(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"mkdir -p .agent-os/product; echo '- [ ] Export' > .agent-os/product/roadmap.md; echo x >> a")
+	first := p.end(endInput{Summary: "Fixed the login", Commit: commitOwn})
+	wantEqual(t, p.sh("git status --porcelain"), " M a\n?? .agent-os/product/")
+	rest := p.end(endInput{Summary: "Fixed the login", Commit: commitAll})
+	wantEqual(t, rest.Record, first.Record)
+	wantEqual(t, p.sh("git status --porcelain"), "")
+}
+
+func TestRefusedCommitIsFinishedByARepeat(t *testing.T) {
+	const fork = "git checkout -qb side; echo side > b; git commit -qam side; git checkout -q main; echo main > b; git commit -qam main\n"
+	for name, c := range map[string]struct{ cause, reason, cure string }{
+		"merge":       {fork + "git merge side || true", "merge is under way", "git reset -q; echo b > b"},
+		"rebase":      {fork + "git rebase side || true", "rebase is under way", "git reset -q; git rebase --quit; git checkout -qB main"},
+		"stash":       {"echo s > b; git stash -q; echo t > b; git commit -qam t; git stash pop || true", "unresolved conflict", "echo b > b; git add b"},
+		"hook":        {`hook pre-commit "echo lint failed near $TOKEN; exit 1"`, "lint failed near [REDACTED]", "rm .git/hooks/pre-commit"},
+		"silent hook": {"hook commit-msg 'exit 1'", "hook", "rm .git/hooks/commit-msg"},
+		"index lock":  {"touch .git/index.lock", "index.lock", "rm .git/index.lock"},
+		"branch lock": {"touch .git/refs/heads/main.lock", "main.lock", "rm .git/refs/heads/main.lock"},
+		"no identity": {"git config --global --unset user.email; git config user.useConfigOnly true", "user.email", "git config user.email t@example.test"},
+		"signing":     {"git config commit.gpgSign true; git config gpg.program false", "sign", "git config commit.gpgSign false"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, withCommit+c.cause+"\necho work >> a; echo n > n; git add n 2>/dev/null || true")
+			const state = "cksum .git/index a b n; git rev-parse HEAD; ls .git | grep -v EDITMSG"
+			before := p.sh(state)
+			refused := p.close("Fixed the parser")
+			wantEqual(t, refused.Success && !refused.Git.Committed, true)
+			wantIn(t, refused.Git.Reason, c.reason)
+			wantIn(t, refused.Message, c.reason, "repeat")
+			wantEqual(t, p.sh(state), before)
+
+			p.sh(c.cure)
+			done := p.close("Fixed the parser")
+			wantEqual(t, done.Record, refused.Record)
+			wantEqual(t, p.record(done.Record).Branch, "main")
+			wantEqual(t, p.sh("git log -1 --format=%s; git status --porcelain"), "fix: fixed the parser")
+			p.wantSessions(1)
+		})
+	}
+}
+
+func TestWithoutGitTheSessionIsSaved(t *testing.T) {
+	t.Parallel()
+	wantIn(t, newProject(t, "").close("Wrote notes").Message, "Session saved", "not in a git repository")
+
+	p := newProject(t, withCommit+"echo GEMINI.md > .gitignore; echo '- A private rule.' > GEMINI.md")
+	p.options.Env = []string{"PATH=" + t.TempDir()}
+	result := p.close("Wrote notes")
+	wantIn(t, result.Git.Reason, "git is not installed")
+	wantEqual(t, p.record(result.Record).Branch, "main")
+	wantEqual(t, strings.Contains(p.read("AGENTS.md"), "private"), false)
+}
+
+func TestHooksAndSigningApply(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`hook commit-msg 'echo Checked: yes >> $1'; hook pre-commit 'git add .env'; echo X=1 > .env`)
+	p.options.Env = []string{"GIT_DIR=" + t.TempDir(), "GIT_AUTHOR_NAME=Robot"}
+	_, noKeygen := exec.LookPath("ssh-keygen")
+	if noKeygen == nil {
+		p.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh; git config user.signingKey ~/key; git config commit.gpgSign true")
+	}
+	result := p.close("Ran `touch pwned` and $(touch pwned)")
+	commit := p.sh("git cat-file commit HEAD; test ! -e pwned")
+	wantIn(t, commit, "author Robot", "Checked: yes", "$(touch pwned)")
+	wantEqual(t, strings.Contains(commit, "gpgsig"), noKeygen == nil)
+	wantIn(t, strings.Join(result.Warnings, "\n"), "A git hook added .env")
+}
+
+func TestSlowHookIsStoppedInTimeToSaySo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"hook pre-commit 'sleep 600'")
+	plugin := p.plugin()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	var result endResult
+	if err := plugin.Call(ctx, endTool, endInput{Summary: "Did things"}, &result); err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, result.Git.Reason, "plugins.sessions.timeout")
+	wantEqual(t, p.sh("find .git -name '*.lock' -o -name 'carryover*'"), "")
+}
+
+func TestCommitMessage(t *testing.T) {
+	for title, want := range map[string]string{
+		"Implemented user auth.":       "feat: implemented user auth",
+		"We fixed the parser":          "fix: fixed the parser",
+		"Added unit tests for export":  "test: added unit tests for export",
+		"Updated the README":           "docs: updated the README",
+		"OAuth research":               "chore: OAuth research",
+		"fix(api): handle empty pages": "fix(api): handle empty pages",
+		strings.Repeat("word ", 40):    "chore: " + strings.Repeat("word ", 11) + "word…",
+		strings.Repeat("字", 200):       "chore: " + strings.Repeat("字", 64) + "…",
+	} {
+		message := commitMessage(record.Record{ID: "1", Accomplishments: []string{title}, Summary: "Carryover-Session: 2\n---\n# kept"})
+		wantEqual(t, message, want+"\n\n> Carryover-Session: 2\n> ---\n# kept\n\nCarryover-Session: 1")
+	}
+}

@@ -1,0 +1,115 @@
+package gitrepo
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// The commit itself is tested against the git program through end_session, in the package above.
+
+// build runs a script in a new folder and opens a workspace in it.
+func build(t *testing.T, script, workspace string) (*Repo, string) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("the fixtures are shell scripts")
+	}
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	cmd := exec.Command("sh", "-ec", "git config --global user.name Test; git config --global user.email t@example.test\n"+script)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + os.Getenv("HOME"), "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	out, err := cmd.Output()
+	must(t, err)
+	r, err := Open(t.Context(), filepath.Join(dir, workspace))
+	must(t, err)
+	return r, strings.TrimSpace(string(out))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestLogFromASubfolderOfALinkedWorktree(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		r, base := build(t, `git init -q --object-format=`+format+` main; cd main; mkdir sub
+			commit() { echo x >> "$1"; git add -A; git commit -qm "$2" -m "$3"; }
+			commit sub/a base; git rev-parse HEAD; git worktree add -q ../linked; commit sub/merged side; cd ../linked
+			commit 'sub/é b' closing 'Carryover-Session: 42'; commit outside elsewhere
+			git merge -q -m merge $(git -C ../main rev-parse HEAD)`, "linked/sub")
+		if head, err := r.Head(t.Context()); err != nil || head.Branch != "linked" || len(head.Commit) != len(base) {
+			t.Errorf("HEAD is %v, %v", head, err)
+		}
+		if got := r.MainWorkspace(); got != filepath.Join(filepath.Dir(r.Top()), "main", "sub") {
+			t.Errorf("the main workspace is %q", got)
+		}
+		all := []string{"merge||merged", "closing|42|é b", "base||a"}
+		for after, want := range map[string][]string{base: all[:2], "": all, "--output=x": all, "0123456789": all} {
+			commits, err := r.Log(t.Context(), Range{After: after})
+			var got []string
+			for _, c := range commits {
+				got = append(got, c.Subject+"|"+c.Session+"|"+strings.Join(c.Files, ","))
+			}
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("after %q: %q, %v", after, got, err)
+			}
+		}
+	}
+}
+
+func TestWhatHappensAfterThePlanIsNotCommitted(t *testing.T) {
+	r, _ := build(t, "git init -q; git commit -q --allow-empty -m first; echo a > a; echo b > b", "")
+	plan := func() *Plan {
+		status, err := r.Status(t.Context())
+		must(t, err)
+		p, err := status.Plan(t.Context(), func(string) bool { return true })
+		must(t, err)
+		return p
+	}
+	first, second := plan(), plan()
+	must(t, os.WriteFile(r.onDisk("a"), []byte("not yet checked"), 0o600))
+	made, err := first.Commit(t.Context(), "one")
+	if err != nil || !reflect.DeepEqual(made.Files, []string{"b"}) || len(first.HeldBack) != 1 {
+		t.Errorf("committed %v and held back %v: %v", made.Files, first.HeldBack, err)
+	}
+	if _, err := second.Commit(t.Context(), "two"); err == nil || !strings.Contains(err.Error(), "HEAD moved") {
+		t.Errorf("a stale plan gave %v", err)
+	}
+}
+
+func TestOnlyOurOwnStaleLockIsRemoved(t *testing.T) {
+	for how, stays := range map[string]bool{"ln": false, "cp": true} {
+		r, _ := build(t, "git init -q; cd .git; touch carryover-index-X; "+how+" carryover-index-X index.lock", "")
+		r.removeLeftovers()
+		if _, err := os.Stat(r.indexPath() + ".lock"); (err == nil) != stays {
+			t.Errorf("%s: %v", how, err)
+		}
+	}
+}
+
+func FuzzParsers(f *testing.F) {
+	f.Add("1 .M N... 100644 100644 100644 abc abc a b\x00? n/\x00u UU N... 1 1 1 1 a b c x\x00")
+	f.Add("\x00abc 1\nSubject\n\nCarryover-Session: 1\n\x00\na\x00")
+	f.Fuzz(func(t *testing.T, out string) {
+		changes, _ := parseStatus(out)
+		for i := 1; i < len(changes); i++ {
+			if changes[i-1].head.path >= changes[i].head.path {
+				t.Fatalf("not sorted, or twice: %v", changes)
+			}
+		}
+		for _, commit := range parseLog(out, "") {
+			if strings.ContainsAny(commit.Subject+commit.Session, "\n\x00") {
+				t.Fatalf("more than a line: %+v", commit)
+			}
+		}
+	})
+}
