@@ -144,7 +144,7 @@ func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 			found = open
 		case found == finished && !clause.opens(looking):
 			c.achieved(m, clause)
-		case found == troubled && !(last == finished && !clause.starts(but) && !clause.has(still|blocked)):
+		case found == troubled && (last != finished || clause.starts(but) || clause.has(still|blocked)):
 			told := clause.toEnd(p)
 			if told.withoutCues(failing|fault|blocked).len() < 2 {
 				told = p
@@ -322,7 +322,7 @@ func (c *conversation) deadEnd(p phrase, previous string) bool {
 	wentWrong := cues&(failing|still|blocked|but) != 0 || cues&negation != 0 && cues&(auxiliary|working) != 0
 	wentWrong = wentWrong || p.opens(tried) && cues&(done|working) == 0 && p.nextJoint(0) < len(p.words)
 	triedBefore := !triedHere && (wentWrong || cues&futile != 0) && previous != "" && parse(previous).opens(tried) && !c.knownDeadEnd(previous)
-	if cues&futile == 0 && !(triedHere && wentWrong) && !triedBefore {
+	if cues&futile == 0 && (!triedHere || !wentWrong) && !triedBefore {
 		return false
 	}
 	text, attempt := p.skip(filler).String(), p.clauses()[0]

@@ -216,7 +216,7 @@ func (p phrase) items(list bool) (parts []phrase) {
 	for start := 0; start < len(p.words); {
 		end := p.nextJoint(start)
 		for end < len(p.words) && (p.words[end].pause == '-' || p.from(end).starts(relative) ||
-			!list && !(p.from(end).starts(and) && p.after(end).starts(determiner|gerund))) {
+			!list && (!p.from(end).starts(and) || !p.after(end).starts(determiner|gerund))) {
 			end = p.nextJoint(end)
 		}
 		if part := p.upTo(end).from(start).skip(and | filler); !part.empty() {

@@ -121,3 +121,19 @@ func (p phrase) explains() bool {
 	return p.starts(pronoun) && !p.starts(unfinished) && len(p.words) > 3 && !p.has(futile|unfinished|later|taskLead|request|intent) &&
 		(!p.starts(determiner) || !p.main().has(changed|done))
 }
+
+// decisionIn is the decision that begins at a clause, with the clauses that give its reason.
+func decisionIn(clauses []phrase, i int, sentence phrase) phrase {
+	wording := clauses[i]
+	for _, next := range clauses[i+1:] {
+		if next.decides() || next.task().imperative() || next.opens(subject|intent|command) && next.starts(and|but) {
+			break
+		}
+		wording.words = wording.words[:len(wording.words)+len(next.words)]
+	}
+	if _, reason := wording.reasoned(); i > 0 && (wording.starts(purpose) || reason.empty() && clauses[i-1].state() != finished && !clauses[i-1].decides()) {
+		// "Redis needs a server, so let's use SQLite": the reason came first.
+		return sentence.skip(filler)
+	}
+	return wording.skip(filler | and | but)
+}

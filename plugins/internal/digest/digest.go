@@ -145,7 +145,9 @@ func (c *conversation) add(event transcript.Event) {
 		c.resuming = c.resuming || calls(event, "resume_session", "resume")
 		c.closing = calls(event, "end_session", "end") && !strings.Contains(event.Text, `"dryRun"`) && !strings.Contains(event.Command, "--dry-run")
 	case transcript.ToolResult:
-		c.facts.Worked = c.facts.Worked && !(c.closing && !event.Failed && calls(event, "end_session", "end"))
+		if c.closing && !event.Failed && calls(event, "end_session", "end") {
+			c.facts.Worked = false
+		}
 		c.troubles.result(event, &c.files)
 	case transcript.FileEdit:
 		c.edited(event)

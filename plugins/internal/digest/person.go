@@ -1,24 +1,6 @@
 package digest
 
-import (
-	"cmp"
-	"strings"
-)
-
-// objective is the person's goal, and their last request since they set it.
-type objective struct {
-	text       string
-	terms      terms
-	latest     string
-	latestTurn int
-	// earlier is the goal that this one followed without replacing it.
-	earlier string
-	// dropped says that the person has called the goal off.
-	dropped bool
-}
-
-// maxObjective is about how many bytes of a message make its objective.
-const maxObjective = 400
+import "strings"
 
 // personMessage is what one message of the person's has said so far.
 type personMessage struct {
@@ -124,42 +106,6 @@ func (c *conversation) decide(decision *choice, reverses bool, about terms) *cho
 	return c.decisions.add(decision, reverses, about)
 }
 
-// aim decides whether a message sets a new objective or is a step towards the old one.
-func (c *conversation) aim(m *personMessage, hadOpen bool) {
-	gist := m.gist
-	if len(gist) == 0 {
-		gist = m.rest
-	}
-	text := strings.Clone(strings.Join(gist, " "))
-	about := termsOf(text)
-	if c.turns == 1 {
-		c.facts.Opening = strings.Clone(m.previous)
-	}
-	if about.len() == 0 {
-		return
-	}
-	if len(m.gist) > 0 || m.cues == 0 {
-		c.turn.request = text
-	}
-	o := &c.objective
-	wants := m.asks || m.troubled
-	fresh := wants && !hadOpen && !m.adds && !m.objects && about.len() >= 3 && about.shared(o.terms) == 0 && m.cues&still == 0
-	pivots := (m.cues&pivot != 0 || o.dropped) && wants && about.len() > 1
-	switch {
-	case o.text == "" || o.terms.len() < 2 && about.len() > o.terms.len(), pivots, fresh:
-		earlier := ""
-		if !pivots && o.terms.len() > 1 {
-			earlier = cmp.Or(o.earlier, o.text)
-		}
-		*o = objective{text: text, terms: about, earlier: earlier}
-		if len(m.requests) == 1 || m.detailed {
-			m.requests[0].goal = true
-		}
-	case m.asks && about.len() > 1 || m.cues == 0 && about.len() > 3:
-		o.latest, o.latestTurn = text, c.turns
-	}
-}
-
 func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 	if p.empty() {
 		return
@@ -215,21 +161,6 @@ func (m *personMessage) say(list *[]string, sentence string) {
 		*list = append(*list, sentence)
 	}
 }
-
-// role is what a clause of the person's does.
-type role uint8
-
-const (
-	remarks role = iota
-	instructs
-	permits
-	cancels
-	chooses
-	requests
-	defers
-	complains
-	confirms
-)
 
 func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
 	clauses := p.clauses()
@@ -375,112 +306,6 @@ func (c *conversation) cancelled(clause, sentence phrase) {
 		c.decisions.withdraw(about, c.turns)
 		c.troubles.remove(func(t *trouble) bool { return about.within(t.terms) > 0.5 })
 	}
-}
-
-func roleOf(clause phrase) role {
-	body := clause.skip(filler | and | but)
-	if body.empty() {
-		body = clause
-	}
-	cues, polite := body.main().cues(), clause.opens(request)
-	putOff := clause.has(later) || body.starts(subordinate) && !body.starts(hedge|determiner) && clause.has(taskLead) || clause.has(filler) && cues&cancel != 0 && clause.forNow()
-	switch {
-	case clause.question() && !polite && !body.imperative() && !(body.starts(command) && !body.after(0).starts(stop|subject)):
-		if cues&(failing|fault) != 0 && !body.has(hedge) && !body.starts(auxiliary|stop) {
-			return complains
-		}
-		return remarks
-	case clause.opens(permission) && (clause.has(present|reversal) || !body.starts(request)):
-		return permits
-	case cues&cancel != 0 && (clause.opens(cancel) || body.main().words[len(body.main().words)-1].joined || body.starts(request|taskLead) && body.after(0).starts(cancel)):
-		if putOff {
-			return defers
-		}
-		return cancels
-	case clause.commands():
-		return instructs
-	case clause.decides():
-		return chooses
-	case body.opens(hedge) && !body.starts(later) || body.empty():
-		return remarks
-	case body.skip(request).names():
-		return chooses
-	}
-	found := clause.state()
-	wording := clause.task()
-	switch {
-	case putOff && found != finished && (found == open || polite || wording.imperative() || clause.has(taskLead|intent|request|cancel)),
-		found == open && !clause.opens(taskLead|request) && (clause.has(unfinished|negation) || clause.opens(intent)):
-		return defers
-	case polite || found == open || clause.has(taskLead) && clause.after(clause.index(taskLead)).imperative() && !clause.has(relative) || wording.imperative() || wording.starts(looking) && !wording.starts(past) && !clause.opens(subject):
-		return requests
-	case found == troubled || found == unstated && cues&fault != 0 && cues&negation == 0 && cues&(auxiliary|still|subject) != 0:
-		return complains
-	case found == finished && (cues&(done|changed) != 0):
-		return confirms
-	}
-	return remarks
-}
-
-// forNow finds "skip it for now", which puts a task off without cancelling it.
-func (p phrase) forNow() bool {
-	last := len(p.words) - 1
-	for last > 0 && p.words[last].joined {
-		last--
-	}
-	return last < len(p.words)-1 && p.words[last].cues&filler != 0
-}
-
-// names reports whether the phrase is "use X": a verb that only ever picks something.
-func (p phrase) names() bool { return p.starts(adopting) && p.after(0).terms().len() > 0 }
-
-// commands reports whether a clause is a standing instruction.
-func (p phrase) commands() bool {
-	if p.has(rule) && !p.opens(hedge) && (!p.skip(filler|subject).starts(past) || p.opens(rule)) {
-		at := p.index(rule)
-		// "Add a lint rule" names a rule without being one.
-		return !p.task().imperative() || p.words[at].cues&taskLead != 0 || at+1 < len(p.words) && (p.words[at+1].joined || p.words[at+1].pause == ':') || at == len(p.words)-1 && p.task().starts(choosing)
-	}
-	if verb := p.task(); verb.imperative() && verb.after(0).main().has(habit) && !verb.starts(creating) && !verb.has(failing|fault) ||
-		p.skip(filler|and).starts(universal) && p.main().has(taskLead|unfinished) && !p.has(still|yet|later|everything) && !p.has(auxiliary) {
-		return true
-	}
-	for i, w := range p.words {
-		if i > 0 && w.pause != ':' && w.pause != ',' && w.pause != '(' {
-			continue
-		}
-		body := p.from(i).skip(filler | and | but | request)
-		if !body.starts(command) || body.after(0).empty() {
-			continue
-		}
-		rest := body.after(0)
-		switch {
-		case rest.words[0].pause != 0 && !body.starts(habit|looking) && rest.words[0].pause != ':': // "No, use the other one"
-		case body.starts(choosing) && (body.has(because|later) || i > 0):
-		case body.starts(negation) && body.starts(nothing) && (i > 0 && w.pause != ':' || rest.has(done|failing|fault|past|auxiliary)):
-		default:
-			return true
-		}
-	}
-	verb := p.skip(filler | and | but | request)
-	at := verb.alternative()
-	return verb.names() && !p.has(because|reversal) && (verb.has(universal) || at >= 0 && verb.words[at].cues&negation != 0)
-}
-
-// decisionIn is the decision that begins at a clause, with the clauses that give its reason.
-func decisionIn(clauses []phrase, i int, sentence phrase) phrase {
-	wording := clauses[i]
-	for _, next := range clauses[i+1:] {
-		if next.decides() || next.task().imperative() || next.opens(subject|intent|command) && next.starts(and|but) {
-			break
-		}
-		wording.words = wording.words[:len(wording.words)+len(next.words)]
-	}
-	if _, reason := wording.reasoned(); i > 0 && (wording.starts(purpose) || reason.empty() && clauses[i-1].state() != finished && !clauses[i-1].decides()) {
-		// "Redis needs a server, so let's use SQLite": the reason came first.
-		return sentence.skip(filler)
-	}
-	return wording.skip(filler | and | but)
 }
 
 // place is the index of the option that the phrase picks by its number.

@@ -240,7 +240,7 @@ func (p phrase) upTo(i int) phrase { return phrase{p.source, p.words[:i]} }
 
 // after is what follows the word or listed phrase at i.
 func (p phrase) after(i int) phrase {
-	for i++; i < len(p.words) && p.words[i].joined; i++ { //nolint:revive // The condition does the work.
+	for i++; i < len(p.words) && p.words[i].joined; i++ {
 	}
 	return p.from(i)
 }

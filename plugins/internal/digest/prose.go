@@ -136,7 +136,7 @@ func (r *proseReader) flush() {
 		}
 	}
 	if strings.HasSuffix(b.text, ":") && !b.item {
-		for r.lead = range sentences(b.text) { //nolint:revive // The last sentence leads in.
+		for r.lead = range sentences(b.text) { // The last sentence leads in.
 		}
 		r.list, _ = vocabulary().heading(r.lead)
 	} else if len(b.text) < 24 && !b.item && b.lead == "" && !endsSentence(b.text) {

@@ -196,7 +196,7 @@ func (b *taskBoard) settle(ended turn, number int) {
 			continue
 		}
 		// The work of a turn is taken to be its one request, unless it was shown to be another task.
-		alone := t.turn == number && t.requested && requests == 1 && !(t.implied && b.reportedIn == number)
+		alone := t.turn == number && t.requested && requests == 1 && (!t.implied || b.reportedIn != number)
 		t.closed = t.goal || !ended.setback && (alone || t.turn >= number-1 && b.suggests(ended.evidence, t))
 	}
 }
