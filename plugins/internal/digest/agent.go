@@ -20,6 +20,9 @@ func (c *conversation) agent(text string) {
 		if b.code && !c.files.toolsSeen { // In a chat without tools, code is the work.
 			c.turn.delivered, m.goesOn = true, false
 			c.dropAnnouncement()
+			if strings.HasSuffix(m.previous, ":") { // "Here is the backup script:"
+				c.described(parse(m.previous))
+			}
 		}
 		if len(c.turn.options) < 3 && (b.item && !b.nested || parse(clip(b.text, 20)).starts(ordinal)) {
 			c.turn.options = append(c.turn.options, strings.Clone(clip(b.text, maxItem)))
@@ -79,7 +82,7 @@ func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first b
 	case b.section == optionSection && b.item && !p.has(proposed):
 	case first && b.box == tickedBox:
 		c.achieved(m, p)
-	case stated && (b.box == openBox || b.section == nextSection || b.leadsTo(unfinished|later)) && (p.state() != finished || b.box == openBox || b.item):
+	case stated && (b.box == openBox || b.section == nextSection || b.listsOpenWork()) && (p.state() != finished || b.box == openBox || b.item):
 		c.leftOpen(m, p, p, b.item)
 	case stated && b.section == planSection && b.item && p.imperative() && !p.decides():
 		if !p.starts(looking) && !b.nested {
@@ -102,8 +105,13 @@ func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first b
 	}
 }
 
-func (b block) leadsTo(classes cue) bool {
-	return b.item && b.section == noSection && b.lead != "" && parse(b.lead).has(classes)
+// listsOpenWork reports whether the block is an item under a line such as "Things I didn't get to:".
+func (b block) listsOpenWork() bool {
+	if !b.item || b.section != noSection || b.lead == "" {
+		return false
+	}
+	lead := parse(b.lead)
+	return lead.has(unfinished|later) || lead.state() == open && !lead.explainsNeed() && !lead.opens(intent)
 }
 
 func (c *conversation) agentClauses(m *agentMessage, p phrase) {
@@ -139,6 +147,9 @@ func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 		case clause.announces() || last == open && m.goesOn && clause.skip(filler).imperative():
 			c.announce(m, clause, last == open || clause.has(taskLead) || clause.opens(and) && i == 0)
 			found = open
+		case clause.opens(needing) && !strings.HasSuffix(p.source, ":"):
+			// It stands until the agent's next word, which shows that it has what it needed.
+			c.turn.next = c.tasks.add(clause.task(), clause.skip(filler|and|but).String(), announced, c.turns)
 		case found == open && !strings.HasSuffix(p.source, ":") && !clause.explainsNeed(), last == open && found == unstated && clause.skip(filler).imperative():
 			c.leftOpen(m, clause, p, false)
 			found = open
@@ -170,7 +181,7 @@ func (p phrase) announces() bool {
 
 // explainsNeed finds "the header should be lower case", which describes and leaves nothing to do.
 func (p phrase) explainsNeed() bool {
-	return !p.has(unfinished|later|negation) && !p.main().endsLeftOver() && !p.opens(taskLead|intent)
+	return !p.has(unfinished|later|negation) && !p.main().endsLeftOver() && !p.opens(taskLead|intent) && !p.admitsUnfinished()
 }
 
 // onlyLooks finds "I'll use grep to look for callers".
@@ -326,7 +337,7 @@ func (c *conversation) deadEnd(p phrase, previous string) bool {
 		return false
 	}
 	text, attempt := p.skip(filler).String(), p.clauses()[0]
-	if vague := p.skip(filler|subject|nothing).starts(pronoun|futile|still) && attempt.withoutCues(fault|failing).len() == 0; triedBefore || vague {
+	if triedBefore || attempt.refersBack() {
 		switch {
 		case triedBefore || previous != "" && termsOf(previous).len() > 1:
 			text, attempt = previous+" "+text, parse(previous)
@@ -339,6 +350,15 @@ func (c *conversation) deadEnd(p phrase, previous string) bool {
 	}
 	c.afterDeadEnd(p, attempt)
 	return true
+}
+
+// refersBack finds "that didn't help" and "this approach won't work", which do not name the attempt.
+func (p phrase) refersBack() bool {
+	p = p.skip(filler | subject | nothing)
+	if at := p.index(futile); at > 0 && p.starts(pronoun|determiner) {
+		return p.upTo(at).terms().len() == 0
+	}
+	return p.starts(pronoun|futile|still) && p.withoutCues(fault|failing).len() == 0
 }
 
 func (c *conversation) knownDeadEnd(sentence string) bool {
@@ -359,7 +379,7 @@ func (c *conversation) afterDeadEnd(p, attempt phrase) {
 		switch found := clause.state(); {
 		case i > 0 && clause.decides():
 			c.decide(newChoice(clause.toEnd(p).skip(filler|and|but), c.turns), true, givenUp)
-		case clause.has(still) && clause.has(failing|fault), found == abandoned && clause.has(fault):
+		case clause.has(still) && clause.has(failing|fault), clause.has(futile) && clause.from(clause.index(futile)).has(fault):
 			c.troubles.describe(clause.skip(filler).String(), clause.withoutCues(failing|fault|blocked), still, c.tasks.message)
 		case i > 0 && found == open && !clause.explainsNeed():
 			c.leftOpen(&agentMessage{}, clause, p, false)

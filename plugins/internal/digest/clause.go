@@ -41,6 +41,8 @@ func separate(left, right phrase) bool {
 		return false
 	case left.starts(subordinate|hedge|because) && !left.starts(determiner): // "If it fails, retry"
 		return false
+	case len(right.words) == 1 && right.starts(habit): // "..., always"
+		return false
 	case left.skip(taskLead | later | subject | reversal | pivot).empty():
 		return false
 	case len(left.words) > 3 && !left.has(because) && !left.starts(stop|later) && right.skip(later).opens(taskLead|request|intent|command):
@@ -239,8 +241,11 @@ func (p phrase) isIn() bool {
 	return last > 1 && p.words[last].cues&stop != 0 && p.words[last-1].cues&auxiliary != 0
 }
 
-// admitsUnfinished finds "added paging (not finished yet)".
+// admitsUnfinished finds "added paging (not finished yet)" and "converted half of them so far".
 func (p phrase) admitsUnfinished() bool {
+	if at := p.index(yet); at > 0 && p.after(at).empty() && p.upTo(at).has(changed) && !p.has(negation) {
+		return true
+	}
 	start := len(p.words)
 	for start > 0 && p.words[start-1].aside {
 		start--

@@ -79,6 +79,7 @@ const (
 	unsolved
 	step
 	leftOver
+	needing
 )
 
 var cueNames = map[string]cue{
@@ -93,7 +94,7 @@ var cueNames = map[string]cue{
 	"rule": rule, "permission": permission, "pivot": pivot, "assent": assent, "nothing": nothing, "general": general,
 	"creating": creating, "addition": addition, "adopting": adopting, "deleting": deleting, "comparison": comparison,
 	"habit": habit, "universal": universal, "yet": yet, "relative": relative, "ambiguous": ambiguous, "ordinal": ordinal, "untouched": untouched,
-	"verdict": verdict, "unsolved": unsolved, "step": step, "left over": leftOver,
+	"verdict": verdict, "unsolved": unsolved, "step": step, "left over": leftOver, "needing": needing,
 }
 
 // section is what a heading says of the text below it.

@@ -164,6 +164,12 @@ func (m *personMessage) say(list *[]string, sentence string) {
 
 func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
 	clauses := p.clauses()
+	if rest := clauses[0].afterRetraction(); !rest.empty() {
+		clauses[0] = rest
+		if roleOf(rest) == requests { // A new choice changes how the last request is met, and a new request replaces it.
+			c.tasks.cancel(terms{}, c.turns)
+		}
+	}
 	wanted, other := false, false
 	last := remarks
 	for i, clause := range clauses {

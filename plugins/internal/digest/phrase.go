@@ -40,6 +40,7 @@ func split(text string) []word {
 		}
 		if isWordRune(r) {
 			end, literal := wordEnd(text, i)
+			literal = literal || strings.HasPrefix(text[end:], "(") && !strings.HasPrefix(text[end:], "(s)") // "add(a, b)"
 			words = append(words, word{
 				key: strings.ToLower(text[i:end]), start: int32(i), end: int32(end), //nolint:gosec // A sentence is short.
 				pause: pause, literal: literal || quote != 0, aside: depth > 0,
@@ -163,7 +164,11 @@ func parse(text string) phrase {
 		if trees[i] != nil {
 			w.cues, length = longest(trees[i][language], words[i:])
 		}
-		isName := i > 0 && w.pause == 0 && text[w.start] != w.key[0] && w.cues == 0
+		capital := i > 0 && w.pause == 0 && text[w.start] != w.key[0]
+		isName := capital && w.cues == 0
+		if capital && length == 1 && words[i-1].cues&filler == 0 {
+			w.cues &^= general // "REST", "Go" and "Make" name things.
+		}
 		if length == 1 && !isName && w.cues&(stop|filler|determiner|fault|action) == 0 {
 			w.cues |= lex.byEnding(language, w.key)
 		}

@@ -46,6 +46,7 @@ type proseReader struct {
 	headingLevel int
 	list         section // set by a line that ends in a colon
 	lead         string
+	part         section // set by a numbered title, for the items nested in it
 	fence        string
 	pending      block
 	lines        []string
@@ -125,6 +126,13 @@ func (r *proseReader) flush() {
 	if r.list != noSection {
 		b.section = r.list
 	}
+	if !b.nested {
+		if r.part = b.titles(); r.part != noSection {
+			return
+		}
+	} else if r.part != noSection {
+		b.section = r.part
+	}
 	if label, rest, found := strings.Cut(b.text, ":"); found && len(label) < 40 && !strings.HasPrefix(rest, "//") {
 		if named, whole := vocabulary().heading(label); whole {
 			b.section, b.text = named, strings.TrimSpace(rest)
@@ -146,6 +154,18 @@ func (r *proseReader) flush() {
 		}
 	}
 	r.stopped = r.stopped || b.text != "" && !r.yield(b)
+}
+
+// titles gives the section that an item such as "2. Pending Tasks:" opens, as in a client's own summary.
+func (b block) titles() section {
+	if b.number == 0 || len(b.text) > 40 || !strings.HasSuffix(b.text, ":") || parse(b.text).imperative() {
+		return noSection
+	}
+	// "Files and Code Sections" has files that were only read.
+	if named, whole := vocabulary().heading(b.text); whole || named == nextSection {
+		return named
+	}
+	return noSection
 }
 
 // stripEmphasis removes the marks of bold text, but not the stars of a glob.

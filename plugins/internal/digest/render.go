@@ -118,7 +118,7 @@ func (d Digest) firstPrompt() string {
 		subject = d.Errors[len(d.Errors)-1]
 		prompt = "Resolve this first: " + asSentence(subject)
 	case len(d.Files) > 0:
-		return "No task is open. Review the modified files, then ask what to do next."
+		return "No task is open. Review the changes, the last of them to " + d.Files[len(d.Files)-1].String() + ", then ask what to do next."
 	case d.Objective != "":
 		return "No task is open and no file was changed. Ask how to go on with the objective above."
 	default:

@@ -48,7 +48,7 @@ func roleOf(clause phrase) role {
 	wording := clause.task()
 	switch {
 	case putOff && found != finished && (found == open || polite || wording.imperative() || clause.has(taskLead|intent|request|cancel)),
-		found == open && !clause.opens(taskLead|request) && (clause.has(unfinished|negation) || clause.opens(intent)):
+		found == open && !clause.opens(taskLead|request) && !body.imperative() && !body.starts(looking) && (clause.has(unfinished|negation) || clause.opens(intent)):
 		return defers
 	case polite || found == open || clause.has(taskLead) && clause.after(clause.index(taskLead)).imperative() && !clause.has(relative) || wording.imperative() || wording.starts(looking) && !wording.starts(past) && !clause.opens(subject):
 		return requests
@@ -83,6 +83,9 @@ func (p phrase) commands() bool {
 		p.skip(filler|and).starts(universal) && p.main().has(taskLead|unfinished) && !p.has(still|yet|later|everything) && !p.has(auxiliary) {
 		return true
 	}
+	if last := p.from(max(len(p.words)-1, 0)); len(p.words) > 3 && last.starts(command) && last.starts(habit) && last.words[0].pause != 0 {
+		return !p.has(failing | fault) // "Tests go beside the source, always"
+	}
 	for i, w := range p.words {
 		if i > 0 && w.pause != ':' && w.pause != ',' && w.pause != '(' {
 			continue
@@ -103,4 +106,14 @@ func (p phrase) commands() bool {
 	verb := p.skip(filler | and | but | request)
 	at := verb.alternative()
 	return verb.names() && !p.has(because|reversal) && (verb.has(universal) || at >= 0 && verb.words[at].cues&negation != 0)
+}
+
+// afterRetraction is what follows "scratch that," in the same clause, or is empty.
+func (p phrase) afterRetraction() phrase {
+	if p = p.skip(filler); p.starts(cancel) && p.starts(reversal) {
+		if rest := p.after(0); !rest.empty() && rest.words[0].pause != 0 {
+			return rest
+		}
+	}
+	return phrase{}
 }
