@@ -44,6 +44,22 @@ func TestContextToolsReadTheSessionThemselves(t *testing.T) {
 	rig.Contains(t, w.Serve("--workspace", w.Workspace).Fail("estimate_tokens", nil), "transcripts is false", "as text")
 }
 
+func TestContextSummarizesTheSessionAndChecksADraft(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	contextSession(w, filepath.Join(w.UserHome, ".claude"), 1000)
+	rig.Contains(t, w.Serve("--workspace", w.Workspace).OK("summarize_context", nil), `## Main Objective\nAdd CSV export.`, "session-1.jsonl")
+
+	w.Write("chat.md", "User: Add CSV export. Never change the schema.\n\nAssistant: I added the export in `csv.go`. We still need to quote the commas.\n")
+	summary := w.OK("summarize", "--transcript-path", "chat.md")
+	rig.Contains(t, summary, "## Modified Files\n- `csv.go`", "## Next Steps\n- quote the commas", "Instruction: Never change the schema.")
+	if again := w.Pipe(summary, "summarize", "-"); again.Stdout != summary {
+		t.Errorf("the summary of\n%s\nis %+v", summary, again)
+	}
+	rig.Contains(t, w.OK("summarize", "--transcript-path", "chat.md", "--draft-summary", "## Main Objective\nAdd CSV export.", "--json"),
+		"modified files: csv.go", "open tasks: quote the commas")
+}
+
 func TestContextCountsLargeText(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
