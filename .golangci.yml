@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [dev, shipping]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -1,11 +1,15 @@
-BUF      := go run github.com/bufbuild/buf/cmd/buf@v1.75.0
-LINT     := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-PROGRAMS := ./host/cmd/... ./plugins/cmd/...
+BUF        := go run github.com/bufbuild/buf/cmd/buf@v1.75.0
+LINT       := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GORELEASER := go run github.com/goreleaser/goreleaser/v2@v2.17.0
+PROGRAMS   := -trimpath -ldflags '-s -w' ./host/cmd/... ./plugins/cmd/...
 
 # The race detector needs a C compiler; the programs themselves never do.
 RACE := $(shell command -v "$$(go env CC)" >/dev/null 2>&1 && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
 
-.PHONY: build install test lint generate
+SEED     ?= 1
+FUZZTIME ?= 10s
+
+.PHONY: build install demo test lint generate bench soak fuzz dist test-dist
 
 build:
 	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
@@ -13,11 +17,35 @@ build:
 install:
 	CGO_ENABLED=0 go install $(PROGRAMS)
 
+demo: build
+	CGO_ENABLED=0 go run -trimpath -tags dev ./host/demo bin
+
+# Go's cache cannot see that a test builds and runs programs, hence -count.
 test:
-	go test $(RACE) -timeout 30m ./...
+	go test $(RACE) -count=1 -timeout 30m ./...
 
 lint:
+	go vet -tags dev,shipping ./...
 	$(LINT) run
 
 generate:
 	cd proto && $(BUF) generate
+	go test -count=1 ./host/e2e -run '^TestToolDefinitions$$' -update
+
+bench:
+	go run -tags dev ./host/bench $(SUITES)
+
+# `make test` runs the short form.
+soak:
+	go test -count=1 -timeout 60m -v ./host/e2e -run '^TestSoak' -soak.seed $(SEED) -soak.steps 400 -soak.calls 50000
+
+fuzz:
+	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' host plugins sdk | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		echo "$$package $$target"; go test "./$$package" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
+	done
+
+dist:
+	$(GORELEASER) release --snapshot --clean
+
+test-dist: dist
+	go test -tags shipping -count=1 -timeout 30m ./host/e2e -run '^TestShipped'

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -26,6 +27,10 @@ type Call[S any] struct {
 	Sinks []string
 	// Transcripts is false when the user forbids reading the clients' logs.
 	Transcripts bool
+	// UnansweredSince is zero, unless an identical call to this Idempotent tool
+	// got no result in the last ten minutes, although it may have done its
+	// work. It is then the time at which the first such call began.
+	UnansweredSince time.Time
 
 	workspace, workspaceProblem string
 

@@ -40,6 +40,7 @@ func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamin
 	}
 	var result []byte
 	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
+		call.UnansweredSince, _ = time.Parse(time.RFC3339, request.GetUnansweredSince()) // mostly empty
 		call.setSender(stream.Send)
 		defer call.setSender(nil)
 		result, err = s.plugin.Tools[i].run(stream.Context(), call, request.GetArguments())

@@ -23,6 +23,10 @@ type ToolSpec struct {
 	// and OpenWorld ones use the network.
 	ReadOnly, Destructive, Idempotent, OpenWorld bool
 
+	// Redact has the host replace the value of any plugin's secret setting in
+	// the arguments. Set it on a tool whose text is committed or shared.
+	Redact bool
+
 	// Timeout defaults to 50 seconds, as most clients give up after a minute.
 	Timeout time.Duration
 	Command Command
@@ -30,7 +34,8 @@ type ToolSpec struct {
 
 // Command says how a person runs a tool. Every argument is a flag too.
 type Command struct {
-	// Name is one or two words, such as "note read". It defaults to the tool's.
+	// Name is one or two words, such as "note read". It defaults to the
+	// tool's, with dashes for underscores.
 	Name string
 	// Args are the arguments that may be given by position; "-" reads stdin.
 	Args []string

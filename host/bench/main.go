@@ -1,7 +1,9 @@
+//go:build dev
+
 // Bench measures Carryover over real MCP stdio, beside its peers in the same
 // run, and prints a Markdown table. Arguments name the suites to run:
 //
-//	go run ./host/bench [-bin DIR] [SUITE...]
+//	go run -tags dev ./host/bench [-bin DIR] [SUITE...]
 //
 // A suite is a function in a file of its own, registered in that file's init.
 // It stops at its first error, by way of must or check.

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -101,4 +103,28 @@ func TestConfigAndDoctorShowOriginsAndCures(t *testing.T) {
 	if doctor.Code != 1 || report.OK || len(report.Checks) < 10 {
 		t.Errorf("exit %d, %+v", doctor.Code, report)
 	}
+}
+
+func TestSampleSettingsAreTheDefaults(t *testing.T) {
+	w := rig.New(t)
+	type setting struct {
+		Key, Origin string
+		Value       json.RawMessage
+	}
+	settings := func() []setting {
+		return decode[struct{ Settings []setting }](w, []byte(w.OK("config", "--json"))).Settings
+	}
+	defaults := settings()
+	sample, err := os.ReadFile("../../configs/config.yaml")
+	w.Must(err)
+	w.Configure(string(sample))
+	for i, now := range settings() {
+		key := now.Key[strings.LastIndex(now.Key, ".")+1:]
+		if string(now.Value) != string(defaults[i].Value) || !strings.Contains(string(sample), key) {
+			t.Errorf("%s is not in the sample with its default, %s", now.Key, defaults[i].Value)
+		}
+	}
+
+	w.Configure(regexp.MustCompile(`(?m)^( *)# (token|page_id|database_id|workspaces|  )`).ReplaceAllString(string(sample), "$1$2"))
+	rig.Contains(t, w.OK("config"), "THE_PAGE_ID_OR_LINK")
 }

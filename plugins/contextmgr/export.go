@@ -36,6 +36,7 @@ func exportTool() sdk.Tool[Settings] {
 		Name:        "export_summary",
 		Title:       "Export a summary",
 		Description: "Save a session summary as a new dated file, with secrets redacted, for a later session to load.",
+		Redact:      true,
 		Command:     sdk.Command{Name: "export", Args: []string{"summary"}},
 	}, export)
 }

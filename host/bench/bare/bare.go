@@ -1,3 +1,5 @@
+//go:build dev
+
 // Package bare is the floor for a plugin's start: go-plugin over gRPC, with no
 // service but its own health check.
 package bare

@@ -1,3 +1,5 @@
+//go:build dev
+
 // Probe is a plugin that shows what the host sends it, and misbehaves on
 // request. It takes its name, and any fault at its start, from its file's name.
 package main

@@ -13,6 +13,7 @@ package rig
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,7 +44,7 @@ func Main(m *testing.M) int {
 		err = scratch.Build(bin, scratch.Programs...)
 	}
 	if build, _ := debug.ReadBuildInfo(); err == nil && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		err = scratch.Build(bin, "-race", scratch.Programs[0])
+		err = scratch.BuildWithRaceDetector(bin, scratch.Programs[0])
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -89,6 +90,19 @@ func (w *World) Read(name string) string {
 	data, err := os.ReadFile(w.Path(name))
 	w.Must(err)
 	return string(data)
+}
+
+// Files has the text of every file under a folder.
+func (w *World) Files(dir string) map[string]string {
+	w.t.Helper()
+	files := map[string]string{}
+	w.Must(filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
+		if err == nil && file.Type().IsRegular() {
+			files[path] = w.Read(path)
+		}
+		return err
+	}))
+	return files
 }
 
 // Configure writes the user's config.yaml.

@@ -19,13 +19,21 @@ const Module = "github.com/carryover/carryover"
 // Programs are the patterns of the six programs, for Build.
 var Programs = []string{Module + "/host/cmd/...", Module + "/plugins/cmd/..."}
 
-// Build compiles programs into bin. The arguments are those of `go build`.
-func Build(bin string, arguments ...string) error {
-	build := exec.Command("go", append([]string{"build", "-o", bin + string(os.PathSeparator)}, arguments...)...)
-	if len(arguments) > 0 && arguments[0] != "-race" {
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	}
-	if output, err := build.CombinedOutput(); err != nil {
+// Build compiles programs into bin, as a release does. Those that are not
+// shipped have the build tag dev, which keeps them out of `go install ./...`.
+func Build(bin string, programs ...string) error {
+	return build(bin, "CGO_ENABLED=0", append([]string{"-trimpath", "-ldflags", "-s -w", "-tags", "dev"}, programs...))
+}
+
+// BuildWithRaceDetector compiles one program into bin.
+func BuildWithRaceDetector(bin, program string) error {
+	return build(bin, "CGO_ENABLED=1", []string{"-race", program})
+}
+
+func build(bin, variable string, arguments []string) error {
+	command := exec.Command("go", append([]string{"build", "-o", bin + string(os.PathSeparator)}, arguments...)...)
+	command.Env = append(os.Environ(), variable)
+	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return nil

@@ -60,6 +60,7 @@ func Main() int {
 	a := &app{options: registry.Options{Log: os.Stderr}}
 	defer func() {
 		if a.opened != nil {
+			a.opened.Answered()
 			a.opened.Close()
 		}
 	}()
@@ -117,7 +118,7 @@ func (a *app) rootCommand() *cobra.Command {
 func (a *app) addGlobalFlags(command *cobra.Command) {
 	flags := command.PersistentFlags()
 	flags.StringVar(&a.options.Workspace, "workspace", "", "the project's `folder` (default: the working folder's git root)")
-	flags.StringArrayVar(&a.options.Set, "set", nil, "override a setting, as in `sessions.commit=own`")
+	flags.StringArrayVar(&a.options.Set, "set", nil, "override a setting, as `key=value`: sessions.commit=own")
 	flags.StringVar(&a.logLevel, "log-level", "", "the `level` to log from: trace, debug, info, warn, error or off")
 }
 

@@ -54,7 +54,7 @@ func (a *app) addToolCommands(ctx context.Context, root *cobra.Command, args []s
 			continue // `carryover call` says why
 		}
 		// A command's name may be taken even where the tool's is not.
-		for _, name := range []string{tool.Declared.GetCommand().GetName(), tool.Name, tool.Plugin + "_" + tool.Name} {
+		for _, name := range []string{tool.Declared.GetCommand().GetName(), flagName(tool.Name), flagName(tool.Plugin + "_" + tool.Name)} {
 			if parent, word := placeFor(root, strings.Fields(name)); parent != nil {
 				command := a.toolCommand(word, tool, arguments)
 				if parent == root {

@@ -132,7 +132,10 @@ func (c *connection) receive(ctx context.Context, next line) {
 		c.receiveBatch(ctx, batch)
 	default:
 		if answer := c.accept(ctx, next.text); answer != nil {
-			c.handlers.Go(func() { c.send(answer()) })
+			c.handlers.Go(func() {
+				c.send(answer())
+				c.registry.Answered()
+			})
 		}
 	}
 }
@@ -155,6 +158,7 @@ func (c *connection) receiveBatch(ctx context.Context, batch []json.RawMessage) 
 		if len(replies) > 0 {
 			c.send(replies)
 		}
+		c.registry.Answered()
 	})
 }
 

@@ -19,7 +19,8 @@ import (
 const defaultTimeout = 50 * time.Second
 
 // Call runs a tool and returns its result, a JSON object. progress is called
-// from the caller's goroutine. The error says what to do next.
+// from the caller's goroutine. The error says what to do next. Call Answered
+// once the result has been passed on.
 func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, progress func(*pb.Progress)) (json.RawMessage, error) {
 	arguments, named, err := tool.check(arguments)
 	if err != nil {
@@ -35,10 +36,16 @@ func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, argument
 		}
 		place = r.placeAt(dir)
 	}
+	request := &pb.ToolRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments}
+	succeeded := func() {}
+	if tool.Declared.GetIdempotent() && !tool.Declared.GetReadOnly() {
+		request.UnansweredSince, succeeded = r.unanswered.begin(tool.Name, place.Workspace, arguments)
+	}
 	started := time.Now()
-	result, err := r.run(ctx, tool, place, &pb.ToolRequest{
-		Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments,
-	}, progress)
+	result, err := r.run(ctx, tool, place, request, progress)
+	if err == nil && ctx.Err() == nil {
+		succeeded()
+	}
 	r.Log.Debug("call", "tool", tool.Name, "ok", err == nil, "took", time.Since(started))
 	return result, r.secrets.error(err)
 }
@@ -46,6 +53,10 @@ func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, argument
 func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb.ToolRequest, progress func(*pb.Progress)) (json.RawMessage, error) {
 	if err := place.Usable(tool.plugin); err != nil {
 		return nil, err
+	}
+	redacted := false
+	if tool.Declared.GetRedact() {
+		request.Arguments, redacted = r.secrets.arguments(request.GetArguments())
 	}
 	var result json.RawMessage
 	var parcels []parcel
@@ -78,7 +89,7 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 	if !json.Valid(result) || result[0] != '{' {
 		return nil, fmt.Errorf("plugin %s gave no JSON object as the result of %s; its author must mend that", tool.Plugin, tool.Name)
 	}
-	warnings := r.warnings(place, tool)
+	warnings := r.warnings(place, tool, redacted)
 	if len(parcels) == 0 && len(warnings) == 0 {
 		return result, nil
 	}
@@ -101,11 +112,14 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 
 // warnings brings to light faults that do not stop this tool, such as a sink
 // that will get nothing, if its result has a place for them.
-func (r *Registry) warnings(place Place, tool *Tool) []string {
+func (r *Registry) warnings(place Place, tool *Tool, redacted bool) []string {
 	if !strings.Contains(tool.Declared.GetOutputSchema(), `"warnings":{"type":"array","items":{"type":"string"}`) {
 		return nil
 	}
 	var warnings []string
+	if redacted {
+		warnings = append(warnings, "Replaced the value of a secret setting with "+mask+".")
+	}
 	for _, problem := range place.Settings.Problems {
 		warnings = append(warnings, problem.Message)
 	}

@@ -117,12 +117,7 @@ func entryFromWire(e *pb.Entry, clean func(string) string) (sdk.Entry, error) {
 	if err != nil || !pb.ValidEntryID(e.GetId()) {
 		return sdk.Entry{}, errors.New(`a plugin published an entry without a time, or whose id is not up to 128 letters, digits, "-" and "_"; its author must mend that`)
 	}
-	all := func(texts []string) []string {
-		for i, text := range texts {
-			texts[i] = clean(text)
-		}
-		return texts
-	}
+	all := func(texts []string) []string { return each(texts, clean) }
 	return sdk.Entry{
 		ID: e.GetId(), Kind: e.GetKind(), Title: clean(e.GetTitle()), Time: when, Markdown: clean(e.GetMarkdown()),
 		Accomplishments: all(e.GetAccomplishments()), Decisions: all(e.GetDecisions()), Blockers: all(e.GetBlockers()),

@@ -46,6 +46,7 @@ type Registry struct {
 	settings   *config.Loader
 	workspaces *workspace.Resolver
 	secrets    *scrubber
+	unanswered unanswered
 }
 
 // Open finds and describes the plugins. One that is broken is left out, with
@@ -65,6 +66,7 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 	}
 	dir, _ := os.Getwd() // a deleted folder is simply no workspace
 	r := &Registry{Home: home, UserHome: userHome, secrets: &scrubber{}}
+	r.unanswered.dir, r.unanswered.sending = filepath.Join(home, "state", "unanswered"), map[string]bool{}
 	r.workspaces = workspace.New(workspace.Process{Flag: options.Workspace, Getenv: os.Getenv, Dir: dir, UserHome: userHome, Home: home})
 
 	// Each step learns what the next needs: where plugins are, which are on, what they declare.

@@ -1,17 +1,22 @@
 package registry
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/carryover/carryover/host/internal/jsonobject"
 )
+
+const mask = "[REDACTED]"
 
 // shortestSecret keeps a placeholder such as "x" from garbling every message.
 const shortestSecret = 6
 
-// scrubber takes the values of secret settings out of what plugins say.
+// scrubber takes the values of secret settings out of what goes to and from plugins.
 type scrubber struct {
 	mu      sync.RWMutex
 	secrets []string
@@ -33,9 +38,39 @@ func (s *scrubber) text(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, secret := range s.secrets {
-		text = strings.ReplaceAll(text, secret, "[REDACTED]")
+		text = strings.ReplaceAll(text, secret, mask)
 	}
 	return text
+}
+
+// arguments scrubs the texts and lists of texts in checked arguments, and
+// reports whether any held a secret. They are decoded first, as JSON has
+// several spellings of one text.
+func (s *scrubber) arguments(arguments json.RawMessage) (scrubbed json.RawMessage, found bool) {
+	clean := func(text string) string {
+		without := s.text(text)
+		found = found || without != text
+		return without
+	}
+	fields, _ := jsonobject.Parse(arguments)
+	for i, field := range fields {
+		var text string
+		var list []string
+		if json.Unmarshal(field.Value, &text) == nil {
+			fields[i].Value = jsonobject.Encode(clean(text))
+		} else if json.Unmarshal(field.Value, &list) == nil {
+			fields[i].Value = jsonobject.Encode(each(list, clean))
+		}
+	}
+	return fields.Bytes(), found
+}
+
+// each replaces the texts by what clean makes of them.
+func each(texts []string, clean func(string) string) []string {
+	for i, text := range texts {
+		texts[i] = clean(text)
+	}
+	return texts
 }
 
 func (s *scrubber) error(err error) error {

@@ -45,10 +45,14 @@ func CloserColumns() map[string]string {
 }
 
 // AddPage makes an empty page and returns its id.
-func (s *Server) AddPage() string {
+func (s *Server) AddPage() string { return s.AddPageAs(newID()) }
+
+// AddPageAs is AddPage for a page with that dashed id.
+func (s *Server) AddPageAs(id string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.newNode("page", nil).id
+	s.nodes[id] = &node{id: id, kind: "page"}
+	return id
 }
 
 // AddDatabase makes a database and returns its id. Each schema, of types by

@@ -238,8 +238,11 @@ type Tool struct {
 	Idempotent  bool `protobuf:"varint,8,opt,name=idempotent,proto3" json:"idempotent,omitempty"`
 	OpenWorld   bool `protobuf:"varint,9,opt,name=open_world,json=openWorld,proto3" json:"open_world,omitempty"`
 	// How long a call may take; 0 is 50 seconds.
-	TimeoutMs     int64    `protobuf:"varint,10,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
-	Command       *Command `protobuf:"bytes,11,opt,name=command,proto3" json:"command,omitempty"`
+	TimeoutMs int64    `protobuf:"varint,10,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	Command   *Command `protobuf:"bytes,11,opt,name=command,proto3" json:"command,omitempty"`
+	// The host replaces the value of any plugin's secret setting with
+	// [REDACTED] in the arguments. For a tool whose text others will read.
+	Redact        bool `protobuf:"varint,12,opt,name=redact,proto3" json:"redact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,10 +354,18 @@ func (x *Tool) GetCommand() *Command {
 	return nil
 }
 
+func (x *Tool) GetRedact() bool {
+	if x != nil {
+		return x.Redact
+	}
+	return false
+}
+
 // Command says how a person runs a tool. Every argument is a flag too.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// One or two words, such as "note read". Empty is the tool's name.
+	// One or two words, such as "note read". Empty is the tool's name, with
+	// dashes for underscores.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The arguments that may be given by position. "-" reads one from stdin.
 	Args []string `protobuf:"bytes,2,rep,name=args,proto3" json:"args,omitempty"`
@@ -941,9 +952,12 @@ type ToolRequest struct {
 	Scope *Scope                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
 	Tool  string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
 	// A JSON object that is valid against the input schema.
-	Arguments     []byte `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Arguments []byte `protobuf:"bytes,3,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// Set when an identical call to an idempotent tool that writes got no result
+	// in the last ten minutes: when the first such call began, in RFC 3339.
+	UnansweredSince string `protobuf:"bytes,4,opt,name=unanswered_since,json=unansweredSince,proto3" json:"unanswered_since,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ToolRequest) Reset() {
@@ -995,6 +1009,13 @@ func (x *ToolRequest) GetArguments() []byte {
 		return x.Arguments
 	}
 	return nil
+}
+
+func (x *ToolRequest) GetUnansweredSince() string {
+	if x != nil {
+		return x.UnansweredSince
+	}
+	return ""
 }
 
 type ToolEvent struct {
@@ -2181,7 +2202,7 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\asources\x18\n" +
 	" \x03(\v2\x14.carryover.v1.SourceR\asources\x12\x14\n" +
 	"\x05reads\x18\v \x03(\tR\x05reads\x12\x16\n" +
-	"\x06checks\x18\f \x01(\bR\x06checks\"\xe8\x02\n" +
+	"\x06checks\x18\f \x01(\bR\x06checks\"\x80\x03\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -2198,7 +2219,8 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"timeout_ms\x18\n" +
 	" \x01(\x03R\ttimeoutMs\x12/\n" +
-	"\acommand\x18\v \x01(\v2\x15.carryover.v1.CommandR\acommand\"[\n" +
+	"\acommand\x18\v \x01(\v2\x15.carryover.v1.CommandR\acommand\x12\x16\n" +
+	"\x06redact\x18\f \x01(\bR\x06redact\"[\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04args\x18\x02 \x03(\tR\x04args\x12\x12\n" +
@@ -2239,11 +2261,12 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\bsettings\x18\x05 \x01(\fR\bsettings\x12.\n" +
 	"\asources\x18\x06 \x03(\v2\x14.carryover.v1.SourceR\asources\x12 \n" +
 	"\vtranscripts\x18\a \x01(\bR\vtranscripts\x12\x14\n" +
-	"\x05sinks\x18\b \x03(\tR\x05sinks\"j\n" +
+	"\x05sinks\x18\b \x03(\tR\x05sinks\"\x95\x01\n" +
 	"\vToolRequest\x12)\n" +
 	"\x05scope\x18\x01 \x01(\v2\x13.carryover.v1.ScopeR\x05scope\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
-	"\targuments\x18\x03 \x01(\fR\targuments\"\xa3\x01\n" +
+	"\targuments\x18\x03 \x01(\fR\targuments\x12)\n" +
+	"\x10unanswered_since\x18\x04 \x01(\tR\x0funansweredSince\"\xa3\x01\n" +
 	"\tToolEvent\x124\n" +
 	"\bprogress\x18\x01 \x01(\v2\x16.carryover.v1.ProgressH\x00R\bprogress\x12=\n" +
 	"\vpublication\x18\x02 \x01(\v2\x19.carryover.v1.PublicationH\x00R\vpublication\x12\x18\n" +

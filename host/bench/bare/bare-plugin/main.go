@@ -1,3 +1,5 @@
+//go:build dev
+
 // Bare-plugin serves package bare.
 package main
 

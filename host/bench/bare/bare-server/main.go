@@ -1,3 +1,5 @@
+//go:build dev
+
 // Bare-server is the floor for the host's start: mcp-go with one empty tool,
 // linked with the other libraries that any such host has.
 package main

@@ -1,0 +1,41 @@
+version: 2
+project_name: carryover
+
+snapshot:
+  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.1.0{{ else }}{{ incpatch .Version }}{{ end }}-dev.{{ .ShortCommit }}"
+
+builds:
+  - &program
+    id: carryover
+    binary: carryover
+    main: ./host/cmd/carryover
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/carryover/carryover/host/internal/version.release=v{{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - {<<: *program, id: sessions, binary: carryover-plugin-sessions, main: ./plugins/cmd/carryover-plugin-sessions}
+  - {<<: *program, id: notes, binary: carryover-plugin-notes, main: ./plugins/cmd/carryover-plugin-notes}
+  - {<<: *program, id: context, binary: carryover-plugin-context, main: ./plugins/cmd/carryover-plugin-context}
+  - {<<: *program, id: search, binary: carryover-plugin-search, main: ./plugins/cmd/carryover-plugin-search}
+  - {<<: *program, id: notion, binary: carryover-plugin-notion, main: ./plugins/cmd/carryover-plugin-notion}
+
+archives:
+  - id: programs
+    wrap_in_directory: true
+    format_overrides:
+      - {goos: windows, formats: [zip]}
+    files: [LICENSE, README.md, docs, configs/config.yaml, configs/clients, configs/kiro-power]
+  - id: power
+    meta: true
+    formats: [zip]
+    name_template: "carryover-kiro-power_{{ .Version }}"
+    files:
+      - {src: configs/kiro-power, dst: .}
+
+checksum:
+  name_template: checksums.txt
+
+changelog:
+  disable: true
