@@ -53,7 +53,7 @@ func (c *conversation) narration(text string) {
 				c.objective = objective{text: strings.Clone(sentence), terms: p.terms()}
 			}
 			switch found := roleOf(p); {
-			case b.section == objectiveSection:
+			case b.section == objectiveSection && (first || found != instructs):
 			case b.section == ruleSection || found == instructs && b.section != nextSection && b.section != decisionSection && !p.opens(past):
 				remember(&c.instructions, sentence)
 			case b.section == noSection && b.box == noBox && (found == requests && !p.opens(taskLead) || found == cancels):
@@ -102,6 +102,12 @@ func (c *conversation) agentSentence(m *agentMessage, b block, p phrase, first b
 		c.turn.setback = true
 	default:
 		c.agentClauses(m, p)
+		if b.nested && m.changing { // It tells of the item above it, and leads into no list.
+			m.changing = false
+			if !strings.Contains(m.previous, " ") {
+				c.files.mention(m.previous, false)
+			}
+		}
 	}
 }
 
@@ -264,6 +270,8 @@ func (c *conversation) achieved(m *agentMessage, clause phrase) {
 		c.decisions.work()
 		c.mentionFiles(clause, at)
 		c.attempt = strings.Clone(clause.skip(filler).String())
+	} else if clause.has(present) && !clause.has(working) { // "`a.py` now retries"
+		c.mentionFiles(clause, clause.index(present))
 	}
 	if about.len() > 1 {
 		c.finished.push(item{text: strings.Clone(clause.skip(filler | and | but).String())})
@@ -276,7 +284,9 @@ func (c *conversation) mentionFiles(clause phrase, verb int) {
 		return
 	}
 	for i := verb + 1; i < len(clause.words); i++ {
-		if clause.words[i].cues&(looking|because|negation|comparison) != 0 {
+		// In "added a check to a.py", the check is a noun.
+		consults := clause.words[i].cues&looking != 0 && (clause.words[i].cues&(past|gerund) != 0 || clause.words[i-1].cues&(stop|and|subject|subordinate) != 0)
+		if consults || clause.words[i].cues&(because|negation|comparison) != 0 {
 			clause = clause.upTo(i)
 		}
 	}
@@ -296,6 +306,9 @@ func (c *conversation) completed(clause phrase) terms {
 	}
 	for _, t := range c.tasks.numbered(clause) {
 		t.closed, c.tasks.reportedIn = true, c.turns
+	}
+	if clause.has(changed) {
+		c.tasks.made(clause.String())
 	}
 	c.tasks.report(about, clause.has(working) && !clause.has(changed), c.turns)
 	c.troubles.report(clause, about, c.tasks.message)

@@ -1,5 +1,7 @@
 package digest
 
+import "strings"
+
 // predicate is the classes that show that a run of words says something of its own.
 const predicate = auxiliary | done | unfinished | blocked | failing | futile | decided | taskLead | request | intent | present | cancel | rule
 
@@ -170,8 +172,15 @@ func (p phrase) denied() state {
 // "the failing test is fixed", or "bad input now fails early".
 func (p phrase) mended() bool {
 	at := p.index(failing | blocked)
-	return at >= 0 && !p.has(still) && (p.after(at).has(done) && !p.after(at).has(negation) && p.after(at).has(auxiliary|present) ||
-		p.upTo(at).has(present) && !p.upTo(at).has(auxiliary|fault) && p.after(at).has(rejected|reversal))
+	if at < 0 || p.has(still) {
+		return false
+	}
+	rest := p.after(at)
+	if cure := rest.index(done); cure >= 0 && rest.words[cure].pause != 0 && rest.words[cure].cues&past != 0 {
+		return true // "the build failed: fixed by ..."
+	}
+	return rest.has(done) && !rest.has(negation) && rest.has(auxiliary|present) ||
+		p.upTo(at).has(present) && !p.upTo(at).has(auxiliary|fault) && rest.has(rejected|reversal)
 }
 
 // passive finds "the cache was added" and "cache added".
@@ -196,6 +205,19 @@ func (p phrase) task() phrase {
 		return p.skip(filler | and | but)
 	}
 	return body
+}
+
+// object gives the file of "create the file a.py", or the command of "run `make`".
+func (p phrase) object() (file, command string) {
+	if p.starts(creating) {
+		return strings.Clone(fileName(p.after(0).skip(determiner | general).firstField())), ""
+	}
+	if len(p.words) > 1 && stem(p.words[0].key) == "run" {
+		if quoted, found := strings.CutPrefix(p.from(1).String(), "`"); found {
+			command, _, _ = strings.Cut(quoted, "`")
+		}
+	}
+	return "", strings.Clone(command)
 }
 
 // listed splits "add retries, a timeout and logging" into the things that it lists.

@@ -148,6 +148,9 @@ func (c *conversation) add(event transcript.Event) {
 		if c.closing && !event.Failed && calls(event, "end_session", "end") {
 			c.facts.Worked = false
 		}
+		if event.Command != "" && !event.Failed {
+			c.tasks.ran(event.Command)
+		}
 		c.troubles.result(event, &c.files)
 	case transcript.FileEdit:
 		c.edited(event)

@@ -93,7 +93,7 @@ func fileName(field string) string {
 	base := path.Base(strings.ReplaceAll(name, `\`, "/"))
 	extension := strings.TrimPrefix(path.Ext(base), ".")
 	known := slices.Contains(bareFileNames, base) || extension != "" && len(base) > len(extension)+1 &&
-		(slices.Contains(extensions, extension) || base != name && name[0] != '/' && len(extension) <= 6 && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz") == "")
+		(slices.Contains(extensions, extension) || base != name && name[0] != '/' && len(extension) <= 12 && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz") == "")
 	if !known || len(name) > 300 || strings.ContainsAny(name, "(*=<{") || slices.Contains(productNames, strings.ToLower(name)) {
 		return ""
 	}

@@ -37,8 +37,8 @@ func (c *conversation) person(text string) {
 			p := parse(sentence)
 			if m.previous == "" {
 				m.agrees = p.opens(assent) && !p.has(but|reversal|cancel) && !p.question()
-				m.adds = p.opens(addition)
 			}
+			m.adds = m.adds || p.opens(addition) && (m.previous == "" || m.agrees && m.terms.len() == 0)
 			c.personSentence(m, b, p)
 		}
 	}
@@ -138,7 +138,7 @@ func (c *conversation) personSentence(m *personMessage, b block, p phrase) {
 		m.decided(newChoice(p.skip(filler), c.turns)) // "Postgres, because ..."
 	case c.deadEnd(p, previous):
 	default:
-		c.personClauses(m, b, p)
+		c.personClauses(m, b, p.afterLeadIn())
 	}
 }
 

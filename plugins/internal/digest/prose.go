@@ -140,7 +140,7 @@ func (r *proseReader) flush() {
 				r.list = named
 				return
 			}
-			b.lead = label
+			b.lead, b.item = label, b.item && named != objectiveSection
 		}
 	}
 	if strings.HasSuffix(b.text, ":") && !b.item {

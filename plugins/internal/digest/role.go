@@ -117,3 +117,13 @@ func (p phrase) afterRetraction() phrase {
 	}
 	return phrase{}
 }
+
+// afterLeadIn drops the "three things:" before a request.
+func (p phrase) afterLeadIn() phrase {
+	for i := 1; i < min(len(p.words), 5); i++ {
+		if p.words[i].pause == ':' && p.upTo(i).cues()&^(stop|determiner|filler) == 0 && p.upTo(i).has(stop) && p.from(i).imperative() {
+			return p.from(i)
+		}
+	}
+	return p
+}

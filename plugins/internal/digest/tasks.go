@@ -35,6 +35,8 @@ type task struct {
 	requested, implied bool
 	// goal marks the request that sums up the objective. Its steps stand for it once work has begun.
 	goal bool
+	// file is the one that the task is to create, and command the one that it is to run.
+	file, command string
 	// number is the task's in the last numbered list, or 0.
 	number int
 	// whole is the wording of the list that the task is an item of, if any.
@@ -62,6 +64,9 @@ func (b *taskBoard) len() int { return len(b.tasks) }
 // for a wording that names nothing, such as "fix it".
 func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *task {
 	wanted := wording.main().terms()
+	if at := wording.index(negation); at >= 0 && wording.after(at).starts(looking) { // "I haven't looked at X" is about X.
+		wanted = wanted.without(wording.after(at).upTo(1).terms())
+	}
 	if wanted.len() == 0 {
 		wanted = wording.terms()
 	}
@@ -74,6 +79,7 @@ func (b *taskBoard) add(wording phrase, text string, how standing, turn int) *ta
 	}
 	if same == nil {
 		added := &task{item: item{strings.Clone(text), wanted}, standing: how, creates: wording.starts(creating), turn: turn, message: b.message}
+		added.file, added.command = wording.object()
 		b.push(added)
 		b.giveNumber(added)
 		return added
@@ -170,6 +176,20 @@ func (b *taskBoard) suggests(work terms, t *task) bool {
 		return other != t && other.standing != announced && !other.goal && common.mask&^other.terms.mask == 0 && common.within(other.terms) == 1 &&
 			(other.terms.within(work) > share || other.terms.shared(work) > shared)
 	})
+}
+
+// made closes the tasks to create a file that a report of changes names.
+func (b *taskBoard) made(report string) {
+	for _, t := range b.tasks {
+		t.closed = t.closed || t.file != "" && t.message != b.message && mentions(report, t.file)
+	}
+}
+
+// ran closes the tasks to run a command, which has succeeded.
+func (b *taskBoard) ran(command string) {
+	for _, t := range b.tasks {
+		t.closed = t.closed || t.command != "" && t.standing != parked && t.command == command
+	}
 }
 
 // finishAll is "all done": whatever was asked for in this turn is closed.
