@@ -218,3 +218,15 @@ func TestSampleRoadmaps(t *testing.T) {
 		}
 	}
 }
+
+func TestPastedTextIsReadAsItLooks(t *testing.T) {
+	pasted := strings.NewReplacer(" ", "\u00a0").Replace
+	root := workspace(t, map[string]string{
+		oldRoadmap:   pasted("- [ ] User login - Sign in\n- [ ] Dark mode\n") + "- [  ] Search\n",
+		oldDecisions: "# Decisions\n\n## Use Postgres for the cafe\u0301\n",
+	})
+	result := apply(t, root, Update{Accomplishments: []string{"User login", "Dark mode", "Search"}, Decisions: []Decision{{Details: "Use Postgres for the café"}}})
+	if got := content(t, root, oldRoadmap); got != pasted("- [x] User login - Sign in\n- [x] Dark mode\n")+"- [  ] Search\n" || len(result.Updated) != 1 {
+		t.Errorf("updated %v, and the roadmap is %q", result.Updated, got)
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -107,7 +109,7 @@ var alternatives = regexp.MustCompile(`(?i)^(alternatives|options)( considered)?
 
 // statementKey ignores letter case, punctuation and markup, and what inert adds.
 func statementKey(text string) string {
-	text, _, _ = strings.Cut(oneLine(text), reasonLead)
+	text, _, _ = strings.Cut(oneLine(norm.NFC.String(text)), reasonLead)
 	text = titleLead.ReplaceAllString(strings.ReplaceAll(text, `\`, ""), "")
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) && r != '+' && r != '#'

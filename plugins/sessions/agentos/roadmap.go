@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
@@ -27,9 +28,11 @@ type item struct {
 	done, empty bool
 }
 
+const noBreakSpace = "\u00a0"
+
 var (
 	// Markdown knows no list marker such as "2a." or "1.2", but roadmaps do.
-	checkbox = regexp.MustCompile(`^(\d+(?:[a-z]|\.\d+)*[.)]?\s+)?\[([ xX~/-])\][\s\pZ]+((?:\[ \]\s+)*)(\S.*)`)
+	checkbox = regexp.MustCompile(`^(\d+(?:[a-z]|\.\d+)*[.)]?\s+)?\[([ xX~/-]|  )\][\s\pZ]+((?:\[ \]\s+)*)(\S.*)`)
 	number   = regexp.MustCompile(`^\d+(\.\d+)*[a-z]?[.):]\s+|^\d+(\.\d+)+\s+`)
 	effort   = regexp.MustCompile("`\\[?(XS|S|M|L|XL)\\]?`|[\\[(](XS|S|M|L|XL)[\\])]")
 	examples = regexp.MustCompile(`(?i)\s*\((e\.g\.|such as|optional|#\d)[^)]*\)`)
@@ -42,7 +45,8 @@ var (
 // parseItems passes over code, comments, quotes and items that are struck through.
 func parseItems(body string) []item {
 	var items []item
-	for line := range markdown.Lines(body) {
+	// Pasted text has no-break spaces. Two plain ones in place of each keep the offsets.
+	for line := range markdown.Lines(strings.ReplaceAll(body, noBreakSpace, "  ")) {
 		if line.Kind != markdown.Prose {
 			continue
 		}
@@ -55,6 +59,9 @@ func parseItems(body string) []item {
 		next := item{
 			box: line.Start + len(markers) + found[4], line: line.Number, depth: max(line.Depth, 1),
 			done: mark == 'x' || mark == 'X', empty: mark == ' ',
+		}
+		if found[5]-found[4] > 1 && !strings.HasPrefix(body[next.box:], noBreakSpace) {
+			continue
 		}
 		next.title, next.description = splitTitle(line.Content[found[8]:])
 		items = append(items, next)
@@ -104,7 +111,8 @@ func tick(body string, accomplishments []string) ticking {
 	ticked := []byte(body)
 	for i, item := range slices.Backward(items) { // sub-items first
 		if accomplishment, ok := completedBy[i]; ok && item.empty && !hasOpenPart(items[i:]) {
-			ticked[item.box], items[i].done = 'x', true
+			_, width := utf8.DecodeRune(ticked[item.box:])
+			ticked, items[i].done = slices.Replace(ticked, item.box, item.box+width, 'x'), true
 			result.ticks = append(result.ticks, Tick{Line: item.line, Item: item.title, Accomplishment: accomplishment})
 		}
 	}

@@ -139,7 +139,7 @@ func (d *document) asOwnText(typed []unit) string {
 		} else if current == "" {
 			name = ""
 		}
-		if name != current && u.kind != heading && !(inLocal && u.local) {
+		if name != current && u.kind != heading && (!inLocal || !u.local) {
 			out.write(unit{kind: heading, text: "## " + name})
 		}
 		if !u.local || !inLocal || u.kind == heading {

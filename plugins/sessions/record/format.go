@@ -18,7 +18,11 @@ const (
 	itemIndent = "      "
 )
 
-var validID = regexp.MustCompile(`^[\w-]+$`)
+var (
+	validID  = regexp.MustCompile(`^[\w-]+$`)
+	bullet   = regexp.MustCompile(`^(?:[-*+]|\d+[.)])[\t\pZ]`)
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
 
 type frontMatter struct {
 	Format int `yaml:"format"`
@@ -70,14 +74,12 @@ func (r Record) lists() string {
 // Parse reads a record's file, also after a checkout or an editor has changed
 // its line ends or encoding. It leaves Path empty.
 func Parse(data []byte) (Record, error) {
-	text := strings.ReplaceAll(safefile.Decode(data).Body, "\r\n", "\n")
-	rest, opened := strings.CutPrefix(text, "---\n")
-	head, body, closed := strings.Cut(rest, "\n---\n")
-	if !opened || !closed {
+	head, body, found := cutFrontMatter(lineEnds.Replace(safefile.Decode(data).Body))
+	if !found {
 		return Record{}, errors.New("it has no front matter")
 	}
 	var file frontMatter
-	err := yaml.Unmarshal([]byte(head+"\n"), &file)
+	err := yaml.Unmarshal([]byte(head), &file)
 	marker := strings.LastIndex(body, "\n"+listsMarker)
 	switch {
 	case file.Format > format:
@@ -97,16 +99,37 @@ func Parse(data []byte) (Record, error) {
 	return r, nil
 }
 
+func cutFrontMatter(text string) (head, body string, found bool) {
+	isRule := func(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
+	opening, rest, _ := strings.Cut(text, "\n")
+	if !isRule(opening) {
+		return "", "", false
+	}
+	end := 0
+	for line := range strings.Lines(rest) {
+		if isRule(line) {
+			return rest[:end], rest[end+len(line):], true
+		}
+		end += len(line)
+	}
+	return "", "", false
+}
+
+// headingKey ignores a heading's level, spacing and letter case.
+func headingKey(line string) string {
+	return strings.ToLower(strings.Join(strings.Fields(strings.Trim(line, "#: \t")), " "))
+}
+
 func (r *Record) parseLists(text string) {
 	lines := map[string][][]string{} // by heading, the lines of each item
 	heading := ""
 	for line := range strings.SplitSeq(text, "\n") {
 		items := lines[heading]
-		switch {
+		switch marker := bullet.FindString(line); {
 		case strings.HasPrefix(line, "#"):
-			heading = strings.TrimSpace(line)
-		case strings.HasPrefix(line, "- "), strings.HasPrefix(line, "* "), strings.HasPrefix(line, "+ "):
-			lines[heading] = append(items, []string{line[2:]})
+			heading = headingKey(line)
+		case marker != "":
+			lines[heading] = append(items, []string{line[len(marker):]})
 		case len(items) > 0:
 			items[len(items)-1] = append(items[len(items)-1], strings.TrimPrefix(line, itemIndent))
 		case strings.TrimSpace(line) != "" && strings.TrimSpace(line) != "None":
@@ -114,7 +137,7 @@ func (r *Record) parseLists(text string) {
 		}
 	}
 	for _, s := range r.sections() {
-		for _, item := range lines[s.heading] {
+		for _, item := range lines[headingKey(s.heading)] {
 			*s.items = append(*s.items, Clean(strings.Join(item, "\n")))
 		}
 	}
