@@ -12,7 +12,7 @@ import (
 
 // findCommit reports whether an earlier call made the closing commit, and sees it through.
 func (c *closing) findCommit(ctx context.Context) bool {
-	if !c.saved || c.status == nil {
+	if !c.saved || c.status == nil || c.cured {
 		return false
 	}
 	commits, _ := c.repo.Log(ctx, gitrepo.Range{After: c.record.Base, Since: c.record.Time}) // with none, a new commit is tried

@@ -126,6 +126,7 @@ func TestRefusedCommitIsFinishedByARepeat(t *testing.T) {
 	for name, c := range map[string]struct{ cause, reason, cure string }{
 		"merge":       {fork + "git merge side || true", "merge is under way", "git reset -q; echo b > b"},
 		"rebase":      {fork + "git rebase side || true", "rebase is under way", "git reset -q; git rebase --quit; git checkout -qB main"},
+		"squash":      {fork + "git merge --squash -X theirs side", "squash merge is under way", "git reset -q"},
 		"stash":       {"echo s > b; git stash -q; echo t > b; git commit -qam t; git stash pop || true", "unresolved conflict", "echo b > b; git add b"},
 		"hook":        {`hook pre-commit "echo lint failed near $TOKEN; exit 1"`, "lint failed near [REDACTED]", "rm .git/hooks/pre-commit"},
 		"silent hook": {"hook commit-msg 'exit 1'", "hook", "rm .git/hooks/commit-msg"},
@@ -169,17 +170,63 @@ func TestWithoutGitTheSessionIsSaved(t *testing.T) {
 
 func TestHooksAndSigningApply(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, withCommit+`hook commit-msg 'echo Checked: yes >> $1'; hook pre-commit 'git add .env'; echo X=1 > .env`)
+	p := newProject(t, withCommit+`hook commit-msg 'echo Checked: yes >> $1'`)
 	p.options.Env = []string{"GIT_DIR=" + t.TempDir(), "GIT_AUTHOR_NAME=Robot"}
 	_, noKeygen := exec.LookPath("ssh-keygen")
 	if noKeygen == nil {
 		p.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config gpg.format ssh; git config user.signingKey ~/key; git config commit.gpgSign true")
 	}
-	result := p.close("Ran `touch pwned` and $(touch pwned)")
+	p.close("Ran `touch pwned` and $(touch pwned)")
 	commit := p.sh("git cat-file commit HEAD; test ! -e pwned")
 	wantIn(t, commit, "author Robot", "Checked: yes", "$(touch pwned)")
 	wantEqual(t, strings.Contains(commit, "gpgsig"), noKeygen == nil)
-	wantIn(t, strings.Join(result.Warnings, "\n"), "A git hook added .env")
+}
+
+func TestCommitIsTakenBackWhenAHookAddsASecret(t *testing.T) {
+	const addAll = "hook pre-commit 'git add -A'\n"
+	for name, c := range map[string]struct{ script, commit, file string }{
+		"held back":     {withCommit + addAll + "echo $TOKEN >> a", commitAll, "a"},
+		"not ours":      {withCommit + addAll + "echo X=1 > .env", commitOwn, ".env"},
+		"unborn branch": {"git init -q\n" + addAll + "echo X=1 > .env", commitAll, ".env"},
+		"rewritten":     {withCommit + `echo x >> a; hook pre-commit "echo $TOKEN >> a; git add a"`, commitAll, "a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, c.script+"\necho staged > staged; git add staged")
+			const state = "git for-each-ref; git ls-files --stage"
+			before, in := p.sh(state), endInput{Summary: "Did things", Commit: c.commit}
+			wantIn(t, p.end(in).Git.Reason, "taken back", "a git hook added "+c.file+",")
+			wantEqual(t, p.sh(state+"; test -s "+c.file), before)
+			p.sh("rm .git/hooks/pre-commit")
+			wantEqual(t, p.end(in).Git.Committed, true)
+			p.wantSessions(1)
+		})
+	}
+}
+
+func TestCommitsOfAPostCommitHookAreKept(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`echo x >> a; git add a; hook post-commit '[ -f v ] || { echo 1 > v; git add v; git commit -qm bump; }'`)
+	result := p.end(endInput{Summary: "Did things", Commit: commitOwn})
+	wantEqual(t, result.Git.Hash, p.sh("git rev-parse HEAD^"))
+	wantEqual(t, p.sh("git status --porcelain"), "M  a")
+
+	p.sh(`echo X=1 > .env; hook post-commit '[ -f w ] || { touch w; git add .env; git commit -qm env; }'`)
+	wantIn(t, strings.Join(p.close("Did more").Warnings, "\n"), "before you push: a git hook added .env")
+}
+
+func TestStagedSecretIsHeldBackWhateverTheDiskHolds(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`echo $TOKEN >> a; echo $TOKEN >> b; git add a b
+		git update-index --assume-unchanged a; echo a > a; git update-index --skip-worktree b; rm b`)
+	wantIn(t, p.close("Did things").Message, "Committed", "Held back 2 files: a, b")
+	wantEqual(t, p.sh("git grep -l $TOKEN HEAD || true"), "")
+}
+
+func TestBranchNameIsRedacted(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"git checkout -qb try/$TOKEN")
+	wantEqual(t, p.record(p.close("Did things").Record).Branch, "try/[REDACTED]")
 }
 
 func TestSlowHookIsStoppedInTimeToSaySo(t *testing.T) {

@@ -47,7 +47,9 @@ type closing struct {
 	attempt attempt
 	// repeated is whether an earlier call began this close, and saved whether it wrote the record.
 	repeated, saved bool
-	record          record.Record
+	// cured is whether all that has changed since that call is what it held back.
+	cured  bool
+	record record.Record
 
 	result endResult
 }
@@ -129,7 +131,9 @@ func (c *closing) identify(ctx context.Context) (err error) {
 func (c *closing) movedOn() bool {
 	switch {
 	case c.attempt.Outcome == finished:
-		return c.attempt.Left != c.fingerprint(c.record.Base, nil)
+		changed := c.attempt.Left != c.fingerprint(c.record.Base, nil)
+		c.cured = changed && c.attempt.Rest == c.fingerprint(c.record.Base, c.attempt.Curable)
+		return changed && !c.cured
 	case c.attempt.Outcome == uncommitted && c.status != nil && c.attempt.Head != c.record.Base:
 		// The user has committed, perhaps the record too.
 		paths := c.status.Paths()
@@ -138,15 +142,15 @@ func (c *closing) movedOn() bool {
 	return false
 }
 
-// fingerprint sums up HEAD and the user's uncommitted files, less those just committed.
-func (c *closing) fingerprint(head string, committed []string) string {
+// fingerprint sums up HEAD and the user's uncommitted files, less the exceptions.
+func (c *closing) fingerprint(head string, except []string) string {
 	state := []string{head}
 	if c.status == nil {
 		return hashOf(state)
 	}
-	committed = slices.Sorted(slices.Values(committed))
+	except = slices.Sorted(slices.Values(except))
 	for _, path := range c.status.Paths() {
-		if _, gone := slices.BinarySearch(committed, path); gone || c.isOwn(path) {
+		if _, excepted := slices.BinarySearch(except, path); excepted || c.isOwn(path) {
 			continue
 		}
 		state = append(state, path)
@@ -221,9 +225,22 @@ func (c *closing) complete(ctx context.Context) error {
 	if err := c.call.Publish(c.entry()); err != nil {
 		return err
 	}
-	c.attempt.Outcome, c.attempt.Head = outcome, c.head(ctx).Commit
-	c.attempt.Left = c.fingerprint(c.attempt.Head, c.result.Git.Files)
-	return c.journal.note(ctx, c.key, c.attempt)
+	return c.noteOutcome(ctx, outcome)
+}
+
+// noteOutcome puts in the journal how the close ended, and the working tree that it left.
+func (c *closing) noteOutcome(ctx context.Context, ended outcome) error {
+	a, git := c.attempt, c.result.Git
+	a.Outcome, a.Head, a.Curable, a.Rest = ended, c.head(ctx).Commit, nil, ""
+	a.Left = c.fingerprint(a.Head, git.Files)
+	if len(git.HeldBack) > 0 {
+		a.Curable = []string{".gitignore"}
+		for _, held := range git.HeldBack {
+			a.Curable = append(a.Curable, held.Path)
+		}
+		a.Rest = c.fingerprint(a.Head, slices.Concat(git.Files, a.Curable))
+	}
+	return c.journal.note(ctx, c.key, a)
 }
 
 // writtenBeforeCut finds the views that a killed call changed and could not note.

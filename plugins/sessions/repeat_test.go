@@ -104,7 +104,7 @@ func killDuring(t *testing.T, script, scope string, wait func(p *project)) {
 	go func() { ended <- victim.Call(t.Context(), endTool, in, nil) }()
 	wait(p)
 	victim.Kill()
-	<-ended
+	_ = <-ended // it fails, unless the close was over before the kill
 
 	p.running = nil
 	p.sh("rm -f .git/hooks/*")
@@ -153,4 +153,15 @@ func TestKilledCloseIsCompletedByARepeat(t *testing.T) {
 			killDuring(t, "", commitAll, func(*project) { time.Sleep(delay) })
 		})
 	}
+}
+
+func TestRepeatCommitsWhatWasHeldBackAndCured(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"echo $TOKEN >> a; echo X=1 > .env")
+	wantEqual(t, len(p.close("WIP").Git.HeldBack), 2)
+	p.sh("echo clean > a")
+	wantEqual(t, p.close("WIP").Git.Files, []string{"a"})
+	p.sh("echo .env > .gitignore")
+	wantEqual(t, p.close("WIP").Git.Files, []string{".gitignore"})
+	p.wantSessions(1)
 }

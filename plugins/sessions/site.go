@@ -51,12 +51,13 @@ func (s *site) insideClose() bool { return s.repo != nil && s.repo.InsideCommit(
 
 var errInsideClose = errors.New("a git hook of a closing commit cannot close another session; remove that call from the hook")
 
-// head is zero where git cannot say.
+// head is for a record, and is zero where git cannot say.
 func (s *site) head(ctx context.Context) gitrepo.Head {
 	if s.repo == nil {
 		return gitrepo.Head{}
 	}
 	head, _ := s.repo.Head(ctx) // the commit reports the same fault
+	head.Branch = new(redactor).text(head.Branch)
 	return head
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +21,7 @@ type Made struct {
 	Warnings []string
 }
 
-// tidyTime bounds the steps after `git commit`, which a cancellation must not skip.
+// tidyTime is what a cancellation leaves to the steps after `git commit`, which it must not skip.
 const tidyTime = 3 * time.Second
 
 // Commit makes the commit, with the user's hooks and signing. It is staged in a
@@ -49,31 +48,50 @@ func (p *Plan) Commit(ctx context.Context, message string) (Made, error) {
 		return Made{}, err
 	}
 	_, failure := r.run(ctx, command{args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, input: message, env: index.env()})
+	return p.conclude(ctx, index, message, failure)
+}
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTime)
+// conclude finds out what `git commit` and the hooks did, and brings the index up to it.
+func (p *Plan) conclude(call context.Context, index *indexCopy, message string, failure error) (Made, error) {
+	r := p.repo
+	ctx, cancel := tidying(call)
 	defer cancel()
 	head, err := r.Head(ctx)
 	if err != nil {
 		return Made{}, errors.Join(failure, err)
 	}
-	if failure != nil && !p.madeAnyway(ctx, head, message) {
+	if failure != nil && (head == p.head || p.find(ctx, message) == "") { // else only a post-commit hook hung
 		return Made{}, p.explain(ctx, index, failure)
 	}
+	changes, err := r.difference(ctx, p.head.Commit, head.Commit)
+	made := Made{Hash: head.Commit}
+	for _, c := range changes {
+		made.Files = append(made.Files, r.local(c))
+	}
+	if unplanned := p.unplanned(changes); len(unplanned) > 0 {
+		made.Hash = cmp.Or(p.find(ctx, message), head.Commit)
+		objection := p.review(ctx, changes, unplanned)
+		if objection != nil && made.Hash == head.Commit && p.takeBack(call, head) == nil {
+			return Made{}, fmt.Errorf("the commit was taken back: %w", objection)
+		} else if objection != nil {
+			made.Warnings = append(made.Warnings, "Mend the commit before you push: "+objection.Error()+".")
+		}
+	}
 	// The copy is all that the index should be, unless staged work was set aside.
-	adopted := len(p.setAside) == 0 && index.adopt()
-	made, entries, err := r.describe(ctx, head.Commit)
-	if err == nil && !adopted {
-		err = r.updateIndex(ctx, append(p.reverted(entries), entries...))
+	if adopted := len(p.setAside) == 0 && index.adopt(); err == nil && !adopted {
+		err = r.updateIndex(ctx, append(p.reverted(changes), storedEntries(changes)...))
 	}
 	if err != nil {
 		made.Warnings = append(made.Warnings, staleIndex(err))
 	}
-	for _, held := range p.HeldBack {
-		if slices.Contains(made.Files, held.Path) {
-			made.Warnings = append(made.Warnings, fmt.Sprintf("A git hook added %s to the commit, though %s. Take it out before you push.", held.Path, held.Reason))
-		}
-	}
 	return made, nil
+}
+
+// tidying returns a context that ends tidyTime after the call's.
+func tidying(call context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(call))
+	stop := context.AfterFunc(call, func() { time.AfterFunc(tidyTime, cancel) })
+	return ctx, func() { stop(); cancel() }
 }
 
 // Rehearse returns the error that Commit would meet before it reached the hooks.
@@ -113,12 +131,7 @@ func (p *Plan) stage(ctx context.Context, index *indexCopy) error {
 func (p *Plan) unstageUnchecked(ctx context.Context, index *indexCopy) error {
 	var entries []entry
 	p.taken = slices.DeleteFunc(p.taken, func(c change) bool {
-		before := p.checked[c.head.path]
-		if before == nil || before.IsDir() {
-			return false
-		}
-		now, err := os.Lstat(p.repo.onDisk(c.head.path))
-		if err != nil || now.Size() == before.Size() && now.ModTime().Equal(before.ModTime()) {
+		if before := p.checked[c.head.path]; before == nil || before.IsDir() || p.unchanged(c.head.path) {
 			return false
 		}
 		p.holdBack(c, "it changed while the commit was being made")
@@ -128,13 +141,16 @@ func (p *Plan) unstageUnchecked(ctx context.Context, index *indexCopy) error {
 	return p.repo.setEntries(ctx, entries, index.env())
 }
 
-// madeAnyway reports whether git failed only after committing, as when a post-commit hook hangs.
-func (p *Plan) madeAnyway(ctx context.Context, head Head, message string) bool {
-	if head == p.head {
-		return false
+// find returns the commit that was made of message, or "". A post-commit hook may have made others since.
+func (p *Plan) find(ctx context.Context, message string) string {
+	const mostByHooks = 10
+	commits, _ := p.repo.Log(ctx, Range{After: p.head.Commit, Limit: mostByHooks})
+	for _, commit := range commits {
+		if commit.Session != "" && strings.Contains(message, Trailer+commit.Session) {
+			return commit.Hash
+		}
 	}
-	commits, _ := p.repo.Log(ctx, Range{Limit: 1})
-	return len(commits) == 1 && commits[0].Session != "" && strings.Contains(message, Trailer+commits[0].Session)
+	return ""
 }
 
 // explain tells an empty commit, which git reports as a failure, from a refused one.
@@ -147,11 +163,11 @@ func (p *Plan) explain(ctx context.Context, index *indexCopy, failure error) err
 }
 
 // reverted lists the paths that were staged and then changed back on disk, so
-// that the commit, whose entries are given, does not mention them.
-func (p *Plan) reverted(committed []entry) []entry {
+// that the commit, whose changes are given, does not mention them.
+func (p *Plan) reverted(committed []change) []entry {
 	mentioned := map[string]bool{}
-	for _, e := range committed {
-		mentioned[e.path] = true
+	for _, c := range committed {
+		mentioned[c.head.path] = true
 	}
 	var entries []entry
 	for _, c := range p.taken {
@@ -162,18 +178,33 @@ func (p *Plan) reverted(committed []entry) []entry {
 	return entries
 }
 
-// describe lists what a commit changed.
-func (r *Repo) describe(ctx context.Context, commit string) (Made, []entry, error) {
-	made := Made{Hash: commit}
-	out, err := r.run(ctx, command{args: []string{"diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none", commit, "--"}})
-	var entries []entry
+// difference lists the changes from one commit to another. Without from, it
+// goes by the parent of to, if that has one.
+func (r *Repo) difference(ctx context.Context, from, to string) ([]change, error) {
+	args := []string{"diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--ignore-submodules=none"}
+	if from != "" {
+		args = append(args, from)
+	}
+	out, err := r.run(ctx, command{args: append(args, to, "--")})
+	var changes []change
 	for pair := range slices.Chunk(splitTerminated(out), 2) {
-		if fields := strings.Fields(pair[0]); len(fields) == 5 && len(pair) == 2 {
-			entries = append(entries, entry{mode: fields[1], object: fields[3], path: pair[1]})
-			made.Files = append(made.Files, strings.TrimPrefix(pair[1], r.prefix))
+		if fields := strings.Fields(strings.TrimPrefix(pair[0], ":")); len(fields) == 5 && len(pair) == 2 {
+			changes = append(changes, change{
+				head:   entry{mode: fields[0], object: fields[2], path: pair[1]},
+				stored: entry{mode: fields[1], object: fields[3], path: pair[1]},
+				gone:   fields[1] == modeAbsent,
+			})
 		}
 	}
-	return made, entries, err
+	return changes, err
+}
+
+func storedEntries(changes []change) []entry {
+	entries := make([]entry, len(changes))
+	for i, c := range changes {
+		entries[i] = c.stored
+	}
+	return entries
 }
 
 // Settle finishes a Commit that was cut off after git had made the commit: if
@@ -182,9 +213,9 @@ func (r *Repo) Settle(ctx context.Context, commit string) []string {
 	r.removeLeftovers()
 	head, err := r.Head(ctx)
 	if err == nil && head.Commit == commit {
-		var entries []entry
-		if _, entries, err = r.describe(ctx, commit); err == nil {
-			err = r.updateIndex(ctx, entries)
+		var changes []change
+		if changes, err = r.difference(ctx, "", commit); err == nil {
+			err = r.updateIndex(ctx, storedEntries(changes))
 		}
 	}
 	if err != nil {

@@ -48,21 +48,15 @@ func (r *Repo) newGuard(ctx context.Context, changes []change) (*guard, error) {
 			objects = append(objects, c.head.object)
 		}
 	}
-	if len(objects) == 0 {
-		return g, nil
-	}
-	reader, writer := io.Pipe()
-	defer reader.Close()
-	go func() {
-		_, err := r.run(ctx, command{args: []string{"cat-file", "--batch", "--buffer"}, input: strings.Join(objects, "\n") + "\n", output: writer})
-		writer.CloseWithError(err)
-	}()
-	batch := bufio.NewReader(reader)
-	for _, object := range objects {
-		var err error
-		if g.committed[object], err = g.readBlob(batch); err != nil {
-			return nil, fmt.Errorf("read the committed file %s: %w", object, err)
+	err := r.readBlobs(ctx, objects, func(i int, size int64, text string) {
+		b := blob{size: size, lines: lineSet{}}
+		for line := range strings.Lines(text) {
+			b.lines[g.hash(line)] = true
 		}
+		g.committed[objects[i]] = b
+	})
+	if err != nil {
+		return nil, err
 	}
 	for _, c := range changes {
 		if old, ok := g.committed[c.head.object]; ok && c.gone {
@@ -75,23 +69,39 @@ func (r *Repo) newGuard(ctx context.Context, changes []change) (*guard, error) {
 	return g, nil
 }
 
+// readBlobs shows visit each of the objects, with its text as readText gives it.
+func (r *Repo) readBlobs(ctx context.Context, objects []string, visit func(i int, size int64, text string)) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() {
+		_, err := r.run(ctx, command{args: []string{"cat-file", "--batch", "--buffer"}, input: strings.Join(objects, "\n") + "\n", output: writer})
+		writer.CloseWithError(err)
+	}()
+	batch := bufio.NewReader(reader)
+	for i, object := range objects {
+		size, text, err := readBlob(batch)
+		if err != nil {
+			return fmt.Errorf("read git's object %s: %w", object, err)
+		}
+		visit(i, size, text)
+	}
+	return nil
+}
+
 // readBlob reads one object of `git cat-file --batch`.
-func (g *guard) readBlob(batch *bufio.Reader) (blob, error) {
+func readBlob(batch *bufio.Reader) (size int64, text string, err error) {
 	var object, kind string
-	b := blob{lines: lineSet{}}
-	if _, err := fmt.Fscanln(batch, &object, &kind, &b.size); err != nil {
-		return b, err
+	if _, err := fmt.Fscanln(batch, &object, &kind, &size); err != nil {
+		return 0, "", err
 	}
-	content := io.LimitReader(batch, b.size+1) // and the line end after it
-	text, err := readText(content)
-	if err != nil {
-		return b, err
+	content := io.LimitReader(batch, size+1) // and the line end after it
+	if text, err = readText(content); err == nil {
+		_, err = io.Copy(io.Discard, content)
 	}
-	for line := range strings.Lines(text) {
-		b.lines[g.hash(line)] = true
-	}
-	_, err = io.Copy(io.Discard, content)
-	return b, err
+	return size, text, err
 }
 
 // readText reads a little past safefile.MaxSize at most, and gives "" for binary content.
@@ -109,7 +119,6 @@ func (g *guard) hash(line string) uint64 { return maphash.String(g.seed, strings
 
 // objection says why the file, described by info, must be held back, or is "".
 func (g *guard) objection(ctx context.Context, c change, info fs.FileInfo) string {
-	isNew := c.head.mode == modeAbsent
 	switch {
 	case info.IsDir():
 		nested := &Repo{top: g.repo.onDisk(c.head.path)}
@@ -121,35 +130,53 @@ func (g *guard) objection(ctx context.Context, c change, info fs.FileInfo) strin
 		return ""
 	case !info.Mode().IsRegular():
 		return "it is not a regular file"
+	}
+	return g.judge(c, info.Size(), func() (string, error) {
+		file, err := os.Open(g.repo.onDisk(c.head.path))
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		return readText(file)
+	})
+}
+
+// storedObjections is objection, by path, for changes whose stored entry is a
+// file. It goes by that entry, whatever is on disk.
+func (g *guard) storedObjections(ctx context.Context, changes []change) (map[string]string, error) {
+	objects := make([]string, len(changes))
+	for i, c := range changes {
+		objects[i] = c.stored.object
+	}
+	reasons := map[string]string{}
+	return reasons, g.repo.readBlobs(ctx, objects, func(i int, size int64, text string) {
+		reasons[changes[i].head.path] = g.judge(changes[i], size, func() (string, error) { return text, nil })
+	})
+}
+
+// judge says why a file must be held back, or is "".
+func (g *guard) judge(c change, size int64, read func() (string, error)) string {
+	switch isNew := c.head.mode == modeAbsent; {
 	case isNew && secrets.IsCredentialFile(c.head.path):
 		return "it is a new credential file; add it to .gitignore"
-	case isNew && info.Size() > maxNewFile && !g.deletedSizes[info.Size()]:
+	case isNew && size > maxNewFile && !g.deletedSizes[size]:
 		return "it is a new file over 10 MiB"
 	}
-	added, err := g.addedLines(c)
+	text, err := read()
+	if len(text) > safefile.MaxSize {
+		err = errors.New("it is text over 64 MiB")
+	}
 	if err != nil {
 		return "it could not be checked for secrets: " + err.Error()
 	}
-	if rule := secrets.InFile(c.head.path, added); rule != "" {
+	if rule := secrets.InFile(c.head.path, g.addedLines(c, text)); rule != "" {
 		return "it adds a secret (" + rule + ")"
 	}
 	return ""
 }
 
 // addedLines compares lines itself, as attributes can make `git diff` hide them.
-func (g *guard) addedLines(c change) (string, error) {
-	file, err := os.Open(g.repo.onDisk(c.head.path))
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := readText(file)
-	if err != nil {
-		return "", err
-	}
-	if len(text) > safefile.MaxSize {
-		return "", errors.New("it is text over 64 MiB")
-	}
+func (g *guard) addedLines(c change, text string) string {
 	old := g.committed[c.head.object].lines
 	var added strings.Builder
 	for line := range strings.Lines(text) {
@@ -158,7 +185,7 @@ func (g *guard) addedLines(c change) (string, error) {
 			added.WriteString(line)
 		}
 	}
-	return added.String(), nil
+	return added.String()
 }
 
 func isKeyBoundary(line string) bool {

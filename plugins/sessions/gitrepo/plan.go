@@ -33,7 +33,7 @@ type Plan struct {
 var unfinished = [][2]string{
 	{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase or `git am`"}, {"MERGE_HEAD", "a merge"},
 	{"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"}, {"sequencer", "a cherry-pick or revert"},
-	{"BISECT_LOG", "a bisect"},
+	{"BISECT_LOG", "a bisect"}, {"SQUASH_MSG", "a squash merge"},
 }
 
 // Busy returns an error that names the operation under way, such as a merge, if there is one.
@@ -86,11 +86,16 @@ func (s *Status) Plan(ctx context.Context, wanted func(path string) bool) (*Plan
 	if err != nil {
 		return nil, err
 	}
+	// What is staged goes in as it is, and git can be told to overlook that the disk differs.
+	staged, err := g.storedObjections(ctx, slices.DeleteFunc(slices.Clone(candidates), func(c change) bool { return c.unstaged || !c.stored.isFile() }))
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range candidates {
 		if ctx.Err() != nil {
 			return nil, fmt.Errorf("checking %d changed files for secrets was stopped: %w", len(candidates), context.Cause(ctx))
 		}
-		p.check(ctx, g, c)
+		p.check(ctx, g, c, staged)
 	}
 	return p, nil
 }
@@ -102,26 +107,36 @@ func (r *Repo) changesOutside(ctx context.Context) ([]change, error) {
 	return r.changes(ctx, "--untracked-files=no", "--", ".", ":(exclude,literal)"+r.prefix)
 }
 
-func (p *Plan) check(ctx context.Context, g *guard, c change) {
+func (p *Plan) check(ctx context.Context, g *guard, c change, staged map[string]string) {
+	reason, judged := staged[c.head.path]
 	if !c.gone {
 		info, err := os.Lstat(p.repo.onDisk(c.head.path))
-		reason := ""
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // a temporary file, or one outside a sparse checkout
 		case err != nil:
 			reason = "it could not be read: " + err.Error()
+		case judged:
+			p.checked[c.head.path] = info
 		default:
 			reason, p.checked[c.head.path] = g.objection(ctx, c, info), info
 		}
-		if reason != "" {
-			p.holdBack(c, reason)
-			return
-		}
+	}
+	if reason != "" {
+		p.holdBack(c, reason)
+		return
 	}
 	p.taken = append(p.taken, c)
 }
 
+// unchanged reports whether the guard has read the file as it is now.
+func (p *Plan) unchanged(path string) bool {
+	before := p.checked[path]
+	now, err := os.Lstat(p.repo.onDisk(path))
+	return before != nil && err == nil && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
+}
+
 func (p *Plan) holdBack(c change, reason string) {
+	delete(p.checked, c.head.path)
 	p.HeldBack = append(p.HeldBack, HeldBack{Path: p.repo.local(c), Reason: reason})
 	if c.staged {
 		p.setAside = append(p.setAside, c)
@@ -136,7 +151,9 @@ func (p *Plan) Add(paths ...string) {
 			continue
 		}
 		path := p.repo.prefix + name
-		delete(p.checked, path)
+		if info, err := os.Lstat(p.repo.onDisk(path)); err == nil {
+			p.checked[path] = info
+		}
 		if i := slices.IndexFunc(p.taken, func(c change) bool { return c.head.path == path }); i >= 0 {
 			p.taken[i].unstaged, p.taken[i].gone = true, false
 		} else {

@@ -23,10 +23,14 @@ const (
 // entry is a path, from the top of the working tree, as a tree or the index holds it.
 type entry struct{ mode, object, path string }
 
+func (e entry) isFile() bool { return strings.HasPrefix(e.mode, "100") }
+
 // change is a path that differs between HEAD, the index and the disk.
 type change struct {
 	// head has modeAbsent for a new file.
 	head entry
+	// stored is what the index, or a new commit, has in its place.
+	stored entry
 	// staged: the index differs from HEAD. unstaged: the disk differs from the index.
 	staged, unstaged bool
 	// gone means that `git add -A` would leave the path out of the index.
@@ -95,6 +99,7 @@ func parseStatus(out string) ([]change, error) {
 			index, disk := fields[0][0], fields[0][1]
 			c = change{
 				head:   entry{mode: fields[2], object: fields[5], path: fields[7]},
+				stored: entry{mode: fields[3], object: fields[6], path: fields[7]},
 				staged: index != '.', unstaged: disk != '.', gone: disk == 'D' || index == 'D' && disk == '.',
 			}
 		case kind == "u" && strings.Count(rest, " ") >= 9:

@@ -1,0 +1,43 @@
+package gitrepo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// unplanned picks from a commit's changes the files that the guard has not
+// passed as they are, which a hook has staged or rewritten.
+func (p *Plan) unplanned(committed []change) []change {
+	return slices.DeleteFunc(slices.Clone(committed), func(c change) bool { return !c.stored.isFile() || p.unchanged(c.head.path) })
+}
+
+// review returns an error if the guard would have held back one of the unplanned files.
+func (p *Plan) review(ctx context.Context, committed, unplanned []change) error {
+	var reasons map[string]string
+	g, err := p.repo.newGuard(ctx, committed)
+	if err == nil {
+		reasons, err = g.storedObjections(ctx, unplanned)
+	}
+	if err != nil {
+		return fmt.Errorf("what a git hook added could not be checked for secrets: %w", err)
+	}
+	for _, c := range unplanned {
+		if reason := reasons[c.head.path]; reason != "" {
+			return fmt.Errorf("a git hook added %s, though %s", p.repo.local(c), reason)
+		}
+	}
+	return nil
+}
+
+// takeBack moves HEAD from made to its parent, unless it has moved on.
+func (p *Plan) takeBack(call context.Context, made Head) error {
+	ctx, cancel := tidying(call)
+	defer cancel()
+	move := []string{"HEAD", made.Commit + "^", made.Commit}
+	if p.head.Commit == "" {
+		move = []string{"-d", "HEAD", made.Commit}
+	}
+	_, err := p.repo.run(ctx, command{args: append([]string{"update-ref", "-m", "carryover: take back the closing commit"}, move...)})
+	return err
+}
