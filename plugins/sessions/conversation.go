@@ -3,11 +3,12 @@ package sessions
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/digest"
 	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/plugins/sessions/brief"
 	"github.com/carryover/carryover/plugins/sessions/record"
 )
 
@@ -29,6 +30,9 @@ func (s *site) readConversation(ctx context.Context, h history, contents bool) (
 	if errors.Is(err, transcript.ErrNone) {
 		return conversation{}, nil
 	} else if err != nil {
+		return conversation{}, err
+	}
+	if calling, err := s.mayBeCalling(ctx, t); !calling {
 		return conversation{}, err
 	}
 	end, err := t.End()
@@ -62,9 +66,34 @@ func (s *site) readConversation(ctx context.Context, h history, contents bool) (
 	return c, nil
 }
 
+const closeCommand = `carryover\S*(?: \S+)*? (?:end|call)\b`
+
+// mayBeCalling reports whether the one active session can have made this call.
+// A close that claimed another's would hide its work from the next brief. One
+// that its client has stopped calls nothing, and the command may have been run
+// by anyone, so it must be seen in the transcript.
+func (s *site) mayBeCalling(ctx context.Context, t transcript.Transcript) (bool, error) {
+	const tail = 256 << 10
+	closes := regexp.MustCompile(closeCommand)
+	var running, stopped bool
+	err := t.Read(ctx, transcript.Span{Tail: tail}, func(event transcript.Event) {
+		switch event.Kind {
+		case transcript.Person, transcript.Agent, transcript.Error:
+			running, stopped = false, event.Kind == transcript.Error
+		case transcript.ToolCall, transcript.ToolResult:
+			if stopped = false; closes.MatchString(event.Command) {
+				running = event.Kind == transcript.ToolCall
+			}
+		}
+	})
+	return err == nil && !stopped && (running || s.call.Client == t.Client), err
+}
+
 // withTasks adds to a record's next steps the tasks that it neither lists nor finishes.
 func withTasks(r record.Record, tasks []string) []string {
-	steps, done := r.NextSteps, digest.NewProgress(r.Accomplishments...)
+	var done brief.Done
+	done.Add(r.Accomplishments...)
+	steps := r.NextSteps
 	for _, task := range tasks {
 		listed := slices.ContainsFunc(steps, func(step string) bool { return strings.EqualFold(step, task) })
 		if !listed && !done.Finishes(task) {

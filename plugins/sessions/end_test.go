@@ -175,39 +175,24 @@ func TestRecordsFolderMayNotLeaveTheWorkspace(t *testing.T) {
 	wantEqual(t, p.sh("ls -A . ~/elsewhere | grep -c '\\.md' || true"), "0")
 }
 
-// writeClaudeLog appends to a Claude Code transcript one successful call of a tool.
-func (p *project) writeClaudeLog(session, tool, input string) {
-	p.t.Helper()
-	workspace := p.plugin().Workspace
-	folder := filepath.Join(p.home, ".claude", "projects", regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(workspace, "-"))
-	id := record.NewID()
-	line := func(kind, content string) string {
-		return fmt.Sprintf(`{"type":%q,"sessionId":%q,"cwd":%q,"message":{"role":%[1]q,"content":[%[4]s]}}`+"\n", kind, session, workspace, content)
-	}
-	lines := line("user", `{"type":"text","text":"Go on"}`) +
-		line("assistant", fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":%s}`, id, tool, strings.ReplaceAll(input, "$W", workspace))) +
-		line("user", fmt.Sprintf(`{"type":"tool_result","tool_use_id":%q,"content":"ok"}`, id))
-	p.sh(fmt.Sprintf("mkdir -p '%s'; cat >> '%[1]s/%s.jsonl' <<'END'\n%sEND", folder, session, lines))
-}
-
 func TestCloseUsesTheCallersTranscript(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "")
 	p.options.Client = "claude-code"
-	p.writeClaudeLog("one", "TodoWrite",
-		`{"todos":[{"content":"Write the parser","status":"completed"},{"content":"Add CSV export","status":"in_progress"},{"content":"Document the flags","status":"pending"}]}`)
-	p.writeClaudeLog("one", "Write", `{"file_path":"$W/src/parser.go","content":"x"}`)
-	p.writeClaudeLog("one", "Write", `{"file_path":"/elsewhere/x.go","content":"x"}`)
+	p.chat("one", person("Go on"), tool("TodoWrite",
+		`{"todos":[{"content":"Write the parser","status":"completed"},{"content":"Add CSV export","status":"in_progress"},{"content":"Document the flags","status":"pending"}]}`))
+	p.chat("one", person("Go on"), tool("Write", `{"file_path":"$W/src/parser.go","content":"x"}`))
+	p.chat("one", person("Go on"), tool("Write", `{"file_path":"/elsewhere/x.go","content":"x"}`))
 	first := p.record(p.close("Added CSV export").Record)
 	wantEqual(t, first.NextSteps, []string{"Document the flags"})
 	wantEqual(t, first.FilesChanged, []string{"src/parser.go"})
 	wantEqual(t, fmt.Sprint(first.Transcript), "{claude-code one "+p.sh("cat ~/.claude/projects/*/one.jsonl | wc -c | tr -d ' '")+"}")
 
-	p.writeClaudeLog("one", "Write", `{"file_path":"$W/later.go","content":"x"}`)
+	p.chat("one", person("Go on"), tool("Write", `{"file_path":"$W/later.go","content":"x"}`))
 	second := p.end(endInput{Summary: "More", NextSteps: []string{"Mine"}})
 	wantEqual(t, append(second.Summary.NextSteps, second.Summary.FilesChanged...), []string{"Mine", "later.go"})
 
-	p.writeClaudeLog("two", "Write", `{"file_path":"$W/other.go","content":"x"}`)
+	p.chat("two", person("Go on"), tool("Write", `{"file_path":"$W/other.go","content":"x"}`))
 	unsure := p.close("Yet more")
 	wantIn(t, strings.Join(unsure.Warnings, "\n"), "Nothing was taken from a transcript")
 	wantEqual(t, p.record(unsure.Record).Transcript, record.Transcript{})

@@ -82,8 +82,8 @@ func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Req
 	if err != nil {
 		return brief.Brief{}, err
 	}
-	request.Workspace, request.Repo, request.Open, request.IsOwn = s.root, s.repo, call.Open, call.Settings.isOwn(s.root)
-	request.Transcripts, request.Now = call.Transcripts, time.Now()
+	request.Workspace, request.Repo, request.Open, request.IsOwn = s.root, s.repo, call.Open, call.Settings.isOwn
+	request.Transcripts, request.Prompts, request.Now = call.Transcripts, resumePrompt.Text+"\n"+closePrompt, time.Now()
 	for _, source := range call.Sources {
 		if source.Kind == summaryKind {
 			request.SummaryDirs = append(request.SummaryDirs, source.Path)

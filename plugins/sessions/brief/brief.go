@@ -19,8 +19,11 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// NoHistory is the whole brief of a workspace without a past.
-const NoHistory = "No earlier work is recorded for this workspace."
+// The whole brief of a workspace without a past, and of one whose past cannot be read.
+const (
+	noHistory  = "No earlier work is recorded for this workspace.\n"
+	unreadable = "This workspace's earlier work could not be read; the warnings of resume_session say why.\n"
+)
 
 // Request says whose past to tell, and in how much room.
 type Request struct {
@@ -29,8 +32,10 @@ type Request struct {
 	Repo *gitrepo.Repo
 	// Open opens a folder by its absolute path.
 	Open func(dir string) (*safefile.Root, error)
-	// IsOwn tells the files that Carryover writes, which are not news.
-	IsOwn func(path string) bool
+	// IsOwn returns a test for the files that Carryover writes in a workspace, which are not news.
+	IsOwn func(workspace *safefile.Root) func(path string) bool
+	// Prompts is the text of Carryover's own prompts, which some clients log as the person's.
+	Prompts string
 	// SummaryDirs hold exported summaries, and are absolute or relative to the workspace.
 	SummaryDirs []string
 
@@ -70,30 +75,36 @@ type session struct {
 
 	// goal and latest are what the person wanted, and summary how a close began.
 	goal, latest, summary, interruption string
-	steps, blockers, instructions       []string
-	decisions, deadEnds, done, files    []string
+	// topic stands for the goal of a conversation that left nothing to do.
+	topic                            string
+	steps, blockers, instructions    []string
+	decisions, deadEnds, done, files []string
 }
 
 func (s session) empty() bool {
-	return s.goal+s.summary == "" && len(s.steps)+len(s.blockers)+len(s.instructions)+len(s.decisions)+len(s.deadEnds)+len(s.done)+len(s.files) == 0
+	return s.goal+s.summary+s.topic == "" && len(s.steps)+len(s.blockers)+len(s.instructions)+len(s.decisions)+len(s.deadEnds)+len(s.done)+len(s.files) == 0
 }
 
 // Write makes the brief. A source that cannot be read costs only itself.
 func Write(ctx context.Context, request Request) Brief {
 	tokens.Preload()
 	secrets.Preload()
-	request.Workspace = request.home()
-	past := request.gather(ctx)
-	if len(past.sessions) == 0 && request.Repo != nil && request.Repo.Top() != request.Workspace.Dir() {
+	home := request.home()
+	past := request.from(ctx, home).gather(ctx)
+	if len(past.sessions) == 0 && request.Repo != nil && request.Repo.Top() != home.Dir() {
 		if top, err := request.Open(request.Repo.Top()); err == nil {
-			request.Workspace = top
-			past = request.gather(ctx)
+			home, past = top, request.from(ctx, top).gather(ctx)
 		}
 	}
-	brief := Brief{Text: NoHistory, Problems: cleanAll(past.problems[:min(len(past.problems), mostProblems)])}
+	if home.Dir() != request.Workspace.Dir() {
+		past.above = home.Dir()
+	}
+	brief := Brief{Text: noHistory, Problems: cleanAll(past.problems[:min(len(past.problems), mostProblems)])}
 	if len(past.sessions) > 0 {
 		past.reconcile()
 		brief.Text, brief.Sources = past.write(request.Budget, request.Now)
+	} else if len(past.problems) > 0 {
+		brief.Text = unreadable
 	}
 	return brief
 }
@@ -117,10 +128,23 @@ func (r Request) home() *safefile.Root {
 	return r.Workspace
 }
 
+// from returns the request for a folder above the workspace, of which git sees more.
+func (r Request) from(ctx context.Context, home *safefile.Root) Request {
+	if home.Dir() != r.Workspace.Dir() {
+		r.Repo, _ = gitrepo.Open(ctx, home.Dir()) // the brief can do without
+	}
+	r.Workspace = home
+	return r
+}
+
 // history is everything that the brief may draw on.
 type history struct {
 	// sessions run from new to old.
 	sessions []session
+	// untold is what the records that are not among the sessions finished, from new to old.
+	untold []finishedWork
+	// above is the folder that the paths are relative to, if it is not the workspace.
+	above    string
 	git      gitState
 	problems []string
 }
@@ -132,10 +156,10 @@ func (r Request) gather(ctx context.Context) *history {
 	var work sync.WaitGroup
 	if r.Repo != nil {
 		h.git.readHead(gitCtx, r.Repo)
-		work.Go(func() { h.git.readStatus(gitCtx, r.Repo, r.IsOwn) })
+		work.Go(func() { h.git.readStatus(gitCtx, r.Repo, r.IsOwn(r.Workspace)) })
 	}
 	records := r.readRecords(h.git.head.Branch)
-	h.sessions, h.problems = records.sessions, records.problems
+	h.sessions, h.untold, h.problems = records.sessions, records.untold, records.problems
 	if r.Repo != nil && records.last != nil {
 		work.Go(func() { h.git.readCommits(gitCtx, r.Repo, *records.last) })
 	}
@@ -158,17 +182,7 @@ func (r Request) gather(ctx context.Context) *history {
 // reconcile removes what later work has finished, overturned or said again,
 // and then puts this branch's sessions first.
 func (h *history) reconcile() {
-	var progress digest.Progress
-	commits := h.git.commits
-	for i := range h.sessions {
-		s := &h.sessions[i]
-		for ; len(commits) > 0 && commits[0].Time.Unix() >= s.at.Unix(); commits = commits[1:] {
-			progress.Add(commits[0].Subject)
-		}
-		s.steps = slices.DeleteFunc(first(s.steps), progress.Finishes)
-		s.blockers = slices.DeleteFunc(first(s.blockers), progress.Finishes)
-		progress.Add(s.done[max(0, len(s.done)-mostItems):]...)
-	}
+	h.dropFinished()
 	h.dropOverturned()
 	slices.SortStableFunc(h.sessions, func(a, b session) int {
 		return cmp.Compare(min(len(a.otherBranch), 1), min(len(b.otherBranch), 1))
@@ -179,6 +193,45 @@ func (h *history) reconcile() {
 		s.steps, s.blockers = keep(s.steps, steps.Add), keep(s.blockers, blockers.Add)
 		s.instructions, s.deadEnds = keep(first(s.instructions), instructions.Add), keep(first(s.deadEnds), deadEnds.Add)
 	}
+}
+
+// finishedWork is an accomplishment or a commit's subject.
+type finishedWork struct {
+	at   time.Time
+	text string
+}
+
+func (h *history) dropFinished() {
+	later := h.untold
+	reverted := map[string]bool{}
+	for _, commit := range h.git.commits {
+		if subject, reverts := strings.CutPrefix(commit.Subject, `Revert "`); reverts || reverted[commit.Subject] {
+			reverted[strings.TrimSuffix(subject, `"`)] = true
+			continue
+		}
+		// Git counts whole seconds, and a tie goes to the commit.
+		later = append(later, finishedWork{commit.Time.Add(time.Second), commit.Subject})
+	}
+	slices.SortStableFunc(later, func(a, b finishedWork) int { return b.at.Compare(a.at) })
+	var done Done
+	for i := range h.sessions {
+		s := &h.sessions[i]
+		for ; len(later) > 0 && later[0].at.After(s.at); later = later[1:] {
+			done.Add(later[0].text)
+		}
+		hadSteps := len(s.steps) > 0
+		s.steps = slices.DeleteFunc(first(s.steps), func(step string) bool { return isFiller(step) || done.Finishes(step) })
+		s.blockers = slices.DeleteFunc(first(s.blockers), func(blocker string) bool { return isFiller(blocker) || done.progress.Finishes(blocker) })
+		if s.goal != "" && len(s.steps) == 0 && (hadSteps || done.Finishes(cmp.Or(s.latest, s.goal))) {
+			s.goal, s.latest, s.interruption = "", "", ""
+		}
+		done.Add(s.done[max(0, len(s.done)-mostItems):]...)
+	}
+}
+
+// isFiller tells the item that an agent gives in place of an empty list.
+func isFiller(item string) bool {
+	return slices.Contains([]string{"none", "n/a", "nothing", "no blockers"}, strings.ToLower(strings.Trim(item, " .")))
 }
 
 func (h *history) dropOverturned() {

@@ -16,8 +16,11 @@ import (
 const (
 	// recentSessions is how many closes of the branch are drawn on, and as many checkpoints.
 	recentSessions = 5
-	// otherBranchSessions is how many records of other branches are.
+	// otherBranchSessions is how many records of other branches are, unless
+	// more are needed to make up recentSessions.
 	otherBranchSessions = 2
+	// mostUntold is how many accomplishments of the other records are checked against open steps.
+	mostUntold = 200
 	// mostRecords is how many records are opened, however many there are.
 	mostRecords = 300
 	// mostSummary is how many bytes of a summary are searched for instructions.
@@ -29,6 +32,7 @@ type transcriptKey struct{ client, id string }
 // records is what the recent records say.
 type records struct {
 	sessions []session
+	untold   []finishedWork
 	// last is the branch's newest record, or else the newest of any.
 	last *record.Record
 	// reached is how far into each transcript a close has come. Closes before
@@ -74,7 +78,8 @@ func (r Request) recordFiles() (files []recordFile, problems []string) {
 func (r Request) readRecords(branch string) records {
 	files, problems := r.recordFiles()
 	all := records{reached: map[transcriptKey]int64{}, problems: problems}
-	onBranch, elsewhere := map[string]int{}, 0
+	onBranch := map[string]int{}
+	var elsewhere []record.Record
 	for _, file := range files[:min(len(files), mostRecords)] {
 		rec, err := record.Load(file.root, file.path)
 		if err != nil {
@@ -93,20 +98,39 @@ func (r Request) readRecords(branch string) records {
 		if all.last == nil || ours && len(onBranch) == 0 {
 			all.last = &rec
 		}
+		enough := onBranch[record.KindSession] == recentSessions
+		if enough && r.Now.Sub(rec.Time) > recentTranscripts {
+			break // No older close can concern a transcript that is read.
+		}
 		switch {
-		case onBranch[record.KindSession] == recentSessions:
-			if r.Now.Sub(rec.Time) > recentTranscripts {
-				return all // No older close can concern a transcript that is read.
-			}
+		case enough:
 		case ours && onBranch[rec.Kind] < recentSessions:
 			onBranch[rec.Kind]++
 			all.sessions = append(all.sessions, fromRecord(rec, ""))
-		case !ours && elsewhere < otherBranchSessions:
-			elsewhere++
+			continue
+		case !ours && len(elsewhere) < recentSessions:
+			elsewhere = append(elsewhere, rec)
+			continue
+		}
+		all.passOver(rec)
+	}
+	for i, rec := range elsewhere {
+		if i < max(otherBranchSessions, recentSessions-onBranch[record.KindSession]) {
 			all.sessions = append(all.sessions, fromRecord(rec, rec.Branch))
+		} else {
+			all.passOver(rec)
 		}
 	}
+	slices.SortStableFunc(all.untold, func(a, b finishedWork) int { return b.at.Compare(a.at) })
+	all.untold = all.untold[:min(len(all.untold), mostUntold)]
 	return all
+}
+
+// passOver notes what a record that gets no lines has finished.
+func (all *records) passOver(rec record.Record) {
+	for _, text := range first(rec.Accomplishments) {
+		all.untold = append(all.untold, finishedWork{rec.Time, text})
+	}
 }
 
 func fromRecord(rec record.Record, otherBranch string) session {
@@ -147,8 +171,15 @@ func fromSummary(text string) session {
 
 func fromDigest(d digest.Digest) session {
 	s := session{
-		goal: d.Objective, latest: d.Latest, interruption: d.Interruption, steps: d.Tasks, blockers: slices.Concat(d.Errors, d.Notes),
+		goal: d.Objective, latest: d.Latest, interruption: d.Interruption, steps: d.Tasks, blockers: d.Errors,
 		instructions: d.Instructions, decisions: wordings(d.Decisions), deadEnds: d.DeadEnds, done: d.Finished,
+	}
+	for _, note := range d.Notes {
+		if len(digest.Instructions(note)) > 0 {
+			s.instructions = append(s.instructions, note)
+		} else {
+			s.blockers = append(s.blockers, note)
+		}
 	}
 	for _, file := range slices.Backward(d.Files) {
 		if !file.Outside {

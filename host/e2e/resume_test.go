@@ -1,0 +1,67 @@
+package e2e
+
+import (
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/carryover/carryover/host/e2e/rig"
+)
+
+// resumeLimitedLog is the log of a Claude Code session that ran into its rate limit.
+func resumeLimitedLog(w *rig.World) (log string) {
+	add := func(role string, failed bool, block rig.Args) {
+		log += hookJSON(rig.Args{"type": role, "cwd": w.Workspace, "isApiErrorMessage": failed, "message": rig.Args{"role": role, "content": []rig.Args{block}}}) + "\n"
+	}
+	use := func(tool string, input rig.Args) {
+		add("assistant", false, rig.Args{"type": "tool_use", "id": tool, "name": tool, "input": input})
+		add("user", false, rig.Args{"type": "tool_result", "tool_use_id": tool, "content": "ok"})
+	}
+	add("user", false, rig.Args{"type": "text", "text": "Add CSV export to the invoices page. Never change the public API."})
+	add("assistant", false, rig.Args{"type": "text", "text": "I chose encoding/csv because it handles quoting."})
+	use("Write", rig.Args{"file_path": w.Path("csv.go")})
+	use("TodoWrite", rig.Args{"todos": []rig.Args{
+		{"content": "Write the encoder", "status": "completed"},
+		{"content": "Add the download route", "status": "in_progress"},
+		{"content": "Document the columns", "status": "pending"},
+	}})
+	add("assistant", true, rig.Args{"type": "text", "text": "Usage limit reached"})
+	return log
+}
+
+func TestCursorPicksUpAfterClaudeCodesRateLimit(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	project := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(w.Workspace, "-")
+	w.Write("csv.go", "package invoices\n")
+	w.Write(filepath.Join(w.UserHome, ".claude", "projects", project, "limited.jsonl"), resumeLimitedLog(w))
+	known := []string{
+		"## Next (claude-code, ", "never closed", "Goal: Add CSV export to the invoices page.", "Stopped by: Usage limit reached",
+		"- Add the download route", "- Document the columns", "Never change the public API.", "because it handles quoting",
+		"- Write the encoder", "Uncommitted: `csv.go`",
+	}
+
+	rig.Contains(t, w.Pipe(hookCursorStart(w.Workspace), "hook", "cursor").Stdout, known...)
+
+	// Cursor's own session is now the newest, and has done nothing but ask.
+	cursorLog := filepath.Join(w.UserHome, ".cursor", "projects", project[1:], "agent-transcripts", "c", "c.jsonl")
+	w.Write(cursorLog, `{"role":"user","message":{"content":[{"type":"text","text":"<user_query>Carry on</user_query>"}]}}`+"\n")
+	cursor := w.Serve()
+	rig.Contains(t, rig.Call[struct{ Brief string }](cursor, "resume_session", nil).Brief, known...)
+	if status := w.Git("status", "--porcelain", "--ignored"); status != "?? csv.go" {
+		t.Errorf("resuming changed the workspace:\n%s", status)
+	}
+
+	w.Write("route.go", "package invoices\n")
+	closed := rig.Call[struct{ Record string }](cursor, "end_session", rig.Args{"conversationSummary": "Added the download route"})
+	rig.Contains(t, w.Read(closed.Record), "transcript:\n    client: cursor")
+	brief := w.OK("resume")
+	rig.Contains(t, brief, "- Document the columns", "## Done (cursor, ", "Never change the public API.", "Nothing is uncommitted")
+	rig.Lacks(t, brief, "- Add the download route")
+
+	w.OK("export", "## Main Objective\nSend invoices by mail\n\n## Decisions Made\nNone\n\n## Next Steps\n- Pick a mail library")
+	w.Configure("transcripts: false\n")
+	brief = w.OK("resume")
+	rig.Contains(t, brief, "exported summary)\nGoal: Send invoices by mail")
+	rig.Lacks(t, brief, "claude-code")
+}
