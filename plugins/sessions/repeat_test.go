@@ -104,7 +104,7 @@ func killDuring(t *testing.T, script, scope string, wait func(p *project)) {
 	go func() { ended <- victim.Call(t.Context(), endTool, in, nil) }()
 	wait(p)
 	victim.Kill()
-	_ = <-ended // it fails, unless the close was over before the kill
+	t.Log("the killed call gave:", <-ended)
 
 	p.running = nil
 	p.sh("rm -f .git/hooks/*")
