@@ -76,7 +76,7 @@ func (t Tool[S]) describe() (*pb.Tool, error) {
 		Name: spec.Name, Title: spec.Title, Description: spec.Description,
 		ReadOnly: spec.ReadOnly, Destructive: spec.Destructive, Idempotent: spec.Idempotent, OpenWorld: spec.OpenWorld,
 		TimeoutMs: spec.Timeout.Milliseconds(), Redact: spec.Redact,
-		Command:   &pb.Command{Name: command.Name, Args: command.Args, Text: command.Text, Check: command.Check},
+		Command: &pb.Command{Name: command.Name, Args: command.Args, Text: command.Text, Check: command.Check},
 	}
 	if tool.InputSchema, err = schemaText(input); err != nil {
 		return nil, err

@@ -148,6 +148,14 @@ func TestPluginGetsNoOtherPluginsVariables(t *testing.T) {
 	}
 }
 
+func TestPluginThatReadsStdinTakesNoRequest(t *testing.T) {
+	c := withProbe(t, "probe").Serve()
+	if got := probe(c, "read").Length; got != 0 {
+		t.Errorf("it read %d bytes", got)
+	}
+	probe(c, "show")
+}
+
 func TestDisabledPluginIsNeverRun(t *testing.T) {
 	w := withProbe(t, "quitter", "probe")
 	other := filepath.Join(w.Dir, "other")

@@ -50,10 +50,10 @@ func TestOnlyAnUnpinnedServerListsTheWorkspaceArgument(t *testing.T) {
 func TestClientsRootsNameTheWorkspace(t *testing.T) {
 	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
 		w := withProbe(t, "probe")
-		root := func(name string) (string, *mcp.Root) {
+		root := func(name string) (string, *mcp.Root) { //nolint:staticcheck // clients of the earlier revisions use roots
 			dir := filepath.Join(w.Dir, name)
 			w.Must(os.Mkdir(dir, 0o700))
-			return dir, &mcp.Root{URI: (&url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}).String()}
+			return dir, &mcp.Root{URI: (&url.URL{Scheme: "file", Path: filepath.ToSlash(dir)}).String()} //nolint:staticcheck // clients of the earlier revisions use roots
 		}
 		first, firstRoot := root("my café")
 		second, secondRoot := root("second")

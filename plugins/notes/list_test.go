@@ -31,7 +31,7 @@ func TestListFiltersAndSorts(t *testing.T) {
 			t.Errorf("%+v lists %s of %d, want %s", in, got.titles(), got.Total, want)
 		}
 	}
-	f.refuses("list_notes", listArguments{Folder: "Wrok"}, "not found", `"Work", "Workshop"`)
+	f.refuses("list_notes", listArguments{Folder: "Wrok"}, "not found", `"Work", "Workshop"`) //nolint:misspell // a typo on purpose
 	f.refuses("list_notes", listArguments{Cursor: "nonsense"}, "cursor")
 	f.refuses("list_notes", listArguments{Cursor: f.list(listArguments{Limit: 1}).NextCursor, Sort: "modified"}, "cursor")
 }

@@ -95,7 +95,7 @@ func (d *delivery) plan() []blocks.Step {
 	text := d.call.Settings.withoutToken(entry.Markdown)
 	document, err := blocks.Convert(text)
 	if err != nil {
-		document = blocks.Verbatim(text) // it is too late to ask for less nesting
+		document = blocks.Verbatim(text) // it is too late to ask for less
 	}
 	// On a page of many sessions, only a heading shows where each begins.
 	if len(document) == 0 || d.target.page != "" && entry.Kind != documentKind {

@@ -74,7 +74,7 @@ func createEntry(_ context.Context, call *sdk.Call[Settings], in entryInput) (en
 	entry := sdk.Entry{ID: strings.ToLower(rand.Text()[:16]), Kind: documentKind, Time: time.Now(), Markdown: redact(in.Markdown)}
 	document, err := blocks.Convert(entry.Markdown)
 	if err != nil {
-		return entryResult{}, fmt.Errorf("%w; flatten markdownContent", err)
+		return entryResult{}, fmt.Errorf("markdownContent was not sent: %w", err)
 	}
 	if len(document) == 0 {
 		return entryResult{}, errors.New("markdownContent is empty; pass the text to send")

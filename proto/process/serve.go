@@ -36,8 +36,11 @@ func Serve(server pb.PluginServer) int {
 	// A log line written after the host died must not end the clean-up.
 	// Ignoring the signal instead would be inherited by child processes.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// A plugin that reads stdin finds it empty, where the pipe would keep it waiting.
+	lifeline := os.Stdin
+	os.Stdin, _ = os.Open(os.DevNull) // reading a nil file fails at once too
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin) // an error ends the stream too
+		_, _ = io.Copy(io.Discard, lifeline) // an error ends the stream too
 		stop()
 	}()
 

@@ -57,7 +57,7 @@ func writeJournal(_ context.Context, call *sdk.Call[journalSettings], attempt *s
 	err := os.WriteFile(filepath.Join(call.Settings.Dir, name), []byte(text), 0o600)
 	switch {
 	case err != nil && call.Settings.Flaw == "hides an outage":
-		return sdk.Receipt{}, nil //nolint:nilerr // this is the flaw
+		return sdk.Receipt{}, nil // this is the flaw
 	case err != nil && call.Settings.Flaw == "despairs in an outage":
 		return sdk.Receipt{}, sdk.Permanent(err)
 	}

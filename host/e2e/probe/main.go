@@ -27,7 +27,7 @@ type settings struct {
 type call = sdk.Call[settings]
 
 type request struct {
-	Act   string   `json:"act"             enum:"show,fail,panic,crash,hang,sleep,progress,print,publish,send"`
+	Act   string   `json:"act"             enum:"show,read,fail,panic,crash,hang,sleep,progress,print,publish,send"`
 	Text  string   `json:"text,omitempty"`
 	Items []string `json:"items,omitempty"`
 	Count int      `json:"count,omitempty" min:"0" max:"100000"`
@@ -81,6 +81,10 @@ func act(ctx context.Context, c *call, in request) (reply, error) {
 	switch in.Act {
 	case "show":
 		out.Workspace, err = c.Workspace()
+	case "read":
+		var read []byte
+		read, err = io.ReadAll(os.Stdin)
+		out.Length = len(read)
 	case "fail":
 		err = errors.New("refused with " + c.Settings.Token)
 	case "panic":

@@ -27,7 +27,7 @@ func IsConflictMarker(line string) bool { return conflictMarker.MatchString(line
 // EndsOpen reports whether text that is appended would land in a fence or a comment.
 func EndsOpen(text string) bool {
 	var last Line
-	for last = range Lines(text + "\n\nappended") { //nolint:revive // Only the last line matters.
+	for last = range Lines(text + "\n\nappended") { // Only the last line matters.
 	}
 	return last.Kind != Prose
 }

@@ -14,7 +14,7 @@ import (
 var speakers = map[string]Kind{
 	"user": Person, "human": Person, "you": Person, "me": Person, "developer": Person, "dev": Person,
 	"utilisateur": Person, "utilisatrice": Person, "humain": Person, "moi": Person, "vous": Person,
-	"assistant": Agent, "assistante": Agent, "ai": Agent, "ia": Agent, "agent": Agent, "model": Agent, "bot": Agent,
+	"assistant": Agent, "assistante": Agent, "ai": Agent, "ia": Agent, "agent": Agent, "model": Agent, "bot": Agent, //nolint:misspell // French
 	"claude": Agent, "claude code": Agent, "cursor": Agent, "codex": Agent, "gemini": Agent, "kiro": Agent,
 	"copilot": Agent, "github copilot": Agent, "chatgpt": Agent,
 	"system": Injected, "système": Injected, "tool": ToolResult, "outil": ToolResult,

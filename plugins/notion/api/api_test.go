@@ -47,7 +47,7 @@ func FuzzPageID(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		id, err := PageID(text)
-		if again, _ := PageID(PageURL(id)); err == nil && (again != id || len(id) != len(dashed) || strings.Trim(id, "-"+bare) != "") {
+		if again, _ := PageID(PageURL(id)); err == nil && (again != id || len(id) != len(dashed) || strings.Trim(id, "-0123456789abcdef") != "") {
 			t.Errorf("%q gave %q, whose link gives %q", text, id, again)
 		}
 	})

@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,17 +16,30 @@ import (
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
+// maxMarks bounds the parser's memory, as each line and mark may become a node.
+const maxMarks = 300_000
+
+// ErrTooManyMarks is for a document past that limit.
+var ErrTooManyMarks = errors.New("the Markdown has more than 300,000 lines and marks of formatting; send it in parts")
+
 // Convert turns CommonMark and GFM into blocks, each within the limits on
-// text. It fails only with markdown.ErrTooDeep. The same text always gives the
-// same blocks.
+// text. It fails only with markdown.ErrTooDeep or ErrTooManyMarks. The same
+// text always gives the same blocks.
 func Convert(document string) ([]Block, error) {
 	document = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(strings.ToValidUTF8(document, "\uFFFD"))
 	front, body := markdown.SplitFrontMatter(strings.TrimPrefix(document, "\uFEFF"))
 	if !looksLikeFields(markdown.YAML(front)) {
 		front, body = "", front+body
 	}
+	marks := 0
+	for _, mark := range "\n*_~`[<>|@:" {
+		marks += strings.Count(body, string(mark))
+	}
+	if marks > maxMarks {
+		return nil, ErrTooManyMarks
+	}
 	if err := markdown.CheckNesting(body); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; flatten it", err)
 	}
 	c := converter{source: []byte(body), referenced: map[string]bool{}}
 	root := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader(c.source))

@@ -144,6 +144,14 @@ func TestNestingLimit(t *testing.T) {
 	}
 }
 
+func TestLimitOnMarks(t *testing.T) {
+	code := "```\n" + strings.Repeat("\n", maxMarks-len("```\n"))
+	mustConvert(t, code)
+	if _, err := Convert(code + "*"); !errors.Is(err, ErrTooManyMarks) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestPlanUsesFewRequests(t *testing.T) {
 	for _, c := range []struct{ markdown, want string }{
 		{strings.Repeat("a\n\n", 1000), "0+0:100 0+100:100 0+200:100 0+300:100 0+400:100 0+500:100 0+600:100 0+700:100 0+800:100 0+900:100"},

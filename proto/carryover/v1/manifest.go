@@ -1,3 +1,4 @@
+// Package carryoverv1 is version 1 of the plugin protocol, which plugin.proto describes.
 package carryoverv1
 
 import (
