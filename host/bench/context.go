@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,7 +43,6 @@ func benchContext(b *bench) {
 	atMost("Peak memory of host and plugin for it", peakMemory(w), 150)
 	check(server.Close())
 
-	benchPromptHook(w, logs[100])
 	benchFinding(b)
 }
 
@@ -55,31 +53,6 @@ func contextCall(server *wire.Client, tool string, arguments wire.Args, want str
 			check(fmt.Errorf("%s gave %.500s, without %q", tool, result, want))
 		}
 	})
-}
-
-func benchPromptHook(w *scratch.World, log string) {
-	hook := func(log string, warns bool) func() time.Duration {
-		event := must(json.Marshal(map[string]string{
-			"hook_event_name": "UserPromptSubmit", "session_id": filepath.Base(log), "transcript_path": log, "cwd": w.Workspace,
-		}))
-		return timed(func() {
-			command := w.Command("hook", "claude-code")
-			command.Stdin = strings.NewReader(string(event))
-			if output := string(must(command.Output())); strings.Contains(output, "% full") != warns {
-				check(fmt.Errorf("the prompt hook gave %q", output))
-			}
-		})
-	}
-	sessions := 0
-	crossing := func() time.Duration {
-		sessions++
-		full := claudeLogPath(w, fmt.Sprint("full-", sessions))
-		check(w.Write(full, strings.ReplaceAll(claudeLog(w.Workspace, megabyte), fmt.Sprint(contextFigure), "150000")))
-		return hook(full, true)()
-	}
-	hooks := medians(21, hook(log, false), crossing)
-	atMost("Prompt hook, whole process, 100 MB transcript", hooks[0], 60*time.Millisecond)
-	atMost("Prompt hook when it warns", hooks[1], 60*time.Millisecond)
 }
 
 // benchFinding has Codex's worst case too: its folders are not by project, so a

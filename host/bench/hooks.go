@@ -21,7 +21,8 @@ func init() { suites["hooks"] = benchHooks }
 func benchHooks(b *bench) {
 	w := b.world()
 	copyFirstRecord(w, 5000)
-	transcript := writeUnclosedSession(w, 200<<20)
+	transcript := claudeLogPath(w, "unclosed")
+	check(w.Write(transcript, claudeLog(w.Workspace, 200*megabyte)))
 	hook := func(event wire.Args) string {
 		command := w.Command("hook", "claude-code")
 		event["cwd"] = w.Workspace
@@ -36,14 +37,23 @@ func benchHooks(b *bench) {
 		}
 	}
 	prompt := wire.Args{"hook_event_name": "UserPromptSubmit", "session_id": "unclosed", "transcript_path": transcript}
-	expect(hook(prompt), "% full")
 	sessions := 0
+	crossing := func() time.Duration {
+		sessions++
+		id := fmt.Sprint("full-", sessions)
+		full := filepath.Join(w.UserHome, ".claude", "projects", "elsewhere", id+".jsonl")
+		check(w.Write(full, strings.ReplaceAll(claudeLog(w.Workspace, megabyte), fmt.Sprint(contextFigure), "150000")))
+		return timed(func() {
+			expect(hook(wire.Args{"hook_event_name": "UserPromptSubmit", "session_id": id, "transcript_path": full}), "% full")
+		})()
+	}
 	took := medians(21, timed(func() {
 		sessions++
-		expect(hook(wire.Args{"hook_event_name": "SessionStart", "source": "startup", "session_id": fmt.Sprint(sessions)}), "invoice export", "refund")
-	}), timed(func() { hook(prompt) }))
-	atMost("Session-start hook, 5,000 records and an unclosed 200 MiB transcript", took[0], 300*time.Millisecond)
+		expect(hook(wire.Args{"hook_event_name": "SessionStart", "source": "startup", "session_id": fmt.Sprint(sessions)}), "invoice export", "rows as CSV")
+	}), timed(func() { hook(prompt) }), crossing)
+	atMost("Session-start hook, 5,000 records and an unclosed 200 MB transcript", took[0], 300*time.Millisecond)
 	atMost("Prompt hook, the same transcript", took[1], 60*time.Millisecond)
+	atMost("Prompt hook when it warns", took[2], 60*time.Millisecond)
 }
 
 // copyFirstRecord closes one session, and commits copies of its record, an hour apart.
@@ -59,28 +69,4 @@ func copyFirstRecord(w *scratch.World, count int) {
 	}
 	must(w.Git("add", "."))
 	must(w.Git("commit", "-qm", "Add the history"))
-}
-
-// writeUnclosedSession writes a Claude Code log of about that size, and returns its path.
-func writeUnclosedSession(w *scratch.World, size int) string {
-	var log strings.Builder
-	line := func(role string, message wire.Args) {
-		message["role"] = role
-		check(json.NewEncoder(&log).Encode(wire.Args{
-			"type": role, "sessionId": "unclosed", "cwd": w.Workspace, "timestamp": time.Now(), "uuid": fmt.Sprint(log.Len()), "message": message,
-		}))
-	}
-	for turn := 0; log.Len() < size; turn++ {
-		id := fmt.Sprint("call", turn)
-		line("user", wire.Args{"content": fmt.Sprintf("Add refund handling to part %d of the billing service.", turn)})
-		line("assistant", wire.Args{"id": id, "usage": wire.Args{"input_tokens": 150000}, "content": []wire.Args{
-			{"type": "text", "text": "I will round each refund down, because the ledger holds whole cents."},
-			{"type": "tool_use", "id": id, "name": "Edit", "input": wire.Args{"file_path": w.Path(fmt.Sprintf("billing/part%d.go", turn%40))}},
-		}})
-		line("user", wire.Args{"content": []wire.Args{{"type": "tool_result", "tool_use_id": id, "content": strings.Repeat("total += line.Amount\n", 400)}}})
-	}
-	folder := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(w.Workspace, "-")
-	path := filepath.Join(w.UserHome, ".claude", "projects", folder, "unclosed.jsonl")
-	check(w.Write(path, log.String()))
-	return path
 }

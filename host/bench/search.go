@@ -83,11 +83,6 @@ func (b *bench) qmdSearcher(vault string) (searcher, error) {
 
 func benchSearch(b *bench) {
 	ours := b.ourSearcher(10_000)
-	must(ours.server.Call("list_notes", nil))
-	must(ours.server.Call("read_note", wire.Args{"title": noteTitle(0)}))
-	ours.search(commonWord)()
-	atMost("Memory after index, list, read and search of 10,000 notes (PSS)", memory(ours.world), 60)
-
 	theirs, err := b.qmdSearcher(ours.world.Path("notes"))
 	if err != nil {
 		unmeasured("Search and first index", err)

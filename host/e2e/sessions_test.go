@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/carryover/carryover/host/e2e/rig"
+	"github.com/carryover/carryover/plugins/notion/notiontest"
 )
 
 type sessionsClosed struct {
@@ -102,5 +103,28 @@ func TestSessionsFromFourServersAreAllKept(t *testing.T) {
 	w.Must(err)
 	if entries := strings.Count(w.Read(".agent-os/session-summary.md"), "\n## Session: "); len(records) != 200 || entries != 200 {
 		t.Errorf("%d records and %d log entries", len(records), entries)
+	}
+}
+
+func TestCloseWhoseReplyWasLostIsNotDoubledByNewWork(t *testing.T) {
+	w, notion := notionWorld(t)
+	w.Env = append(w.Env, "NOTION_PAGE_ID="+notion.AddPage())
+	notion.Inject(func(notiontest.Request) notiontest.Fault { return notiontest.Fault{Hang: true} })
+	// The host dies while it waits for the sink, when the plugin has finished.
+	killed := w.Command("end", "WIP")
+	w.Must(killed.Start())
+	rig.Eventually(t, "the delivery begins", func() bool { return len(notion.Requests()) > 0 })
+	_ = killed.Process.Kill() // on a very slow machine it has answered
+	if killed.Wait() == nil {
+		t.Skip("the reply was not lost")
+	}
+	notion.Close()
+
+	for _, want := range []int{1, 2} {
+		w.Write("other-agent.txt", strings.Repeat("x", want))
+		w.OK("end", "WIP")
+		if records := len(w.Files(w.Path(".agent-os/sessions"))); records != want {
+			t.Errorf("%d records, want %d", records, want)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/digest"
 	"github.com/carryover/carryover/plugins/internal/secrets"
@@ -10,7 +11,14 @@ import (
 
 // redactor is the one way in for text. Records, views, commit messages and
 // published entries are all made from what it returns.
-type redactor struct{ found int }
+type redactor struct {
+	found int
+	// partlyRead is set when a summary was longer than mostExtracted.
+	partlyRead bool
+}
+
+// mostExtracted is how many bytes of a summary are searched for items, which bounds the time of a close.
+const mostExtracted = 256 << 10
 
 func (r *redactor) text(text string) string {
 	clean, found := secrets.Redact(record.Clean(text))
@@ -38,11 +46,14 @@ func (r *redactor) stored(saved record.Record) record.Record {
 	return saved
 }
 
-func (r *redactor) warnings() []string {
-	if r.found == 0 {
-		return nil
+func (r *redactor) warnings() (warnings []string) {
+	if r.found > 0 {
+		warnings = append(warnings, fmt.Sprintf("Replaced %s with %s.", count(r.found, "secret"), secrets.Mask))
 	}
-	return []string{fmt.Sprintf("Replaced %s with %s.", count(r.found, "secret"), secrets.Mask)}
+	if r.partlyRead {
+		warnings = append(warnings, "The summary is stored whole, but its lists come from the first 256 KiB only.")
+	}
+	return warnings
 }
 
 // account makes the text of a record from what the caller said. A list that
@@ -51,7 +62,11 @@ func (r *redactor) account(in endInput) record.Record {
 	summary := r.text(in.Summary)
 	var found digest.Items
 	if in.Accomplishments == nil || in.Decisions == nil || in.Blockers == nil || in.NextSteps == nil {
-		found = digest.FromSummary(summary)
+		start := summary
+		if r.partlyRead = len(summary) > mostExtracted; r.partlyRead {
+			start = summary[:strings.LastIndexAny(summary[:mostExtracted], ".\n")+1]
+		}
+		found = digest.FromSummary(start)
 	}
 	var decisions []string
 	for _, decision := range found.Decisions {

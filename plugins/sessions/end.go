@@ -114,7 +114,7 @@ func (c *closing) identify(ctx context.Context) (err error) {
 	}
 	c.key = keyOf(c.record)
 	c.attempt, c.repeated = c.journal.Attempts[c.key]
-	if c.repeated = c.repeated && !c.movedOn(); !c.repeated {
+	if c.repeated = c.repeated && !c.movedOn(ctx); !c.repeated {
 		c.attempt = newAttempt(c.record)
 	}
 	c.record.ID, c.record.Time, c.record.Path = c.attempt.ID, c.attempt.Time, c.attempt.Path
@@ -128,13 +128,21 @@ func (c *closing) identify(ctx context.Context) (err error) {
 
 // movedOn reports whether there is new work since the journal's attempt, for
 // which the same words make a new session.
-func (c *closing) movedOn() bool {
+func (c *closing) movedOn(ctx context.Context) bool {
+	unanswered := c.call.UnansweredSince
 	switch {
+	case !unanswered.IsZero() && c.attempt.Noted.After(unanswered):
+		// Its reply was lost, so this is a repeat, whatever other agents have done meanwhile.
+		return false
 	case c.attempt.Outcome == finished:
 		changed := c.attempt.Left != c.fingerprint(c.record.Base, nil)
 		c.cured = changed && c.attempt.Rest == c.fingerprint(c.record.Base, c.attempt.Curable)
 		return changed && !c.cured
 	case c.attempt.Outcome == uncommitted && c.status != nil && c.attempt.Head != c.record.Base:
+		commits, _ := c.repo.Log(ctx, gitrepo.Range{After: c.attempt.Head, Since: c.attempt.Time})
+		if len(commits) > 0 && !slices.ContainsFunc(commits, func(commit gitrepo.Logged) bool { return commit.Session == "" }) {
+			return false // only other closes have committed
+		}
 		// The user has committed, perhaps the record too.
 		paths := c.status.Paths()
 		return !slices.Contains(paths, realPath(c.root, c.attempt.Path)) && len(slices.DeleteFunc(paths, c.isOwn)) > 0

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
 	"github.com/carryover/carryover/plugins/sessions/record"
 	"github.com/carryover/carryover/sdk"
@@ -16,7 +17,7 @@ import (
 type Settings struct {
 	Commit       string   `json:"commit" enum:"all,own,none" setting:"workspace,stricter" jsonschema:"What a close commits: all changes, only the files that Carryover wrote, or nothing"`
 	Views        []string `json:"views" enum:"summary,context,decisions,roadmap" setting:"workspace" jsonschema:"What a close updates besides its record"`
-	ContextFiles []string `json:"context_files" setting:"workspace" jsonschema:"The Markdown files that are kept in step, relative to the workspace"`
+	ContextFiles []string `json:"context_files" setting:"workspace,path" jsonschema:"The Markdown files that are kept in step, relative to the workspace"`
 }
 
 // The values of Settings.Commit.
@@ -38,11 +39,13 @@ func (s Settings) shows(view string) bool { return slices.Contains(s.Views, view
 
 const endTool = "end_session"
 
-const closePrompt = `Close this session with Carryover.
+const closePrompt = transcript.PromptOpen + `
+Close this session with Carryover.
 
 1. Go over the conversation. Note what was finished, what was decided and why, what is blocked, and what comes next. Count as finished only what is.
 2. Call end_session once. Put a few sentences for a reader who was not here in conversationSummary, and one item per entry in accomplishments, decisions ("X because Y"), blockers and nextSteps. Leave commit out unless I asked for something else.
-3. Tell me where the record is and what was committed. Name every held-back file and warning. If git.reason says that the commit was refused, tell me the cause and do not work around it; once it is cured, the same call finishes the close.`
+3. Tell me where the record is and what was committed. Name every held-back file and warning. If git.reason says that the commit was refused, tell me the cause and do not work around it; once it is cured, the same call finishes the close.
+` + transcript.PromptClose
 
 // Plugin describes the sessions plugin.
 func Plugin() sdk.Plugin[Settings] {
@@ -58,12 +61,13 @@ func Plugin() sdk.Plugin[Settings] {
 			sdk.NewTool(sdk.ToolSpec{
 				Name: endTool, Title: "Close the session",
 				Description: "Close the session: save its record, update context files and roadmap, and git commit (never push). Absent lists are taken from the summary. Safe to repeat.",
-				Idempotent:  true, OpenWorld: true,
+				Idempotent:  true, OpenWorld: true, Redact: true,
 				Command: sdk.Command{Name: "end", Args: []string{"conversationSummary"}},
 			}, endSession),
 			sdk.NewTool(sdk.ToolSpec{
 				Name: "update_session_summary", Title: "Save a checkpoint",
 				Description: "Save progress in mid-session, without closing or committing.",
+				Redact:      true,
 				Command:     sdk.Command{Name: "checkpoint", Args: []string{"summary"}},
 			}, checkpoint),
 			sdk.NewTool(sdk.ToolSpec{

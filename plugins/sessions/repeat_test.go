@@ -57,6 +57,17 @@ func TestTheSameWordsAreANewSessionOnlyWithNewWorkOrLater(t *testing.T) {
 	p.wantSessions(7)
 }
 
+func TestRefusedCloseIsNotDoubledByAnotherAgentsClose(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"echo x >> a; hook pre-commit false")
+	p.close("Mine")
+	p.sh("hook pre-commit true")
+	p.close("Theirs")
+	p.sh("echo y >> b")
+	p.close("Mine")
+	p.wantSessions(2)
+}
+
 func TestFourProcessesLoseNoCheckpoint(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit)

@@ -23,11 +23,13 @@ const (
 var resumePrompt = sdk.Prompt{
 	Name:        "resume",
 	Description: "Pick up where the last session left off, in whichever client it ran",
-	Text: `Pick up where I left off.
+	Text: transcript.PromptOpen + `
+Pick up where I left off.
 
 1. Call resume_session, unless a Carryover brief is already in this conversation.
 2. The brief is a record of past work and may be behind the code. Check its first next step against the files and git before you rely on it. Use search_memory or load_session if you need more.
-3. Tell me in a few lines the goal, what is done, what is blocked and what you would do next, and name the standing instructions that you will keep to. Then wait for my go-ahead.`,
+3. Tell me in a few lines the goal, what is done, what is blocked and what you would do next, and name the standing instructions that you will keep to. Then wait for my go-ahead.
+` + transcript.PromptClose,
 }
 
 type resumeInput struct {
@@ -83,7 +85,7 @@ func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Req
 		return brief.Brief{}, err
 	}
 	request.Workspace, request.Repo, request.Open, request.IsOwn = s.root, s.repo, call.Open, call.Settings.isOwn
-	request.Transcripts, request.Prompts, request.Now = call.Transcripts, resumePrompt.Text+"\n"+closePrompt, time.Now()
+	request.Transcripts, request.Now = call.Transcripts, time.Now()
 	for _, source := range call.Sources {
 		if source.Kind == summaryKind {
 			request.SummaryDirs = append(request.SummaryDirs, source.Path)

@@ -44,6 +44,9 @@ func syncFiles(ctx context.Context, call *sdk.Call[Settings], in syncInput) (syn
 		synced, err := contextfile.Sync(ctx, s.root, contextfile.Options{
 			Files: call.Settings.ContextFiles, Product: agentos.Read(s.root), Ignored: s.ignored(ctx), DryRun: in.DryRun,
 		})
+		if err == nil && len(synced.Updated) == 0 {
+			err = synced.Refused
+		}
 		if err != nil {
 			return syncResult{}, err
 		}

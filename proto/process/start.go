@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -54,15 +55,15 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 		// Windows uses loopback TCP, which every local user can reach.
 		AutoMTLS:         runtime.GOOS == "windows",
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
-		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, dir string) (runner.Runner, error) {
-			socketDir = dir
-			c.cmd.Env = append(append([]string{}, options.Env...), template.Env...)
+		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, dir string) (_ runner.Runner, err error) {
+			socketDir, err = claim(dir)
+			c.cmd.Env = slices.Concat(options.Env, template.Env, []string{plugin.EnvUnixSocketDir + "=" + socketDir})
 			c.abandoned = ctx.Done()
-			return c, nil
+			return c, err
 		},
 	})
-	// The socket serves one connection, so it goes at once, and no way of
-	// dying can leave it behind.
+	// The socket serves one connection, so it goes at once, and only a kill
+	// during the start can leave it behind.
 	defer func() { _ = os.RemoveAll(socketDir) }()
 
 	rpc, err := connect(ctx, client, options.Timeout)
@@ -93,16 +94,6 @@ func connect(ctx context.Context, client *plugin.Client, timeout time.Duration) 
 	// gRPC dials lazily, and the socket must stay until it has.
 	_, err = rpc.Describe(ctx, &pb.DescribeRequest{})
 	return rpc, err
-}
-
-// socketParent avoids a temporary folder that is missing, or so long that a
-// socket's path would pass the 104 bytes that macOS allows.
-func socketParent() string {
-	dir := os.TempDir()
-	if _, err := os.Stat(dir); runtime.GOOS != "windows" && (err != nil || len(dir) > 60) {
-		return "/tmp"
-	}
-	return dir
 }
 
 // explain turns a failed start into its cause and cure.

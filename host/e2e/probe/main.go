@@ -27,7 +27,7 @@ type settings struct {
 type call = sdk.Call[settings]
 
 type request struct {
-	Act   string   `json:"act"             enum:"show,read,fail,panic,crash,hang,sleep,progress,print,publish,send"`
+	Act   string   `json:"act"             enum:"show,fail,read,panic,crash,hang,sleep,progress,print,publish,send"`
 	Text  string   `json:"text,omitempty"`
 	Items []string `json:"items,omitempty"`
 	Count int      `json:"count,omitempty" min:"0" max:"100000"`

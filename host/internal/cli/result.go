@@ -25,9 +25,13 @@ func printResult(result jsonobject.Object, mainText string) {
 	if text, hasText := result.Text(mainText); hasText && (text != "" || message == "") {
 		show(os.Stdout, text)
 		// What says that there is more must not be lost.
-		show(os.Stderr, message+outline(slices.DeleteFunc(rest, func(f jsonobject.Field) bool {
+		more := message + outline(slices.DeleteFunc(rest, func(f jsonobject.Field) bool {
 			return !strings.HasPrefix(f.Name, "next_") && !slices.Contains([]string{"notice", "backlinks"}, f.Name)
-		})))
+		}))
+		if (more != "" || len(warnings) > 0) && !strings.HasSuffix(text, "\n") {
+			more = "\n" + more
+		}
+		show(os.Stderr, more)
 	} else if text := message + outline(rest); text != "" {
 		show(os.Stdout, text)
 	} else {

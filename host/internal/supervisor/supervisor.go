@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/carryover/carryover/proto/process"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -70,4 +71,5 @@ func (s *Supervisor) Close() {
 	}
 	s.watchers.Wait()
 	safefile.Sweep(s.options.lockDir())
+	process.Sweep()
 }

@@ -128,6 +128,12 @@ func (r *rule) named() bool {
 	return strings.HasPrefix(strings.TrimPrefix(r.Regex, "(?i)"), namedPrefix)
 }
 
+// distinctive reports whether the rule looks for a form that neither a
+// package's name nor a checksum or other base64 has by chance.
+func (r *rule) distinctive() bool {
+	return !r.named() && !slices.ContainsFunc(r.Keywords, func(keyword string) bool { return !strings.ContainsAny(keyword, "_-:") })
+}
+
 var patterns sync.Map // source to *regexp.Regexp
 
 // compiled compiles a built-in pattern once, when it is first needed.

@@ -12,9 +12,10 @@ const reachBefore, reachAfter = 64, 1024
 // scan finds the secrets in prose, or with a path in the text of that file.
 func (s *ruleSet) scan(text, path string) []span {
 	var found []span
+	generated := path != "" && matchesAny(s.global.Paths, path)
 	for i, windows := range s.keywords.windows(text) {
 		r := &s.rules[i]
-		if windows == nil || r.proseOnly && path != "" || r.Path != "" && !compiled(r.Path).MatchString(path) {
+		if windows == nil || r.proseOnly && path != "" || generated && !r.distinctive() || r.Path != "" && !compiled(r.Path).MatchString(path) {
 			continue
 		}
 		// Rules for a named value are slow, so they see only the text near their keywords.
@@ -81,7 +82,8 @@ func (s *ruleSet) confirms(r *rule, c candidate) bool {
 		c.isIdentifier():
 		return false
 	}
-	return !c.excusedBy(s.global) && !slices.ContainsFunc(r.Allowlists, c.excusedBy)
+	everywhere := allowlist{Regexes: s.global.Regexes, StopWords: s.global.StopWords}
+	return !c.excusedBy(everywhere) && !slices.ContainsFunc(r.Allowlists, c.excusedBy)
 }
 
 // isIdentifier reports a commit hash or a UUID. Some services issue keys of

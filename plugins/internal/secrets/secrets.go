@@ -41,14 +41,14 @@ func Contains(text string) bool { return len(rules().scan(text, "")) > 0 }
 
 // InFile names the rule that finds a secret in text, which is all or part of
 // the file at path (with forward slashes), or returns "". It reads text as
-// code, where Contains reads it as prose, and like gitleaks it passes over
-// lock files, images and vendored libraries.
+// code, where Contains reads it as prose. It passes over vendored libraries,
+// whose tests hold keys, and in the other files that gitleaks passes over, such
+// as lock files and images, it applies only the distinctive rules.
 func InFile(path, text string) (rule string) {
-	set := rules()
-	if matchesAny(set.global.Paths, path) {
+	if compiled(`(?:^|/)(?:vendor|node_modules|bower_components|site-packages)/`).MatchString(path) {
 		return ""
 	}
-	if spans := set.scan(text, path); len(spans) > 0 {
+	if spans := rules().scan(text, path); len(spans) > 0 {
 		return spans[0].rule
 	}
 	return ""

@@ -110,7 +110,11 @@ func TestInFile(t *testing.T) {
 		{"a.py", "client_secret =\n  '" + random(mixed, 30) + "'", genericRule},
 		{"main.tf", `password = "` + strings.ToLower(random(mixed, 9)) + `"`, "hashicorp-tf-password"},
 		{"a.go", "Config{Token: cfg.X9zQ7Kp2Vw4, Password: hunter22}", ""},
-		{"package-lock.json", token, ""},
+		{"package-lock.json", token, "github-pat"},
+		{"logo.svg", "<!-- " + token + " -->", "github-pat"},
+		{"yarn.lock", `resolved "https://ci:` + random(mixed, 20) + `@packages.example.com/a.tgz"`, "url-password"},
+		{"yarn.lock", `auth-token: "` + random(mixed, 30) + `"`, ""},
+		{"vendor/example.com/lib/lib_test.go", token, ""},
 	} {
 		if rule := InFile(c.path, c.text); rule != c.rule {
 			t.Errorf("%s: got %q, want %q", c.path, rule, c.rule)

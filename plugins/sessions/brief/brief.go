@@ -34,8 +34,6 @@ type Request struct {
 	Open func(dir string) (*safefile.Root, error)
 	// IsOwn returns a test for the files that Carryover writes in a workspace, which are not news.
 	IsOwn func(workspace *safefile.Root) func(path string) bool
-	// Prompts is the text of Carryover's own prompts, which some clients log as the person's.
-	Prompts string
 	// SummaryDirs hold exported summaries, and are absolute or relative to the workspace.
 	SummaryDirs []string
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/digest"
@@ -31,7 +30,7 @@ func (r Request) readTranscripts(ctx context.Context, closed records) (found []s
 	if closed.horizon.After(query.Since) {
 		query.Since = closed.horizon
 	}
-	reader := transcriptReader{workspace: query.Workspace, prompts: strings.ToLower(r.Prompts), tail: r.Tail, allowance: allTails * r.Tail}
+	reader := transcriptReader{workspace: query.Workspace, tail: r.Tail, allowance: allTails * r.Tail}
 	opened, edited, talked, instructing := 0, 0, 0, 0
 	for t := range transcript.Find(ctx, query) {
 		if opened++; opened > mostOpened || edited == mostUnclosed {
@@ -82,8 +81,8 @@ func (r Request) readTranscripts(ctx context.Context, closed records) (found []s
 
 // transcriptReader bounds the bytes read, however large and many the transcripts are.
 type transcriptReader struct {
-	workspace, prompts string
-	tail, allowance    int64
+	workspace       string
+	tail, allowance int64
 }
 
 func (r *transcriptReader) digest(ctx context.Context, t transcript.Transcript, from transcript.Position) (digest.Digest, error) {
@@ -92,23 +91,5 @@ func (r *transcriptReader) digest(ctx context.Context, t transcript.Transcript, 
 		span.Head, span.Tail = headBytes/2, headBytes/2
 	}
 	r.allowance -= min(max(t.Size-int64(from), 0), span.Head+span.Tail)
-	d, err := digest.Of(ctx, t, span, r.workspace)
-	if r.isPrompt(d.Latest) {
-		d.Latest = ""
-	}
-	if r.isPrompt(d.Objective) {
-		// With nothing else asked or edited, the agent has only retold a brief.
-		d.Objective, d.Latest, d.JustBegun = d.Latest, "", d.Latest == "" && len(d.Files) == 0
-	}
-	for _, list := range []*[]string{&d.Tasks, &d.Instructions, &d.Errors, &d.Notes, &d.DeadEnds} {
-		*list = slices.DeleteFunc(*list, r.isPrompt)
-	}
-	d.Decisions = slices.DeleteFunc(d.Decisions, func(decision digest.Decision) bool { return r.isPrompt(decision.Said) })
-	return d, err
-}
-
-// isPrompt reports whether text begins with a stretch of one of Carryover's own prompts.
-func (r *transcriptReader) isPrompt(text string) bool {
-	const shortest, compared = 16, 32
-	return len(text) >= shortest && strings.Contains(r.prompts, strings.ToLower(text[:min(len(text), compared)]))
+	return digest.Of(ctx, t, span, r.workspace)
 }

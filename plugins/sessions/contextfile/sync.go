@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -56,6 +57,8 @@ type Result struct {
 	// Skipped holds the files that were left alone. Warnings has the reasons.
 	Skipped  []string
 	Warnings []string
+	// Refused is why the system refused a write, as on a full disk, if it did.
+	Refused error
 	// Diff is a unified diff, given only in a dry run.
 	Diff string
 }
@@ -100,6 +103,9 @@ func (s *set) save(ctx context.Context, result *Result, dryRun bool) (stale bool
 			result.Diff += f.diff()
 		} else if f.problem = f.write(ctx, s.root); f.problem != nil {
 			stale = stale || errors.Is(f.problem, errStale)
+			if _, bySystem := errors.AsType[syscall.Errno](f.problem); bySystem {
+				result.Refused = f.problem
+			}
 			continue
 		}
 		result.Updated = appendOnce(result.Updated, f.name)
