@@ -127,5 +127,5 @@ func Serve[S any](plugin Plugin[S]) int {
 		fmt.Fprintf(os.Stderr, "plugin %s is declared wrongly: %v\n", plugin.Name, err)
 		return 1
 	}
-	return process.Serve(&server[S]{plugin: plugin, manifest: manifest})
+	return process.Serve(&server[S]{plugin: plugin, manifest: manifest, used: process.TrimWhenIdle()})
 }

@@ -27,6 +27,8 @@ type server[S any] struct {
 	plugin   Plugin[S]
 	manifest *pb.Manifest
 	swept    sync.Once
+	// used is called after each request.
+	used func()
 }
 
 func (s *server[S]) Describe(context.Context, *pb.DescribeRequest) (*pb.Manifest, error) {
@@ -137,6 +139,7 @@ func (s *server[S]) run(scope *pb.Scope, work func(*Call[S]) error) (err error) 
 			err = fmt.Errorf("plugin %s has a bug (panic: %v); report it to the plugin's author", s.plugin.Name, cause)
 		}
 	}()
+	defer s.used()
 	// This process may be the successor of one that was killed in mid-write.
 	s.swept.Do(func() { safefile.Sweep(lockDir(scope.GetHome())) })
 

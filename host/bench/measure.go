@@ -41,8 +41,12 @@ func timed(work func()) func() time.Duration {
 // mebibytes is an amount of memory.
 type mebibytes float64
 
-// memory is the proportional set size of all of a world's processes. It needs Linux.
-func memory(w *scratch.World) mebibytes { return sum(w, "smaps_rollup", "Pss") }
+// memory is the proportional set size of all of a world's processes, once
+// they have been idle for three seconds. It needs Linux.
+func memory(w *scratch.World) mebibytes {
+	time.Sleep(3 * time.Second)
+	return sum(w, "smaps_rollup", "Pss")
+}
 
 // peakMemory is the sum of the largest resident sizes that they have had.
 func peakMemory(w *scratch.World) mebibytes { return sum(w, "status", "VmHWM") }

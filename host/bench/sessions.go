@@ -30,9 +30,12 @@ func benchSessions(b *bench) {
 		},
 		newCodebase(b, 10).closer(b),
 		newCodebase(b, 5000).closer(b),
+		newCodebase(b, 10).withoutLog().closer(b),
+		newCodebase(b, 5000).withoutLog().closer(b),
 	)
 	ratio("A warm close, 5 of 10,000 files changed", times[1], "`git add -A && git commit`", times[0], 2.5)
 	ratio("That close with 5,000 earlier records", times[2], "with ten", times[1], 1.5)
+	ratio("The same, without the `summary` view", times[4], "with ten", times[3], 1.5)
 }
 
 // codebase is a packed repository of 10,000 files.
@@ -67,6 +70,11 @@ func newCodebase(b *bench, records int) codebase {
 	must(c.Git("add", "-A"))
 	must(c.Git("commit", "-qm", "Start"))
 	must(c.Git("gc", "-q"))
+	return c
+}
+
+func (c codebase) withoutLog() codebase {
+	check(c.Configure("plugins: {sessions: {views: [context, decisions, roadmap]}}"))
 	return c
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/proto/process"
 )
 
 // How long calls in flight may go on after the input has ended, and after a signal.
@@ -89,11 +90,13 @@ func (c *connection) serve(ctx context.Context, in io.Reader) error {
 	// The reader cannot be interrupted, so after a signal it ends with the process.
 	lines := make(chan line)
 	go readLines(in, lines)
+	used := process.TrimWhenIdle()
 	for open := true; open; {
 		var next line
 		select {
 		case next, open = <-lines:
 			if open {
+				used()
 				c.receive(calls, next)
 			}
 		case notification := <-c.notifications:
