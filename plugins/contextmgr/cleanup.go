@@ -59,6 +59,11 @@ func suggestCleanup(ctx context.Context, call *call, in cleanupInput) (cleanupRe
 		return cleanupResult{}, err
 	}
 	found := finder.finish()
+	if in.TranscriptPath != "" && (source.Client == "" || len(found) == 0) {
+		if err := requireConversation(ctx, source); err != nil {
+			return cleanupResult{}, err
+		}
+	}
 	slices.SortStableFunc(found, func(a, b *waste) int { return cmp.Compare(b.tokens, a.tokens) })
 
 	result := cleanupResult{Source: source.String()}

@@ -3,6 +3,7 @@ package contextmgr
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -89,6 +90,9 @@ func countSource(ctx context.Context, source transcript.Transcript) (total int, 
 	var m meter
 	if source.Client == "" {
 		total, err = countFile(ctx, source, &m)
+		if cause := source.Check(ctx); errors.Is(cause, transcript.ErrNoConversation) {
+			notes = append(notes, fmt.Sprintf("This counts the file's text and measures no session, as %v.", cause))
+		}
 	} else {
 		var compacted bool
 		compacted, err = readLive(ctx, source, func(event transcript.Event) { total += m.count(event.Text) })

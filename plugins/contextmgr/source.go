@@ -56,6 +56,15 @@ func openPath(call *call, path string) (transcript.Transcript, error) {
 	return source, err
 }
 
+// requireConversation fails if a source that the caller named has no turn, as an empty result would pass for a finding.
+func requireConversation(ctx context.Context, source transcript.Transcript) error {
+	err := source.Check(ctx)
+	if errors.Is(err, transcript.ErrNoConversation) {
+		return fmt.Errorf("%w; pass the log as the client wrote it, or the conversation as text with labels such as \"User:\"", err)
+	}
+	return err
+}
+
 // readLive streams what is still in the context, which is everything from the
 // last compaction on, and reports whether there was one.
 func readLive(ctx context.Context, source transcript.Transcript, visit func(transcript.Event)) (compacted bool, err error) {

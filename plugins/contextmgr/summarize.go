@@ -74,6 +74,11 @@ func summarize(ctx context.Context, call *call, in summarizeInput) (summarizeRes
 	if err != nil {
 		return summarizeResult{}, fmt.Errorf("read %s: %w", source, err)
 	}
+	if named := in.SessionText != "" || in.TranscriptPath != ""; named && (source.Client == "" || conversation.Objective == "") {
+		if err := requireConversation(ctx, source); err != nil {
+			return summarizeResult{}, err
+		}
+	}
 	var result summarizeResult
 	if hasDraft {
 		result = checkDraft(in.DraftSummary, conversation, budget)

@@ -2,6 +2,7 @@ package contextmgr
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -103,6 +104,36 @@ func TestSummaryRedactsSecrets(t *testing.T) {
 	for warning, arguments := range map[string]args{"Secrets appear as": nil, "1 secret was redacted": {"draft_summary": exportSummary + madeUpToken()}} {
 		if got := jsonText(summarized(t, p, arguments, warning)); strings.Contains(got, madeUpToken()[:12]) {
 			t.Errorf("the secret is in %s", got)
+		}
+	}
+}
+
+func TestSourceWithoutConversationNamesTheCause(t *testing.T) {
+	p := sdktest.Start(t, sdktest.Options{})
+	record := strings.TrimSpace(typedRecord("Add CSV export to the invoice page."))
+	for _, c := range []struct{ content, cause string }{
+		{"[" + record + "]", "JSON array"},
+		{"[\n" + strings.Repeat(record+",\n", 2000) + record + "\n]\n", "JSON array"},
+		{"{\n  \"title\": \"Add CSV export\"\n}\n", "no known client's format"},
+		{"{\"level\":1}\n{\"level\":2}\n{\"lev", "no known client's format"},
+		{" \n", "it is empty"},
+		{"System: Be brief.\n", "no message"},
+		{typedRecord("<system-reminder>Be brief.</system-reminder>"), "no message"},
+	} {
+		if err := os.WriteFile(filepath.Join(p.Workspace, "chat.json"), []byte(c.content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		file := args{"transcript_path": "chat.json"}
+		expectFailure(t, p, summarizeName, file, c.cause)
+		expectFailure(t, p, cleanupName, file, c.cause)
+		expectFailure(t, p, summarizeName, args{"session_text": c.content}, c.cause)
+		if got := sdktest.Call[estimateResult](t, p, estimateName, file); c.cause != "no message" && !strings.Contains(got.Recommendation, c.cause) {
+			t.Errorf("the count does not say %q: %+v", c.cause, got)
+		}
+	}
+	for _, text := range []string{"[1] Add CSV export to the invoice page.", "{\"a\":1}\nUser: Add CSV export to the invoice page.\nAssistant: Yes."} {
+		if got := summarized(t, p, args{"session_text": text}); !got.IsValid {
+			t.Errorf("%q gave %+v", text, got)
 		}
 	}
 }
