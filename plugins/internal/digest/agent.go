@@ -17,6 +17,9 @@ func (c *conversation) agent(text string) {
 	c.turn.next, c.turn.asksBack, c.turn.options = nil, false, nil
 	m := &agentMessage{}
 	for b := range blocks(text) {
+		if (b.code || b.quote) && strings.HasSuffix(m.previous, ":") {
+			c.tasks.handOver(termsOf(m.previous), c.turns)
+		}
 		if b.code && !c.files.toolsSeen { // In a chat without tools, code is the work.
 			c.turn.delivered, m.goesOn = true, false
 			c.dropAnnouncement()
@@ -122,6 +125,9 @@ func (b block) listsOpenWork() bool {
 
 func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 	m.changing = false
+	if c.placesPromised(p) {
+		return
+	}
 	if p.cues()&^(stop|determiner|pronoun|and|gerund|general|action|subordinate|addition) == 0 && !p.starts(gerund) {
 		c.described(p)
 		return
@@ -173,6 +179,24 @@ func (c *conversation) agentClauses(m *agentMessage, p phrase) {
 		}
 		last = found
 	}
+}
+
+// placesPromised takes "the deploy workflow is in deploy.yml" as the report of
+// the step that the agent promised, in a chat where no tool call shows the edit.
+func (c *conversation) placesPromised(p phrase) bool {
+	promised, verb := c.turn.promised, p.index(auxiliary)
+	if promised == nil || promised.closed || c.files.toolsSeen || verb < 1 || !p.after(verb).starts(stop) || p.has(fault|failing|negation|hedge|still|intent) || p.question() {
+		return false
+	}
+	named, place := p.upTo(verb).terms(), p.after(verb).skip(stop)
+	// Where a fault lies, or a thing that is to change, is found before the work.
+	wording := parse(promised.text)
+	if fileName(place.firstField()) == "" || !wording.starts(creating) || named.shared(wording.after(0).skip(grammar).firstTerms()) == 0 {
+		return false
+	}
+	promised.closed, c.turn.delivered, c.tasks.reportedIn = true, true, c.turns
+	c.files.mention(place.String(), false)
+	return true
 }
 
 // announces finds "now I'll add the tests" and "Adding the tests now".
@@ -292,6 +316,8 @@ func (c *conversation) mentionFiles(clause phrase, verb int) {
 	}
 	c.files.mention(clause.String(), clause.words[verb].cues&deleting != 0 && fileName(clause.after(verb).skip(determiner).firstField()) != "")
 }
+
+func (p phrase) firstTerms() terms { return p.upTo(min(1, len(p.words))).terms() }
 
 func (p phrase) firstField() string {
 	field, _, _ := strings.Cut(p.String(), " ")

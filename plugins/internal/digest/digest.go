@@ -117,6 +117,8 @@ type turn struct {
 	setback bool
 	// next is the task that the agent offered or said it would do next.
 	next *task
+	// promised is the last turn's next.
+	promised *task
 	// asksBack is set when the agent's last message has a question, and options is that message's list.
 	asksBack bool
 	options  []string
@@ -222,7 +224,7 @@ func (c *conversation) digest() Digest {
 	if !c.turn.answered && c.turn.request != "" && (len(d.Tasks) == 0 || !c.turn.asks && !c.turn.delivered && c.turns > 1) {
 		d.Tasks = slices.Insert(d.Tasks, 0, Clean(c.turn.request, maxItem))
 	}
-	if c.objective.latest != "" && (!c.turn.answered || c.tasks.openSince(c.objective.latestTurn)) {
+	if c.objective.latest != "" && (!c.turn.answered || c.tasks.wantedSince(c.objective.latestTurn)) {
 		d.Latest = Clean(c.objective.latest, maxItem)
 	}
 	for _, kept := range c.decisions.items {

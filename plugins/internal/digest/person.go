@@ -31,7 +31,7 @@ func (c *conversation) person(text string) {
 	hadOpen := c.tasks.openSince(0)
 	c.turns++
 	c.tasks.message++
-	c.turn = turn{}
+	c.turn = turn{promised: m.last.next}
 	for b := range blocks(text) {
 		for sentence := range sentences(b.text) {
 			p := parse(sentence)
@@ -68,8 +68,12 @@ func (c *conversation) goOn(m *personMessage) {
 	}
 	for _, t := range c.tasks.tasks {
 		offered := t == m.last.next && !t.cancelled && (!t.closed || t.implied)
-		if offered || m.cues&everything != 0 && !t.closed && t.message == c.tasks.message-1 {
+		justLeft := !t.closed && t.message == c.tasks.message-1
+		if offered || justLeft && m.cues&everything != 0 {
 			t.takeUp(c.turns)
+		} else if justLeft && t.requested && t.standing == parked {
+			// It is in hand again, but the turn's work is taken to be the task named first.
+			t.standing, t.turn, t.requested = asked, c.turns, false
 		}
 	}
 }
@@ -220,6 +224,9 @@ func (c *conversation) personClauses(m *personMessage, b block, p phrase) {
 		case confirms:
 			c.completed(clause)
 		case remarks:
+			if verb := clause.skip(filler | subject); clause.opens(subject) && verb.starts(past) && !p.has(failing|fault|but|negation|looking|tried) {
+				c.tasks.performed(clause.terms())
+			}
 		}
 	}
 	switch {
@@ -282,6 +289,11 @@ func (c *conversation) requested(m *personMessage, clause phrase, deferred bool,
 		m.asks = true
 	}
 	if wording.starts(looking) && !deferred || strings.HasSuffix(sentence.source, ":") && (len(wording.words) < 8 || !wording.imperative()) {
+		return
+	}
+	if picked := c.tasks.numbered(wording); len(picked) > 0 && !deferred && wording.onlyNumbers() {
+		c.tasks.pick(picked, c.turns)
+		m.requests = append(m.requests, picked[:min(len(picked), max(maxItems-len(m.requests), 0))]...)
 		return
 	}
 	if at := wording.index(taskLead); at > 0 && wording.starts(subordinate) && wording.after(at).imperative() {

@@ -195,7 +195,8 @@ func markAdjectives(words []word) {
 func longest(at *node, words []word) (cues cue, length int) {
 	length = 1
 	for i := 1; at != nil; i++ {
-		if at.cues != 0 {
+		// "I can" is not the start of "I can't".
+		if denied := i > 1 && i < len(words) && words[i].key == "t"; at.cues != 0 && !denied {
 			cues, length = at.cues, i
 		}
 		if at.next == nil || i == len(words) || words[i].pause != 0 || words[i].literal {

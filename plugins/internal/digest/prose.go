@@ -35,6 +35,8 @@ type block struct {
 	box    checkbox
 	// code stands for a fenced block, and has no text.
 	code bool
+	// quote stands for a quotation after a line that leads into it, and has no text.
+	quote bool
 }
 
 // proseReader gathers lines into blocks.
@@ -100,6 +102,10 @@ func (r *proseReader) read(raw string) {
 		r.flush()
 		number, _ := strconv.Atoi(line[:len(line)-len(strings.TrimLeft(line, "0123456789"))])
 		r.pending, r.lines = block{item: true, nested: indented, number: number, box: box}, append(r.lines, text)
+	case strings.HasPrefix(line, ">"):
+		if r.flush(); r.lead != "" {
+			r.stopped = r.stopped || !r.yield(block{quote: true})
+		}
 	case line == "" || isMachineText(line):
 		r.flush()
 	case len(r.lines) > 0 && continues(r.lines[len(r.lines)-1], line, indented && r.pending.item):

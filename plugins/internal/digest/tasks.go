@@ -2,7 +2,6 @@ package digest
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -185,6 +184,23 @@ func (b *taskBoard) made(report string) {
 	}
 }
 
+// handOver closes this turn's request for a text, which follows a line such as "Here is the PR description:".
+func (b *taskBoard) handOver(lead terms, turn int) {
+	for _, t := range b.tasks {
+		t.closed = t.closed || t.requested && t.creates && t.turn == turn && lead.within(t.terms) == 1 && t.terms.within(lead) >= 0.5
+	}
+}
+
+// performed closes the task that a deed names by its verb: "I ran the backfill" for "backfill the invoices".
+func (b *taskBoard) performed(deed terms) {
+	for _, t := range b.tasks {
+		if !t.closed && t.message != b.message && deed.within(t.terms) == 1 {
+			wording := parse(t.text)
+			t.closed = wording.imperative() && wording.firstTerms().shared(deed) > 0
+		}
+	}
+}
+
 // ran closes the tasks to run a command, which has succeeded.
 func (b *taskBoard) ran(command string) {
 	for _, t := range b.tasks {
@@ -201,10 +217,13 @@ func (b *taskBoard) finishAll(turn int) {
 
 // settle closes what a turn in which the agent reported back has dealt with.
 func (b *taskBoard) settle(ended turn, number int) {
-	requests := 0
+	requests, saidToRemain := 0, 0
 	for _, t := range b.tasks {
 		if t.turn == number && t.requested && !t.goal {
 			requests++
+			if !t.closed && t.standing == parked {
+				saidToRemain++
+			}
 		}
 		t.closed = t.closed || t.standing == announced && t != ended.next
 	}
@@ -217,7 +236,9 @@ func (b *taskBoard) settle(ended turn, number int) {
 		}
 		// The work of a turn is taken to be its one request, unless it was shown to be another task.
 		alone := t.turn == number && t.requested && requests == 1 && (!t.implied || b.reportedIn != number)
-		t.closed = t.goal || !ended.setback && (alone || t.turn >= number-1 && b.suggests(ended.evidence, t))
+		// So it is when the agent lists every other request as remaining.
+		unlisted := t.turn == number && t.requested && saidToRemain > 0 && saidToRemain == requests-1 && b.reportedIn != number
+		t.closed = t.goal || !ended.setback && (alone || unlisted || t.turn >= number-1 && b.suggests(ended.evidence, t))
 	}
 }
 
@@ -282,6 +303,13 @@ func (b *taskBoard) reportListed(ticked *task) {
 
 func (b *taskBoard) openSince(turn int) bool {
 	return slices.ContainsFunc(b.tasks, func(t *task) bool { return !t.closed && t.turn >= turn && t.standing != announced })
+}
+
+// wantedSince is openSince without what was only mentioned for later.
+func (b *taskBoard) wantedSince(turn int) bool {
+	return slices.ContainsFunc(b.tasks, func(t *task) bool {
+		return !t.closed && t.turn >= turn && t.standing != announced && (t.standing != parked || t.requested)
+	})
 }
 
 // open lists the open tasks: those in hand, then the rest, then those that were put off.
@@ -354,43 +382,4 @@ func (t *task) takeUp(turn int) {
 	if t.standing != onList {
 		t.closed, t.standing, t.turn, t.requested, t.implied = false, asked, turn, true, true
 	}
-}
-
-// giveNumber notes that t is the list item being read. A new list takes the numbers over.
-func (b *taskBoard) giveNumber(t *task) {
-	if b.number == 0 {
-		return
-	}
-	for _, old := range b.tasks {
-		if old.message != b.message {
-			old.number = 0
-		}
-	}
-	t.number = b.number
-}
-
-// numbered finds the tasks that "step 2" or "items 1-3" refers to.
-func (b *taskBoard) numbered(wording phrase) (named []*task) {
-	at := wording.index(step)
-	if at < 0 {
-		return nil
-	}
-	previous := 0
-	for _, w := range wording.after(at).words {
-		number, err := strconv.Atoi(w.key)
-		if err != nil && w.cues&and == 0 {
-			break
-		}
-		from := number
-		if strings.HasSuffix(wording.source[:w.start], "-") || strings.HasSuffix(wording.source[:w.start], "–") {
-			from = previous + 1
-		}
-		for _, t := range b.tasks {
-			if t.number > 0 && from <= t.number && t.number <= number {
-				named = append(named, t)
-			}
-		}
-		previous = number
-	}
-	return named
 }
