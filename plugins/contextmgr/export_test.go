@@ -190,3 +190,23 @@ func TestLoadPages(t *testing.T) {
 	expectFailure(t, p, "load_session", args{"cursor": "gone.md"}, "without it")
 	expectFailure(t, p, "load_session", args{"file_name": "0.md", "offset": len(long)}, "past the end")
 }
+
+func TestLoadedPageFitsAResultOnceEscaped(t *testing.T) {
+	p := sdktest.Start(t, sdktest.Options{})
+	long := strings.Repeat("\"\\\x01\n", charsPerPage/4)
+	if err := os.WriteFile(filepath.Join(p.Workspace, "escapes.md"), []byte(long), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var content strings.Builder
+	for offset, more := 0, true; more; more = offset != 0 {
+		page := sdktest.Call[loadResult](t, p, "load_session", args{"sessions_dir": ".", "file_name": "escapes.md", "offset": offset})
+		if size := len(jsonText(page)); size > 20_000 {
+			t.Errorf("the page at %d takes %d characters", offset, size)
+		}
+		content.WriteString(page.Content)
+		offset = page.NextOffset
+	}
+	if content.String() != long {
+		t.Errorf("read %d of %d bytes", content.Len(), len(long))
+	}
+}

@@ -118,14 +118,33 @@ func readSummary(folder *safefile.Root, name string, offset int) (loadResult, er
 		return loadResult{}, fmt.Errorf("offset %d is past the end of %s, which has %d characters", offset, name, total)
 	}
 	rest := content[len(firstChars(content, offset)):]
-	result.Content = firstChars(rest, charsPerPage)
+	result.Content = firstPage(rest)
 	if len(result.Content) < len(rest) {
-		result.NextOffset = offset + charsPerPage
+		result.NextOffset = offset + utf8.RuneCountInString(result.Content)
 		result.Message = fmt.Sprintf("The summary has %d characters. Pass offset %d for more.", total, result.NextOffset)
 	} else if rest == "" {
 		result.Message = "There is no text here."
 	}
 	return result, nil
+}
+
+// firstPage is as much of text as takes charsPerPage characters in JSON, where escapes are longer.
+func firstPage(text string) string {
+	room := charsPerPage
+	for at, r := range text {
+		switch {
+		case strings.ContainsRune("\"\\\n\r\t", r), utf8.RuneLen(r) == utf8.UTFMax: // JavaScript counts an emoji twice.
+			room -= 2
+		case r < ' ', r == '\u2028', r == '\u2029':
+			room -= len(`\u0000`)
+		default:
+			room--
+		}
+		if room < 0 {
+			return text[:at]
+		}
+	}
+	return text
 }
 
 func firstChars(text string, count int) string {
