@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/carryover/carryover/host/internal/spelling"
 )
 
 // apply merges the layer's good values into s, and notes the others as problems.
@@ -21,7 +19,8 @@ func (l *Loader) apply(s *Settings, from layer) {
 	good := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(from.values)) {
 		raw := from.values[name]
-		if section, isSection := raw.(map[string]any); raw == nil || isSection && len(section) == 0 {
+		// Between braces, YAML takes `commit:none` for a key without a value.
+		if section, isSection := raw.(map[string]any); raw == nil && !strings.ContainsAny(name, separators) || isSection && len(section) == 0 {
 			continue
 		}
 		key, known := l.keys.find(name)
@@ -80,44 +79,4 @@ func (l *Loader) pluginsSetBy(from layer) []string {
 		}
 	}
 	return slices.Compact(names)
-}
-
-// reportUnknown blocks the plugin that the key was meant for: a mistyped
-// `commit: none` must not end in a commit.
-func (l *Loader) reportUnknown(s *Settings, from layer, name string) {
-	plugin, setting, _ := strings.Cut(strings.TrimPrefix(name, "plugins."), ".")
-	installed := slices.IndexFunc(l.plugins, func(p Plugin) bool { return p.Name == plugin })
-	if installed >= 0 && l.plugins[installed].Manifest == nil {
-		return // its settings are not known
-	}
-	var all, beside []string
-	for _, key := range l.keys {
-		all = append(all, key.name)
-		if installed >= 0 && key.plugin == plugin {
-			beside = append(beside, key.declared.GetKey())
-		}
-	}
-	meant := spelling.Nearest(name, append(all, "workspaces"))
-	if _, misplaced := l.keys.find("plugins." + name); misplaced {
-		meant = "plugins." + name
-	}
-	if meant == "transcripts" {
-		s.closeTranscripts(from)
-	}
-	hint := "did you mean " + meant + "?"
-	switch {
-	case installed >= 0 && strings.HasPrefix(name, "plugins."):
-		hint = "under plugins." + plugin + ", " + spelling.Hint(setting, beside)
-	case meant != "":
-		key, _ := l.keys.find(meant)
-		plugin = key.plugin
-	case strings.HasPrefix(name, "plugins."):
-		plugin, hint = "", "no plugin named "+plugin+" is installed"
-	default:
-		plugin, hint = "", "the top level holds plugins, workspaces, plugin_dirs, log_level, transcripts and idle_timeout"
-	}
-	if !slices.Contains(l.pluginsSetBy(from), plugin) {
-		plugin = ""
-	}
-	s.report(fmt.Sprintf("%s: %.100s is not a setting; %s", from.origin, name, hint), plugin)
 }

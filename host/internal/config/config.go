@@ -118,6 +118,7 @@ func (l *Loader) load(dir string) *Settings {
 	for _, layer := range slices.Concat(layers, l.variableLayers(), []layer{l.flagLayer()}) {
 		l.apply(s, layer)
 	}
+	l.reportMistypedVariables(s)
 	return s
 }
 

@@ -104,6 +104,22 @@ func TestProblemBlocksOnlyWhatItConcerns(t *testing.T) {
 		{sources{user: "plugins: {dairy: {commit: none}}"}, "did you mean plugins.diary.commit?", "diary"},
 		{sources{user: "diary: {commit: none}"}, "did you mean plugins.diary.commit?", "diary"},
 		{sources{user: "plugins: {slack: {channel: x}}"}, "no plugin named slack is installed", ""},
+		{sources{user: "commit: none"}, "did you mean plugins.diary.commit?", "diary"},
+		{sources{user: "plugins:\n  diary:\n  commit: none"}, "did you mean plugins.diary.commit?", "diary"},
+		{sources{user: "plugins:\n  post:\n  token: hush-hush"}, "did you mean plugins.post.token?", "post"},
+		{sources{user: "plugins: {post: {commit: none}}"}, "under plugins.post", "diary post"},
+		{sources{user: "plugins: {slack: {token: hush-hush, commit: abc}}"}, "no plugin named slack is installed", ""},
+		{sources{user: "plugins: {diary: {commit:none}}"}, "plugins.diary.commit runs into its value", "diary"},
+		{sources{user: "plugins: {post: {token:hush-hush}}"}, "plugins.post.token runs into its value", "post"},
+		{sources{user: "workspace: [{path: WORKSPACE, plugins: {diary: {commit: none}}}]"}, "did you mean workspaces?", "diary post"},
+		{sources{user: "workspaces: {WORKSPACE: {plugins: {diary: {commit: none}}}}"}, "workspaces must be a list", "diary post"},
+		{sources{user: "workspaces: [{path: WORKSPACE, commit: none}]"}, "did you mean plugins.diary.commit?", "diary"},
+		{sources{workspace: "commit: none"}, "did you mean plugins.diary.commit?", "diary"},
+		{sources{workspace: "workspaces: [x]"}, "belongs in your own config.yaml", ""},
+		{sources{flags: []string{"commit=none"}}, "did you mean plugins.diary.commit?", "diary"},
+		{sources{flags: []string{"post.token:hush-hush"}}, "it takes key=value", "diary post"},
+		{sources{flags: []string{"post.token:hush-hush="}}, "runs into its value", "post"},
+		{sources{environ: []string{"CARRYOVER_DIARY_COMIT=none"}}, "did you mean CARRYOVER_DIARY_COMMIT?", "diary"},
 		{sources{user: "loglevel: info"}, "did you mean log_level?", ""},
 		{sources{user: "log_level: loud"}, "log_level must be one of trace", ""},
 		{sources{user: "plugin_dirs: [tools]"}, "plugin_dirs must hold absolute paths", ""},
@@ -135,6 +151,13 @@ func TestProblemBlocksOnlyWhatItConcerns(t *testing.T) {
 	}
 }
 
+func TestOtherVariablesAreNoFault(t *testing.T) {
+	environ := []string{"CARRYOVER_HOME=/x", "CARRYOVER_WORKSPACE=/x", "CARRYOVER_PLUGIN=carryover", "CARRYOVER_OFF_TIMEOUTS=1", "CARRYOVER_SLACK_TOKEN=x", "CARRYOVER_DIARY_COMIT="}
+	if problems := (sources{environ: environ}).load(t).Problems; problems != nil {
+		t.Error(problems)
+	}
+}
+
 func TestWorkspaceMayOnlyBeStricter(t *testing.T) {
 	for theirs, want := range map[string]string{"all": "own", "own": "own", "none": "none"} {
 		s := sources{user: "plugins: {diary: {commit: own}}", workspace: "plugins: {diary: {commit: " + theirs + "}}"}.load(t)
@@ -145,7 +168,7 @@ func TestWorkspaceMayOnlyBeStricter(t *testing.T) {
 }
 
 func TestDoubtKeepsTranscriptsClosed(t *testing.T) {
-	for text, want := range map[string]bool{"": true, "transcripts: No": false, "transcripts: never": false, "transcript: false": false} {
+	for text, want := range map[string]bool{"": true, "transcripts: No": false, "transcripts: never": false, "transcript: false": false, "plugins: {diary: {transcripts: false}}": false} {
 		if got := (sources{user: text}).load(t).Transcripts(); got != want {
 			t.Errorf("%q gave %v", text, got)
 		}

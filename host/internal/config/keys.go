@@ -61,10 +61,12 @@ func (all keys) find(name string) (key, bool) {
 	return key{}, false
 }
 
+const variablePrefix = "CARRYOVER_"
+
 // Variables are the names that set a plugin's setting, the strongest first.
 func Variables(plugin string, setting *pb.Setting) []string {
 	name := strings.TrimPrefix(plugin+"_"+setting.GetKey(), "_")
-	return append([]string{"CARRYOVER_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}, setting.GetEnv()...)
+	return append([]string{variablePrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))}, setting.GetEnv()...)
 }
 
 // convert turns a layer's text, or list of texts, into a checked value.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +47,8 @@ func (l *Loader) userLayers() (user layer, sections []section) {
 	listed := user.values["workspaces"]
 	delete(user.values, "workspaces")
 	items, isList := listed.([]any)
-	if listed != nil && !isList {
+	isMapping := slices.ContainsFunc(slices.Collect(maps.Keys(user.values)), func(name string) bool { return strings.HasPrefix(name, "workspaces.") })
+	if listed != nil && !isList || isMapping {
 		user.err = errors.New("workspaces must be a list, each item with a path and plugins")
 	}
 	for i, item := range items {
@@ -82,8 +84,7 @@ func (l *Loader) variableLayers() []layer {
 	var layers []layer
 	for _, key := range l.keys {
 		for _, name := range Variables(key.plugin, key.declared) {
-			// A client that does not expand a placeholder passes it on as it is.
-			if text := variables.String(name); text != "" && !strings.HasPrefix(text, "${") {
+			if text := variables.String(name); isGiven(text) {
 				layers = append(layers, layer{origin: name, values: map[string]any{key.name: text}})
 				break
 			}
@@ -92,10 +93,16 @@ func (l *Loader) variableLayers() []layer {
 	return layers
 }
 
+// isGiven is false for a placeholder too, which a client that does not expand it passes on as it is.
+func isGiven(variable string) bool { return variable != "" && !strings.HasPrefix(variable, "${") }
+
 func (l *Loader) flagLayer() layer {
 	flags := layer{origin: "--set", values: map[string]any{}}
 	for _, flag := range l.inputs.Flags {
-		name, text, _ := strings.Cut(flag, "=")
+		name, text, hasValue := strings.Cut(flag, "=")
+		if !hasValue {
+			flags.err = errors.New("it takes key=value, such as sessions.commit=own")
+		}
 		if strings.Contains(name, ".") && !strings.HasPrefix(name, "plugins.") {
 			name = "plugins." + name
 		}

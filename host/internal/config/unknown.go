@@ -1,0 +1,120 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/host/internal/spelling"
+)
+
+// separators are what people put between a key and its value.
+const separators = ":= "
+
+// reportUnknown blocks the plugins that the key may have been meant for: a
+// mistyped or misplaced `commit: none` must not end in a commit.
+func (l *Loader) reportUnknown(s *Settings, from layer, name string) {
+	raw, joined := from.values[name], strings.IndexAny(name, separators)
+	if joined >= 0 {
+		name, raw = name[:joined], strings.TrimLeft(name[joined:], separators) // never shown: it may be a secret
+	}
+	plugin, setting, _ := strings.Cut(strings.TrimPrefix(name, "plugins."), ".")
+	installed := slices.IndexFunc(l.plugins, func(p Plugin) bool { return p.Name == plugin })
+	if installed >= 0 && l.plugins[installed].Manifest == nil {
+		return // its settings are not known
+	}
+	var all, beside []string
+	for _, key := range l.keys {
+		all = append(all, key.name)
+		if installed >= 0 && key.plugin == plugin {
+			beside = append(beside, key.declared.GetKey())
+		}
+	}
+	nearest := spelling.Nearest(name, append(all, "workspaces"))
+	if _, misplaced := l.keys.find("plugins." + name); misplaced {
+		nearest = "plugins." + name
+	}
+	meant := l.misplaced(name, raw)
+	if key, found := l.keys.find(nearest); found {
+		meant = keys{key}
+	}
+	var names, concerned []string
+	for _, key := range meant {
+		names, concerned = append(names, key.name), append(concerned, key.plugin)
+	}
+	if slices.Contains(names, "transcripts") {
+		s.closeTranscripts(from)
+	}
+	var hint string
+	switch {
+	case installed >= 0 && strings.HasPrefix(name, "plugins."):
+		hint, concerned = "under plugins."+plugin+", "+spelling.Hint(setting, beside), append(concerned, plugin)
+	case nearest == "workspaces" && from.untrusted:
+		hint = "workspaces belongs in your own " + UserFile
+	case nearest == "workspaces":
+		hint = "did you mean workspaces?"
+		if _, isList := raw.([]any); isList {
+			concerned = l.pluginsSetBy(from)
+		}
+	case len(meant) > 0:
+		hint = "did you mean " + strings.Join(names, " or ") + "?"
+	case strings.HasPrefix(name, "plugins."):
+		hint = "no plugin named " + plugin + " is installed"
+	default:
+		hint = "the top level holds plugins, workspaces, plugin_dirs, log_level, transcripts and idle_timeout"
+	}
+	concerned = slices.DeleteFunc(concerned, func(plugin string) bool { return !slices.Contains(l.pluginsSetBy(from), plugin) })
+	if _, known := l.keys.find(name); known && joined >= 0 {
+		s.report(fmt.Sprintf("%s: %s runs into its value; put a colon and a space between them, or = in a flag", from.origin, name), concerned...)
+		return
+	}
+	s.report(fmt.Sprintf("%s: %.100s is not a setting; %s", from.origin, name, hint), concerned...)
+}
+
+// misplaced returns the settings that an unknown key would be at another
+// indentation. In a plugin's section it may well be that plugin's own, so there
+// only the settings that forbid something count.
+func (l *Loader) misplaced(name string, raw any) keys {
+	parts := strings.Split(name, ".")
+	inSection := len(parts) > 2 && parts[0] == "plugins"
+	return slices.DeleteFunc(slices.Clone(l.keys), func(k key) bool {
+		forbids := k.declared.GetStricter() || k.name == "transcripts"
+		if k.declared.GetKey() != parts[len(parts)-1] || k.duration || inSection && !forbids {
+			return true
+		}
+		_, err := k.convert(raw, l.inputs.UserHome)
+		return err != nil
+	})
+}
+
+// reportMistypedVariables passes over a name that is near no setting's, as
+// other programs share the environment.
+func (l *Loader) reportMistypedVariables(s *Settings) {
+	var known []string
+	for _, key := range l.keys {
+		known = append(known, strings.TrimPrefix(Variables(key.plugin, key.declared)[0], variablePrefix))
+	}
+	for _, variable := range l.inputs.Environ {
+		name, text, _ := strings.Cut(variable, "=")
+		word, ours := strings.CutPrefix(name, variablePrefix)
+		if !ours || !isGiven(text) || l.mayRead(name) {
+			continue
+		}
+		i := slices.Index(known, spelling.Nearest(word, known))
+		if i < 0 {
+			continue
+		}
+		if l.keys[i].name == "transcripts" {
+			s.closeTranscripts(layer{origin: name})
+		}
+		s.report(fmt.Sprintf("the variable %s is not a setting; did you mean %s?", name, variablePrefix+known[i]), l.keys[i].plugin)
+	}
+}
+
+// mayRead reports whether a variable sets a key, or belongs to a plugin whose keys are not known.
+func (l *Loader) mayRead(variable string) bool {
+	return slices.ContainsFunc(l.keys, func(k key) bool { return slices.Contains(Variables(k.plugin, k.declared), variable) }) ||
+		slices.ContainsFunc(l.plugins, func(p Plugin) bool {
+			return p.Manifest == nil && strings.HasPrefix(variable, Variables(p.Name, nil)[0])
+		})
+}
