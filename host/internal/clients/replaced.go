@@ -39,7 +39,7 @@ func (m Machine) replaced(clients []Client) []sdk.Finding {
 			path, _ := m.files(client, global)
 			servers, _ := m.readServers(client, path) // Setup and Status report a broken file
 			for _, name := range slices.Sorted(maps.Keys(servers)) {
-				if old, found := recognise(name, servers[name]); found {
+				if old, found := recognise(name, servers[name]); found && name != m.otherName(client, servers) {
 					findings = append(findings, sdk.Finding{
 						Subject: client.Name,
 						Detail:  fmt.Sprintf("%s: %q looks like %s, whose tools Carryover has under the same names", path, name, old.title),

@@ -74,6 +74,20 @@ func (m Machine) hookPrograms(client Client, path string) map[string]string {
 	return programs
 }
 
+// otherName is the entry that starts Carryover in a file that has none of its
+// own name, as when an old server's entry was given the new command.
+func (m Machine) otherName(client Client, servers map[string]server) string {
+	if _, present := servers[serverName]; present {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if entry := servers[name]; !entry.off() && entry.Command != "" && m.launch(client, Options{}).runs(entry.Command) {
+			return name
+		}
+	}
+	return ""
+}
+
 func (m Machine) status(client Client, global bool) []sdk.Finding {
 	path, _ := m.files(client, global)
 	initAgain := "run `carryover init " + client.Name + "`"
@@ -88,7 +102,9 @@ func (m Machine) status(client Client, global bool) []sdk.Finding {
 		return finding(err.Error(), "mend the file, then "+initAgain)
 	}
 	entry, present := servers[serverName]
-	switch {
+	switch other := m.otherName(client, servers); {
+	case other != "":
+		return finding(fmt.Sprintf("the server is set up by hand as %q, which is not checked", other), "")
 	case !present:
 		return nil
 	case entry.off():

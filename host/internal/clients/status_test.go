@@ -87,3 +87,15 @@ func TestReplacedServersAreNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestOldEntryThatStartsCarryoverIsNoProblemUntilItIsTheSecond(t *testing.T) {
+	m := machine(t)
+	put(t, m, map[string]string{"work/.cursor/mcp.json": `{"mcpServers": {"session-closer": {"command": "/bin/carryover", "args": ["serve"]}}}`})
+	if findings := m.Status(); len(findings) != 1 || findings[0].Cure != "" {
+		t.Errorf("findings = %+v", findings)
+	}
+	setUp(t, m, Options{}, "cursor")
+	if findings := m.Status(); !strings.Contains(fmt.Sprint(findings), "sees each tool once") {
+		t.Errorf("findings = %+v", findings)
+	}
+}
