@@ -27,7 +27,13 @@ func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
 		{"note reed", 2, "reed"},
 		{"outbox lust", 2, "lust"},
 		{"note read", 2, "title is required"},
-		{"note read a b", 2, "at most 1"},
+		{"note read a b", 2, "too many arguments for `carryover note read TITLE`"},
+		{"resume now", 2, "takes only flags"},
+		{"power export", 2, "missing from `carryover power export DIR`"},
+		{"completion tcsh", 2, "tcsh"},
+		{"help serach", 2, "search"},
+		{"resume --token-budget 1e30", 2, "too large"},
+		{"doctor --set plugin_dirs=" + w.Path("gone"), 1, ""},
 		{"note read a --title b", 2, "both"},
 		{"note list --limit many", 2, "limit must be a whole number"},
 		{"end x --commit some", 2, "commit must be one of"},
@@ -39,6 +45,22 @@ func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
 		got := w.Run(strings.Fields(test.line)...)
 		if got.Code != test.code || !strings.Contains(got.Stderr, test.stderr) || got.Code == 2 && got.Stdout != "" {
 			t.Errorf("carryover %s: %+v", test.line, got)
+		}
+	}
+}
+
+func TestLostOutputIsAFailure(t *testing.T) {
+	w := rig.New(t)
+	w.OK("note", "create", "Plan", "text")
+	unwritable, err := os.Open(w.Path("notes/Plan.md"))
+	w.Must(err)
+	defer unwritable.Close()
+	for _, line := range []string{"note read Plan", "note list --json", "tools", "version"} {
+		var stderr strings.Builder
+		command := w.Command(strings.Fields(line)...)
+		command.Stdout, command.Stderr = unwritable, &stderr
+		if command.Run() == nil || !strings.Contains(stderr.String(), "output is lost") {
+			t.Errorf("carryover %s: %s", line, &stderr)
 		}
 	}
 }
@@ -74,6 +96,7 @@ func TestListsAndFlagsReachTheTool(t *testing.T) {
 		}
 	}
 	rig.Contains(t, w.OK("--workspace", w.Temp, "probe", "--act", "show", "--set", "probe.greeting=hi"), "Done.\n", "workspace: "+w.Temp, "greeting: hi")
+	rig.Contains(t, w.Run("call", "probe", `{"act":"show","text":"a","text":"b"}`).Stderr, "text is given more than once")
 	failed := w.Run("call", "probe", `{"act":"fail"}`)
 	if rig.Contains(t, failed.Stdout, `"success": false`); failed.Code != 1 {
 		t.Errorf("exit %d", failed.Code)

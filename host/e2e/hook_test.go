@@ -127,6 +127,14 @@ func TestHookAlwaysExitsZero(t *testing.T) {
 	}
 }
 
+func TestHookSaysWhyItIsSilentWhenAsked(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write(".carryover.yaml", "plugins: [")
+	got := w.Pipe(`{"hook_event_name": "SessionStart"}`, "hook", "claude-code", "--log-level", "info")
+	rig.Contains(t, got.Stderr, ".carryover.yaml cannot be used", "no answer")
+}
+
 func TestHookGivesUpSilentlyOnInputThatNeverComes(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)

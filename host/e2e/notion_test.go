@@ -172,3 +172,16 @@ func TestNotionThroughItsMCPServer(t *testing.T) {
 		rig.Lacks(t, request.UserAgent, "Go-http-client")
 	}
 }
+
+func TestNotionWrongIDIsToldAndCuredAsAdvised(t *testing.T) {
+	w, notion := notionWorld(t)
+	w.Run("end", "Added the cart", "--set", "notion.page_id=nonsense")
+	rig.Eventually(t, "the entry has failed", func() bool { return strings.Contains(w.Run("outbox", "flush").Stdout, "failed") })
+	rig.Contains(t, w.Run("doctor").Stdout, "--retarget")
+	id := decode[[]struct{ ID string }](w, []byte(w.OK("outbox", "list", "--json")))[0].ID
+
+	rig.Contains(t, w.Run("outbox", "retry", id, "--retarget").Stderr, "keeps its target", "NOTION_PAGE_ID")
+	page := notion.AddPage()
+	w.OK("outbox", "retry", id, "--retarget", "--set", "notion.page_id="+page)
+	rig.Contains(t, strings.Join(notion.Lines(page), "\n"), "Added the cart")
+}

@@ -161,7 +161,7 @@ func TestSecretIsNotStoredAndAHostWithoutItLeavesEntriesAlone(t *testing.T) {
 func TestPermanentFailureIsKeptAndHoldsNothingUp(t *testing.T) {
 	w, sink := withSink(t)
 	sink.refuse(http.StatusBadRequest, "first", "second", "third")
-	rig.Contains(t, publishOne(w, "first"), `"status": "failed"`, "share the page", "carryover outbox retry first")
+	rig.Contains(t, publishOne(w, "first"), `"status": "failed"`, "did not reach probe", "share the page", "carryover outbox retry first")
 	for _, id := range []string{"second", "third", "later"} {
 		publishOne(w, id)
 	}

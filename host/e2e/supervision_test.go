@@ -134,7 +134,7 @@ func TestClashingToolGetsItsPluginsName(t *testing.T) {
 	rig.Contains(t, c.Fail("read_note", nil), "title is required")
 	c.OK("clash_read_note", rig.Args{"act": "show"})
 	rig.Contains(t, w.OK("plugins", "list"), "offered as clash_read_note")
-	rig.Contains(t, w.OK("clash_read_note", "--act", "show"), "client: cli")
+	rig.Contains(t, w.OK("clash-read-note", "--act", "show"), "client: cli")
 }
 
 func TestPluginGetsNoOtherPluginsVariables(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 
 func (a *app) callCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "call TOOL [JSON]", Short: "Call any tool with JSON arguments (- reads them from stdin)", Args: cobra.RangeArgs(1, 2),
+		Use: "call TOOL [JSON]", Short: "Call any tool with JSON arguments (- reads them from stdin)", Args: takes(1, 2),
 		Example: `  carryover call search_memory '{"query": "why Postgres"}'`,
 		RunE: func(command *cobra.Command, args []string) error {
 			offered, err := a.registry(command.Context())
@@ -38,7 +38,7 @@ func (a *app) callCommand() *cobra.Command {
 				return usageError{fmt.Errorf("the arguments are not JSON: %w", err)}
 			}
 			result, err := a.call(command.Context(), tool, json.RawMessage(arguments))
-			return printResultJSON(result, err)
+			return a.printResultJSON(result, err)
 		},
 	}
 }
@@ -55,11 +55,11 @@ func (a *app) call(ctx context.Context, tool *registry.Tool, arguments json.RawM
 }
 
 // printResultJSON prints what an MCP client would get, and passes a failure on.
-func printResultJSON(result json.RawMessage, failure error) error {
+func (a *app) printResultJSON(result json.RawMessage, failure error) error {
 	if failure != nil {
 		result = registry.Failure(failure)
 	}
-	printJSON(result)
+	a.printJSON(result)
 	return failure
 }
 
@@ -96,7 +96,7 @@ func (a *app) toolsCommand() *cobra.Command {
 			definitions = append(definitions, mcpserver.Definition(tool))
 			rows = append(rows, []string{tool.Name, tool.Plugin, firstSentence(tool.Declared.GetDescription())})
 		}
-		printEither(*asJSON, definitions, rows)
+		a.printEither(*asJSON, definitions, rows)
 		return nil
 	}
 	return command

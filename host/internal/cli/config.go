@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/carryover/carryover/host/internal/config"
@@ -35,9 +33,9 @@ func (a *app) configCommand() *cobra.Command {
 			}
 			rows = append(rows, []string{setting.Key, setting.Origin, value})
 		}
-		printEither(*asJSON, report, rows)
+		a.printEither(*asJSON, report, rows)
 		for _, problem := range report.Problems {
-			show(os.Stderr, "problem: "+problem+"\n")
+			tell("problem: " + problem + "\n")
 		}
 		if len(report.Problems) > 0 {
 			return errReported

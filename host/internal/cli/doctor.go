@@ -49,9 +49,9 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 		}
 		if *asJSON {
-			printJSON(report)
+			a.printJSON(report)
 		} else {
-			show(os.Stdout, text.String())
+			a.print(text.String())
 		}
 		if !report.OK {
 			return errReported
@@ -72,6 +72,11 @@ func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
 	}
 	if len(place.Settings.Problems) == 0 {
 		findings = append(findings, sdk.Finding{Subject: "settings", Detail: "no faults; yours belong in " + filepath.Join(offered.Home, config.UserFile)})
+	}
+	for _, dir := range place.Settings.PluginDirs() {
+		if _, err := os.ReadDir(dir); err != nil {
+			findings = append(findings, sdk.Finding{Subject: "plugin folder", Detail: err.Error(), Cure: "correct plugin_dirs"})
+		}
 	}
 	for _, plugin := range offered.Plugins() {
 		subject := "plugin " + plugin.Name
@@ -124,7 +129,7 @@ func examineOutbox(box *outbox.Outbox) []sdk.Finding {
 		if waiting.Status == outbox.Failed {
 			findings = append(findings, sdk.Finding{
 				Subject: "outbox", Detail: fmt.Sprintf("%s failed for %s: %s", waiting.ID, waiting.Sink, waiting.Error),
-				Cure: fmt.Sprintf("mend that and run `carryover outbox retry %s`, or drop it", waiting.ID),
+				Cure: fmt.Sprintf("mend that and run `carryover outbox retry %s`, with --retarget if you changed where it goes, or drop it", waiting.ID),
 			})
 			continue
 		}

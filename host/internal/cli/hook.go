@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,7 @@ func (a *app) answer(ctx context.Context, configured clients.Client) error {
 	})
 	place := offered.Locate(caller)
 	if text == "" {
-		return place.Problem
+		return cmp.Or(place.Problem, errors.New("no plugin has anything to add"))
 	}
 	if !event.Claim(ctx, offered.Home, place.Workspace, text, time.Now()) {
 		return errors.New("another hook has just answered this event")

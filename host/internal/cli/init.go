@@ -63,9 +63,9 @@ func (a *app) initCommand() *cobra.Command {
 			report.Notes = append(machine.Advice(chosen, report.Changes, options), report.Notes...)
 		}
 		if *asJSON {
-			printJSON(report)
+			a.printJSON(report)
 		} else {
-			report.print(options.Remove)
+			a.printInit(report, options.Remove)
 		}
 		if !report.Success {
 			return errReported
@@ -139,7 +139,7 @@ func (a *app) machineFor(chosen []clients.Client, options clients.Options) (clie
 	return machine, nil
 }
 
-func (r initReport) print(removing bool) {
+func (a *app) printInit(r initReport, removing bool) {
 	var rows [][]string
 	var diffs, faults string
 	for _, change := range r.Changes {
@@ -157,17 +157,17 @@ func (r initReport) print(removing bool) {
 		rows, diffs = append(rows, []string{change.Client, action, change.Path}), diffs+change.Diff
 	}
 	if diffs != "" {
-		show(os.Stdout, diffs+"\n")
+		a.print(diffs + "\n")
 	}
 	switch {
 	case len(rows) == 0 && r.Success:
-		fmt.Println("Nothing to remove.")
+		a.print("Nothing to remove.\n")
 	case len(rows) > 0 && r.Workspace != "":
-		show(os.Stdout, "In "+r.Workspace+":\n")
+		a.print("In " + r.Workspace + ":\n")
 	}
-	printEither(false, nil, rows)
+	a.printEither(false, nil, rows)
 	if len(r.Notes) > 0 {
-		show(os.Stdout, "\n"+strings.Join(r.Notes, "\n")+"\n")
+		a.print("\n" + strings.Join(r.Notes, "\n") + "\n")
 	}
-	show(os.Stderr, faults)
+	tell(faults)
 }

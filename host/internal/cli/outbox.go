@@ -35,7 +35,7 @@ func (a *app) listOutboxCommand() *cobra.Command {
 		if len(waiting) == 0 {
 			rows = [][]string{{"The outbox is empty."}}
 		}
-		printEither(*asJSON, waiting, rows)
+		a.printEither(*asJSON, waiting, rows)
 		return nil
 	}
 	return command
@@ -54,7 +54,7 @@ func (a *app) flushCommand() *cobra.Command {
 			slots = append(slots, waiting.Slot)
 		}
 		offered.Outbox.Flush(command.Context())
-		return printDeliveries(offered.Outbox, slots, *asJSON)
+		return a.printDeliveries(offered.Outbox, slots, *asJSON)
 	}
 	return command
 }
@@ -64,16 +64,16 @@ func (a *app) retryCommand() *cobra.Command {
 	var asJSON *bool
 	command := a.entryCommand("retry", "Deliver a failed entry again", func(ctx context.Context, offered *registry.Registry, slots []outbox.Slot) error {
 		for _, slot := range slots {
-			var target func(*outbox.Item) map[string]string
+			var target func(*outbox.Item) (map[string]string, error)
 			if retarget {
-				target = func(item *outbox.Item) map[string]string { return offered.CurrentTarget(slot.Sink, item) }
+				target = func(item *outbox.Item) (map[string]string, error) { return offered.CurrentTarget(slot.Sink, item) }
 			}
 			if err := offered.Outbox.Retry(ctx, slot, target); err != nil {
 				return err
 			}
 			offered.Outbox.FlushTo(ctx, slot)
 		}
-		return printDeliveries(offered.Outbox, slots, *asJSON)
+		return a.printDeliveries(offered.Outbox, slots, *asJSON)
 	})
 	asJSON = jsonFlag(command)
 	command.Flags().BoolVar(&retarget, "retarget", false, "send it where the settings point now, not where it was queued for")
@@ -86,7 +86,7 @@ func (a *app) dropCommand() *cobra.Command {
 			if err := offered.Outbox.Drop(ctx, slot); err != nil {
 				return err
 			}
-			fmt.Printf("Dropped %s for %s.\n", slot.ID, slot.Sink)
+			a.print(fmt.Sprintf("Dropped %s for %s.\n", slot.ID, slot.Sink))
 		}
 		return nil
 	})
@@ -94,7 +94,7 @@ func (a *app) dropCommand() *cobra.Command {
 
 // entryCommand is a command about one entry, which may wait for several sinks.
 func (a *app) entryCommand(name, short string, run func(context.Context, *registry.Registry, []outbox.Slot) error) *cobra.Command {
-	command := &cobra.Command{Use: name + " ID", Short: short, Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: name + " ID", Short: short, Args: takes(1, 1)}
 	sink := command.Flags().String("sink", "", "only for the sink of this `name`")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		offered, err := a.registry(command.Context())
@@ -110,7 +110,7 @@ func (a *app) entryCommand(name, short string, run func(context.Context, *regist
 	return command
 }
 
-func printDeliveries(box *outbox.Outbox, slots []outbox.Slot, asJSON bool) error {
+func (a *app) printDeliveries(box *outbox.Outbox, slots []outbox.Slot, asJSON bool) error {
 	type delivery struct {
 		ID string `json:"id"`
 		sdk.Delivery
@@ -133,9 +133,9 @@ func printDeliveries(box *outbox.Outbox, slots []outbox.Slot, asJSON bool) error
 	if len(slots) == 0 {
 		rows = [][]string{{"The outbox is empty."}}
 	}
-	printEither(asJSON, deliveries, rows)
+	a.printEither(asJSON, deliveries, rows)
 	if undelivered > 0 {
-		fmt.Fprintf(os.Stderr, "carryover: %d not delivered; a failed entry needs `carryover outbox retry ID` or `drop ID`\n", undelivered)
+		fmt.Fprintf(os.Stderr, "carryover: %d not delivered; a queued entry is tried again by a running server or the next flush, and a failed one needs `carryover outbox retry ID` or `drop ID`\n", undelivered)
 		return errReported
 	}
 	return nil

@@ -23,16 +23,16 @@ func jsonFlag(command *cobra.Command) *bool {
 	return command.Flags().Bool("json", false, "print the result as JSON")
 }
 
-func printJSON(value any) {
+func (a *app) printJSON(value any) {
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, jsonobject.Encode(value), "", "  ") // it was just encoded
-	fmt.Println(indented.String())
+	a.write(indented.String() + "\n")
 }
 
 // printEither prints a value for programs, or its table for people.
-func printEither(asJSON bool, value any, rows [][]string) {
+func (a *app) printEither(asJSON bool, value any, rows [][]string) {
 	if asJSON {
-		printJSON(value)
+		a.printJSON(value)
 		return
 	}
 	var text strings.Builder
@@ -45,12 +45,25 @@ func printEither(asJSON bool, value any, rows [][]string) {
 	}
 	_ = table.Flush() // a builder takes everything
 	for line := range strings.Lines(text.String()) {
-		show(os.Stdout, strings.TrimRight(line, " \n")+"\n")
+		a.print(strings.TrimRight(line, " \n") + "\n")
 	}
 }
 
-// show keeps a repository's text from steering the terminal. A pipe gets every byte.
-func show(to *os.File, text string) {
+// print shows a result.
+func (a *app) print(text string) { a.write(fitFor(os.Stdout, text)) }
+
+// write keeps its first error for Main: a result that went to a full disk is no success.
+func (a *app) write(text string) {
+	if a.outputErr == nil && text != "" {
+		_, a.outputErr = os.Stdout.WriteString(text)
+	}
+}
+
+// tell shows what is no result.
+func tell(text string) { fmt.Fprint(os.Stderr, fitFor(os.Stderr, text)) }
+
+// fitFor keeps a repository's text from steering the terminal. A pipe gets every byte.
+func fitFor(to *os.File, text string) string {
 	if isTerminal(to) {
 		text = strings.Map(func(r rune) rune {
 			if unicode.IsControl(r) && r != '\n' && r != '\t' {
@@ -62,7 +75,7 @@ func show(to *os.File, text string) {
 			text += "\n"
 		}
 	}
-	fmt.Fprint(to, text)
+	return text
 }
 
 // progressBar shows a tool's progress on a terminal, from its first report on.

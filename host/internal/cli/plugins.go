@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,7 @@ import (
 )
 
 func (a *app) pluginsCommand() *cobra.Command {
-	return group("plugins", "List plugins, or start one of your own", a.listPluginsCommand(), newPluginCommand())
+	return group("plugins", "List plugins, or start one of your own", a.listPluginsCommand(), a.newPluginCommand())
 }
 
 type pluginReport struct {
@@ -49,9 +48,9 @@ func (a *app) listPluginsCommand() *cobra.Command {
 				notes += "\n" + note
 			}
 		}
-		printEither(*asJSON, reports, rows)
+		a.printEither(*asJSON, reports, rows)
 		if notes != "" && !*asJSON {
-			show(os.Stdout, notes+"\n")
+			a.print(notes + "\n")
 		}
 		return nil
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -12,12 +11,12 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-func powerCommand() *cobra.Command {
+func (a *app) powerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export DIR",
 		Short: "Write the Kiro Power, ready to install",
 		Long:  "Write the Kiro Power, with this machine's programs inside it.\nDIR must be new, empty, or an earlier export, whose files are replaced.",
-		Args:  cobra.ExactArgs(1),
+		Args:  takes(1, 1),
 	}
 	onPath := command.Flags().Bool("on-path", false, "leave the programs out and run carryover from PATH, so that the Power suits any system")
 	asJSON := jsonFlag(command)
@@ -42,13 +41,13 @@ func powerCommand() *cobra.Command {
 			return err
 		}
 		if *asJSON {
-			printJSON(struct {
+			a.printJSON(struct {
 				Path  string   `json:"path"`
 				Files []string `json:"files"`
 			}{dir.Dir(), files})
 			return nil
 		}
-		show(os.Stdout, fmt.Sprintf("Wrote the Power to %s (%d files).\nIn Kiro, open the Powers panel, choose Add Custom Power, and pick that folder.\n", dir.Dir(), len(files)))
+		a.print(fmt.Sprintf("Wrote the Power to %s (%d files).\nIn Kiro, open the Powers panel, choose Add Custom Power, and pick that folder.\n", dir.Dir(), len(files)))
 		return nil
 	}
 	return group("power", "Package Carryover as a Kiro Power", command)

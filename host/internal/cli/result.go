@@ -12,7 +12,7 @@ import (
 
 // printResult shows a tool's result to a person. When it has a main text, only
 // that goes to stdout, byte for byte, so that it can be piped.
-func printResult(result jsonobject.Object, mainText string) {
+func (a *app) printResult(result jsonobject.Object, mainText string) {
 	var warnings []string
 	_ = json.Unmarshal(result.Get("warnings"), &warnings) // it may be absent
 	message, _ := result.Text("message")
@@ -23,7 +23,7 @@ func printResult(result jsonobject.Object, mainText string) {
 		return slices.Contains([]string{"success", "message", "warnings", mainText}, f.Name)
 	})
 	if text, hasText := result.Text(mainText); hasText && (text != "" || message == "") {
-		show(os.Stdout, text)
+		a.print(text)
 		// What says that there is more must not be lost.
 		more := message + outline(slices.DeleteFunc(rest, func(f jsonobject.Field) bool {
 			return !strings.HasPrefix(f.Name, "next_") && !slices.Contains([]string{"notice", "backlinks"}, f.Name)
@@ -31,14 +31,14 @@ func printResult(result jsonobject.Object, mainText string) {
 		if (more != "" || len(warnings) > 0) && !strings.HasSuffix(text, "\n") {
 			more = "\n" + more
 		}
-		show(os.Stderr, more)
+		tell(more)
 	} else if text := message + outline(rest); text != "" {
-		show(os.Stdout, text)
+		a.print(text)
 	} else {
 		fmt.Fprintln(os.Stderr, "Nothing to show.")
 	}
 	for _, warning := range warnings {
-		show(os.Stderr, "warning: "+warning+"\n")
+		tell("warning: " + warning + "\n")
 	}
 }
 

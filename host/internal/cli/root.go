@@ -35,6 +35,8 @@ type app struct {
 	options  registry.Options
 	logLevel string
 	opened   *registry.Registry
+	// outputErr is why stdout did not take a result.
+	outputErr error
 }
 
 // registry opens the registry once. Main closes it.
@@ -79,6 +81,9 @@ func Main() int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { running = true }
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if err == nil && a.outputErr != nil {
+		err = fmt.Errorf("the command ran, but its output is lost: %w", a.outputErr)
+	}
 	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
@@ -90,10 +95,10 @@ func Main() int {
 		if command == root && a.opened != nil {
 			message += a.opened.Absences()
 		}
-		fmt.Fprintf(os.Stderr, "carryover: %s\nRun '%s --help' for usage.\n", message, command.CommandPath())
+		tell(fmt.Sprintf("carryover: %s\nRun '%s --help' for usage.\n", message, command.CommandPath()))
 		return exitUsage
 	}
-	fmt.Fprintln(os.Stderr, "carryover:", err)
+	tell(fmt.Sprintln("carryover:", err))
 	return exitFailed
 }
 
@@ -110,7 +115,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddGroup(&cobra.Group{ID: toolGroup, Title: "Tools:"})
 	root.AddCommand(
 		a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),
-		a.outboxCommand(), a.doctorCommand(), a.initCommand(), a.hookCommand(), powerCommand(), versionCommand(),
+		a.outboxCommand(), a.doctorCommand(), a.initCommand(), a.hookCommand(), a.powerCommand(), a.versionCommand(),
 	)
 	return root
 }
@@ -132,9 +137,40 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return parent
 }
 
-func versionCommand() *cobra.Command {
+// takes refuses a wrong number of arguments by showing the command's form.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		form := strings.TrimSuffix(command.UseLine(), " [flags]")
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing from `%s`", form)
+		case len(args) > most && most == 0:
+			return fmt.Errorf("`%s` takes only flags", form)
+		case len(args) > most:
+			return fmt.Errorf("too many arguments for `%s`; put quotation marks around a text with spaces", form)
+		}
+		return nil
+	}
+}
+
+// refuseUnknownTopics mends cobra's own commands, which answer a wrong word with help and success.
+func refuseUnknownTopics(root *cobra.Command) {
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "completion":
+			command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+		case "help":
+			command.Args = func(_ *cobra.Command, words []string) error {
+				_, _, err := root.Find(words)
+				return err
+			}
+		}
+	}
+}
+
+func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Println("carryover", version.String()) },
+		Run: func(*cobra.Command, []string) { a.print("carryover " + version.String() + "\n") },
 	}
 }

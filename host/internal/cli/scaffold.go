@@ -11,12 +11,12 @@ import (
 	"github.com/carryover/carryover/host/internal/scaffold"
 )
 
-func newPluginCommand() *cobra.Command {
+func (a *app) newPluginCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "new NAME",
 		Short: "Write a working sink project, with its test",
 		Long:  "Write the Go module carryover-plugin-NAME in the working folder.\nIt holds a sink that posts each closed session to a webhook, its test and a README.",
-		Args:  cobra.ExactArgs(1),
+		Args:  takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			name := args[0]
 			if err := scaffold.CheckName(name); err != nil {
@@ -29,7 +29,7 @@ func newPluginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			show(os.Stdout, fmt.Sprintf(`Wrote %[1]s, a sink that posts to a webhook.
+			a.print(fmt.Sprintf(`Wrote %[1]s, a sink that posts to a webhook.
 The SDK is not published, so build it against a clone of Carryover:
 
   cd %[1]s

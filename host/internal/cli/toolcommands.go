@@ -48,6 +48,7 @@ func (a *app) addToolCommands(ctx context.Context, root *cobra.Command, args []s
 	}
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
+	refuseUnknownTopics(root)
 	for _, tool := range offered.Tools {
 		arguments, err := tool.Arguments()
 		if err != nil {
@@ -100,7 +101,7 @@ func (a *app) toolCommand(name string, tool *registry.Tool, arguments []registry
 	declared := tool.Declared.GetCommand()
 	command := &cobra.Command{
 		Use: name, Short: cmp.Or(tool.Declared.GetTitle(), firstSentence(tool.Declared.GetDescription())),
-		Long: tool.Declared.GetDescription(), Args: cobra.MaximumNArgs(len(declared.GetArgs())),
+		Long: tool.Declared.GetDescription(), Args: takes(0, len(declared.GetArgs())),
 	}
 	for _, positional := range declared.GetArgs() {
 		word := strings.ToUpper(strings.ReplaceAll(flagName(positional), "-", "_"))
@@ -138,9 +139,9 @@ func (a *app) toolCommand(name string, tool *registry.Tool, arguments []registry
 		result, err := a.call(command.Context(), tool, values.Bytes())
 		fields, _ := jsonobject.Parse(result) // nothing after a failure
 		if *asJSON {
-			err = printResultJSON(result, err)
+			err = a.printResultJSON(result, err)
 		} else if err == nil {
-			printResult(fields, declared.GetText())
+			a.printResult(fields, declared.GetText())
 		}
 		var pending []json.RawMessage
 		if _ = json.Unmarshal(fields.Get(declared.GetCheck()), &pending); check && len(pending) > 0 {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -180,6 +181,11 @@ func (c *connection) accept(ctx context.Context, text []byte) func() any {
 		return nil
 	case message.Method == "":
 		return now(refusal(message.ID, mcp.INVALID_REQUEST, "a request must be an object with a method"))
+	case message.ID != nil && !isID(message.ID):
+		return now(refusal(nil, mcp.INVALID_REQUEST, "a request's id must be a string or a number"))
+	case message.ID != nil && !utf8.Valid(text):
+		// Decoding would put U+FFFD in place of the bytes, and a tool would store that.
+		return now(refusal(bytes.ToValidUTF8(message.ID, nil), mcp.PARSE_ERROR, "the message is not UTF-8; send it in that encoding"))
 	case message.Method == "notifications/cancelled":
 		if cancel, running := c.inFlight.Load(string(message.Params.RequestID)); running {
 			cancel.(context.CancelCauseFunc)(errCancelled)
@@ -202,6 +208,10 @@ func (c *connection) accept(ctx context.Context, text []byte) func() any {
 		return c.readLeniently(ctx, message, text)
 	}
 	return c.start(ctx, message, text)
+}
+
+func isID(value json.RawMessage) bool {
+	return value[0] == '"' || value[0] == '-' || '0' <= value[0] && value[0] <= '9'
 }
 
 // start registers a request, so that the very next message can cancel it.

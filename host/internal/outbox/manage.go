@@ -89,7 +89,7 @@ func (o *Outbox) Find(id, sink string) ([]Slot, error) {
 
 // Retry queues a failed entry again. retarget, unless it is nil, gives its new
 // target; what was written to the old one then no longer counts.
-func (o *Outbox) Retry(ctx context.Context, slot Slot, retarget func(*Item) map[string]string) error {
+func (o *Outbox) Retry(ctx context.Context, slot Slot, retarget func(*Item) (map[string]string, error)) error {
 	unlock, err := o.root.Lock(ctx, slot.lockName())
 	if err != nil {
 		return err
@@ -104,7 +104,11 @@ func (o *Outbox) Retry(ctx context.Context, slot Slot, retarget func(*Item) map[
 	}
 	state := o.progress(slot)
 	if retarget != nil {
-		if target := retarget(item); !maps.Equal(target, item.Target) {
+		target, err := retarget(item)
+		if err != nil {
+			return err
+		}
+		if !maps.Equal(target, item.Target) {
 			// In this order a kill leaves a failed entry, never a checkpoint for the wrong place.
 			item.Target, state = target, progress{Failed: true, Error: state.Error}
 			if err := o.write(ctx, slot.progressFile(), state); err != nil {

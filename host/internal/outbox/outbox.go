@@ -96,7 +96,7 @@ func (o *Outbox) Add(ctx context.Context, sink string, item Item, direct bool) (
 	if i := slices.IndexFunc(waiting, func(s Slot) bool { return s.ID == slot.ID }); i >= 0 {
 		if direct && o.progress(waiting[i]).Failed {
 			// Whoever sends it again has presumably mended the cause.
-			return waiting[i], o.Retry(ctx, waiting[i], func(*Item) map[string]string { return item.Target })
+			return waiting[i], o.Retry(ctx, waiting[i], func(*Item) (map[string]string, error) { return item.Target, nil })
 		}
 		return waiting[i], nil
 	}

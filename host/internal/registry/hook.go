@@ -30,7 +30,11 @@ func (r *Registry) Hook(ctx context.Context, caller Caller, event HookEvent) str
 	replies := make([]string, len(r.Plugins()))
 	var asked sync.WaitGroup
 	for i, plugin := range r.Plugins() {
-		if !slices.Contains(plugin.Manifest.GetHooks(), event.Name) || place.Usable(plugin) != nil {
+		if plugin.Err == nil && !slices.Contains(plugin.Manifest.GetHooks(), event.Name) {
+			continue
+		}
+		if err := place.Usable(plugin); err != nil {
+			r.Log.Info("not asked", "plugin", plugin.Name, "reason", err)
 			continue
 		}
 		request := &pb.HookRequest{

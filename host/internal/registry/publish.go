@@ -81,12 +81,16 @@ func (r *Registry) deliver(ctx context.Context, parcels []parcel, result *jsonob
 	for i, report := range reports {
 		parcel := parcels[i]
 		if report.Status == outbox.Failed && parcel.err == nil {
-			report.Error += fmt.Sprintf(" (the entry is kept: afterwards run `carryover outbox retry %s`, or drop it)", parcel.slot.ID)
+			report.Error += fmt.Sprintf(" (the entry is kept: afterwards run `carryover outbox retry %s`, with --retarget if you changed where it goes, or drop it)", parcel.slot.ID)
 		}
 		deliveries[i] = report.Delivery
 		switch {
 		case parcel.named && report.Status == outbox.Failed:
 			return errors.New(report.Error)
+		case report.Status == outbox.Failed:
+			if message, hasMessage := result.Text("message"); hasMessage {
+				result.Set("message", jsonobject.Encode(fmt.Sprintf("%s The entry did not reach %s: see deliveries.", message, parcel.slot.Sink)))
+			}
 		case report.Status == outbox.Queued:
 			tellQueued(result, parcel)
 		case parcel.named:

@@ -72,12 +72,15 @@ func targetOf(sink *supervisor.Plugin, place Place) map[string]string {
 	return target
 }
 
-// CurrentTarget is where a sink would send the item if it were queued now.
-func (r *Registry) CurrentTarget(sink string, item *outbox.Item) map[string]string {
-	if plugin := r.plugin(sink); plugin != nil && plugin.Err == nil {
-		return targetOf(plugin, r.placeAt(item.Workspace))
+// CurrentTarget is where a sink would send the item if it were queued now. It
+// fails if that is nowhere, so that the item keeps the target that it has.
+func (r *Registry) CurrentTarget(sink string, item *outbox.Item) (map[string]string, error) {
+	moved := *item
+	moved.Target = nil
+	if err := (sinks{r}).Ready(sink, &moved); err != nil {
+		return nil, fmt.Errorf("entry %s keeps its target, as %w", item.Entry.ID, err)
 	}
-	return item.Target
+	return targetOf(r.plugin(sink), r.placeAt(item.Workspace)), nil
 }
 
 // sinks is the registry as the outbox sees it.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -132,8 +133,10 @@ func (t *Tool) check(raw json.RawMessage) (checked json.RawMessage, workspace st
 			faults = append(faults, argument.Name+" is required")
 		}
 	}
-	for _, field := range given {
+	for i, field := range given {
 		switch {
+		case len(faults) < 10 && slices.Contains(append(names, "workspace"), field.Name) && given[:i].Get(field.Name) != nil:
+			faults = append(faults, field.Name+" is given more than once")
 		case field.Name == "workspace":
 			if json.Unmarshal(field.Value, &workspace) != nil {
 				faults = append(faults, "workspace must be a string")
@@ -162,6 +165,9 @@ func (a Argument) accept(raw json.RawMessage) (json.RawMessage, error) {
 		raw = json.RawMessage(text)
 	}
 	if number, isNumber := value.(float64); isNumber {
+		if a.Kind() == "integer" && math.Abs(number) >= math.MaxInt64 && a.Check(value) == nil {
+			return nil, errors.New("is too large a number")
+		}
 		raw = jsonobject.Encode(number) // 5.0 is a whole number too
 	}
 	return raw, a.Check(value)

@@ -61,6 +61,9 @@ func (r *Resolver) Named(argument string) (string, error) {
 		return "", fmt.Errorf("%w; %s", err, askForIt)
 	}
 	if r.pin != "" && !within(dir, resolved(r.pin)) {
+		if !r.Pinned() {
+			return "", fmt.Errorf("%s pins this server to %s, which is no project and does not hold %s; correct %[1]s", r.pinSource, r.pin, dir)
+		}
 		return "", fmt.Errorf("%s pins this server to %s, and %s is outside it; leave `workspace` out, or start a server in that project", r.pinSource, r.pin, dir)
 	}
 	return dir, nil
@@ -78,7 +81,9 @@ type Hints struct {
 func (r *Resolver) Guess(hints Hints) (string, error) {
 	if r.pin != "" {
 		dir, err := r.accept(r.pin)
-		if err != nil {
+		if err != nil && !exists(r.pin, "") {
+			return "", fmt.Errorf("%w; correct %s", err, r.pinSource) // no argument can name a folder inside it
+		} else if err != nil {
 			return "", fmt.Errorf("%w; correct %s, or %s", err, r.pinSource, askForIt)
 		}
 		return dir, nil

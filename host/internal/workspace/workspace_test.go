@@ -44,6 +44,7 @@ func TestWhichFolderACallIsAbout(t *testing.T) {
 		{dir: "@home", env: "CURSOR_WORKSPACE=${workspaceFolder} WORKSPACE_FOLDER=~/other", want: "@home/other"},
 		{dir: "@home", env: "CARRYOVER_WORKSPACE=@home/repo", flag: "other", want: "@home/other"},
 		{dir: "@home/repo", flag: "@gone", want: "is not an existing folder; correct --workspace"},
+		{dir: "@home/repo", flag: "@gone", named: "@home/repo", want: "correct --workspace"},
 		{dir: "@home/repo", env: "CURSOR_WORKSPACE=@home", want: "not a project; correct CURSOR_WORKSPACE"},
 		{dir: "@home", env: "CURSOR_WORKSPACE=@home", named: "@home/repo", want: "@home/repo"},
 		{dir: "@home", named: "@home/repo/link", want: "@home/other"},
