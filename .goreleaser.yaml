@@ -2,7 +2,7 @@ version: 2
 project_name: carryover
 
 snapshot:
-  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.1.0{{ else }}{{ incpatch .Version }}{{ end }}-dev.{{ .ShortCommit }}"
+  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.1.0-dev{{ else }}{{ incpatch .Version }}-dev.{{ .ShortCommit }}{{ end }}"
 
 builds:
   - &program
