@@ -136,13 +136,19 @@ func (m Machine) Detect() []Client {
 	var found []Client
 	for _, client := range All() {
 		inProject := m.Workspace != "" && client.PerProject() &&
-			(exists(filepath.Join(m.Workspace, client.marker)) || exists(filepath.Join(m.Workspace, client.server.project)))
+			(isTrace(filepath.Join(m.Workspace, client.marker)) || exists(filepath.Join(m.Workspace, client.server.project)))
 		user := m.userFiles(client)
 		if inProject || exists(user.folder) || exists(user.server) || m.lookPath(client.program) != "" {
 			found = append(found, client)
 		}
 	}
 	return found
+}
+
+// isTrace passes over a folder that holds only the context file which a close creates for Cursor.
+func isTrace(marker string) bool {
+	files, _ := os.ReadDir(marker) // it may be a file, or missing
+	return exists(marker) && (len(files) != 1 || files[0].Name() != "context.md")
 }
 
 func exists(path string) bool {

@@ -11,10 +11,11 @@ import (
 
 func TestDetect(t *testing.T) {
 	m := machine(t)
+	put(t, m, map[string]string{"work/.cursor/context.md": "State\n"})
 	if found := m.Detect(); len(found) > 0 {
-		t.Errorf("on a bare machine: %v", found)
+		t.Errorf("on a bare machine, after a close: %v", found)
 	}
-	put(t, m, map[string]string{"work/.cursor/": "", "user/.claude.json": "{}", "user/.config/Claude/": "", "bin/gemini": "", "bin/gemini.exe": ""})
+	put(t, m, map[string]string{"work/.cursor/rules/": "", "user/.claude.json": "{}", "user/.config/Claude/": "", "bin/gemini": "", "bin/gemini.exe": ""})
 	m.Getenv = func(name string) string {
 		return map[string]string{"PATH": filepath.Join(filepath.Dir(m.UserHome), "bin")}[name]
 	}
