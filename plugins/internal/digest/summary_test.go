@@ -101,7 +101,7 @@ func TestFinishes(t *testing.T) {
 		{"Added CSV export", "Add CSV and PDF export", false},
 		{"Migrated table 1", "Migrate table 2", false},
 	} {
-		if got := digest.Finishes(c.done, c.step); got != c.want {
+		if got := digest.NewProgress(c.done).Finishes(c.step); got != c.want {
 			t.Errorf("Finishes(%q, %q) = %v", c.done, c.step, got)
 		}
 	}
@@ -121,7 +121,7 @@ func FuzzFromSummary(f *testing.F) {
 				}
 			}
 		}
-		digest.Finishes(summary, summary)
+		digest.NewProgress(summary).Finishes(summary)
 		digest.Instructions(summary)
 		digest.Standing(strings.Split(summary, "\n"))
 	})

@@ -165,11 +165,5 @@ func (t terms) without(other terms) (rest terms) {
 	return rest
 }
 
-// Finishes reports whether an accomplishment completes a step. Starting it,
-// testing it or doing something like it does not.
-func Finishes(accomplishment, step string) bool {
-	return NewProgress(accomplishment).Finishes(step)
-}
-
 // withoutCues is the phrase's terms, less its words of the classes.
 func (p phrase) withoutCues(classes cue) terms { return p.termsExcept(grammar | classes) }

@@ -2,6 +2,8 @@ package blocks
 
 import (
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -25,10 +27,16 @@ func FuzzConvert(f *testing.F) {
 		}
 		got := strings.Count(shown.String(), "Ж") + strings.Count(shown.String(), url.PathEscape("Ж"))
 		// A reference's label is markup, and a link that is its own target is shown once.
-		if want := strings.Count(text, "Ж"); got < want && !strings.Contains(text, "]:") && !strings.Contains(text, "](Ж") {
+		if want := strings.Count(text, "Ж"); got < want && !strings.Contains(text, "]:") && !repeatsATarget(text) {
 			t.Errorf("%d of %d letters are left in %q", got, want, shown.String())
 		}
 	})
+}
+
+var linkTarget = regexp.MustCompile(`\]\(\s*<?([^\s)>]+)`)
+
+func repeatsATarget(text string) bool {
+	return slices.ContainsFunc(linkTarget.FindAllStringSubmatch(text, -1), func(match []string) bool { return strings.Count(text, match[1]) > 1 })
 }
 
 func show(t *testing.T, shown *strings.Builder, document []Block) {
