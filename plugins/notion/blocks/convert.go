@@ -39,7 +39,7 @@ func Convert(document string) ([]Block, error) {
 		return nil, ErrTooManyMarks
 	}
 	if err := markdown.CheckNesting(body); err != nil {
-		return nil, fmt.Errorf("%w; flatten it", err)
+		return nil, err
 	}
 	c := converter{source: []byte(body), referenced: map[string]bool{}}
 	root := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader(c.source))
