@@ -180,6 +180,7 @@ func TestEveryRevisionIsSpoken(t *testing.T) {
 			}
 			ask("prompts/list", "", "ListPromptsResult", `"close"`, `"resume"`, `"export"`)
 			ask("prompts/get", `"name":"close",`, "GetPromptResult", "end_session")
+			ask("prompts/get", `"name":"resume",`, "GetPromptResult", "resume_session")
 		})
 	}
 }
