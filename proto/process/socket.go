@@ -23,14 +23,14 @@ func socketParent() string {
 	return dir
 }
 
-// claim renames go-plugin's socket folder, so that Sweep can tell whose it is.
-func claim(dir string) (string, error) {
-	random := strings.TrimPrefix(filepath.Base(dir), "plugin-dir")
-	claimed := filepath.Join(filepath.Dir(dir), fmt.Sprintf(socketFolder, os.Getpid(), random))
-	if err := os.Rename(dir, claimed); err != nil {
-		return dir, err
+// makeSocketFolder names the folder as it creates it, so that Sweep can tell
+// whose it is whenever its host is killed.
+func makeSocketFolder() (string, error) {
+	dir, err := os.MkdirTemp(socketParent(), fmt.Sprintf(socketFolder, os.Getpid(), "*"))
+	if err != nil {
+		return "", fmt.Errorf("its socket needs a temporary folder (%w); free some space, or set TMPDIR to a writable folder", err)
 	}
-	return claimed, nil
+	return dir, nil
 }
 
 // Sweep removes the socket folders of hosts that were killed while they started a plugin.
@@ -48,23 +48,30 @@ func Sweep() {
 			continue
 		}
 		if _, err := fmt.Sscanf(name, socketFolder, &host, &random); err == nil && strings.Trim(random, "0123456789") == "" && gone(host) {
-			removeSockets(filepath.Join(parent.Name(), name))
+			removeSocketFolder(filepath.Join(parent.Name(), name))
 		}
 	}
 }
 
-// removeSockets takes no other file, as the name may be a coincidence.
-func removeSockets(dir string) {
+// removeSocketFolder takes only what a start makes, as the name may be a coincidence.
+func removeSocketFolder(dir string) {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return
 	}
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
-		if file.Type() == os.ModeSocket {
+		if file.Type() == os.ModeSocket || isPlaceholder(file) {
 			_ = os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}
 	_ = os.Remove(dir)
+}
+
+// isPlaceholder knows go-plugin's own folder, which os.Remove takes only when
+// empty, and the empty file with which it reserves a socket's name.
+func isPlaceholder(file os.DirEntry) bool {
+	info, err := file.Info()
+	return err == nil && strings.HasPrefix(file.Name(), "plugin") && (info.IsDir() || info.Mode().IsRegular() && info.Size() == 0)
 }
 
 func gone(pid int) bool {

@@ -41,8 +41,15 @@ type Process struct {
 // Start runs a plugin and connects to it. Its error says what the program did
 // wrong, and the cure. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*Process, error) {
+	socketDir, err := makeSocketFolder()
+	if err != nil {
+		return nil, err
+	}
+	// The socket serves one connection, so it goes at once, and only a kill
+	// during the start can leave it behind.
+	defer os.RemoveAll(socketDir)
+
 	c := newChild(options.Program, options.Log)
-	var socketDir string
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  handshake,
 		Plugins:          plugin.PluginSet{serviceName: service{}},
@@ -53,18 +60,15 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 		SyncStdout:       options.Log,
 		SyncStderr:       options.Log,
 		// Windows uses loopback TCP, which every local user can reach.
-		AutoMTLS:         runtime.GOOS == "windows",
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
-		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, dir string) (_ runner.Runner, err error) {
-			socketDir, err = claim(dir)
+		AutoMTLS: runtime.GOOS == "windows",
+		// go-plugin makes a folder in there, which stays unused: it would lengthen the socket's path.
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketDir},
+		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, _ string) (runner.Runner, error) {
 			c.cmd.Env = slices.Concat(options.Env, template.Env, []string{plugin.EnvUnixSocketDir + "=" + socketDir})
 			c.abandoned = ctx.Done()
-			return c, err
+			return c, nil
 		},
 	})
-	// The socket serves one connection, so it goes at once, and only a kill
-	// during the start can leave it behind.
-	defer func() { _ = os.RemoveAll(socketDir) }()
 
 	rpc, err := connect(ctx, client, options.Timeout)
 	close(c.connected)
