@@ -87,10 +87,11 @@ func tryLock(path string) (func(), error) {
 func Sweep(lockDir string) {
 	entries, _ := os.ReadDir(lockDir)
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), lockSuffix) {
+		// A pending file outlives its lock's file when a later holder writes nothing.
+		path := filepath.Join(lockDir, strings.TrimSuffix(entry.Name(), pendingSuffix))
+		if !strings.HasSuffix(path, lockSuffix) {
 			continue
 		}
-		path := filepath.Join(lockDir, entry.Name())
 		unlock, _ := tryLock(path)
 		if unlock == nil {
 			continue

@@ -24,12 +24,13 @@ func (r *Root) replace(ctx context.Context, resolved string, data []byte, allow 
 			return err
 		}
 		temp := path.Join(folder, TempName)
+		// A leftover goes while the old pending file still names it. If it stays, creating it fails.
+		_ = root.Remove(temp)
 		pending := r.lockPath("folder", r.Path(folder)) + pendingSuffix
 		defer os.Remove(pending)
 		if err := os.WriteFile(pending, []byte(r.Path(temp)), 0o600); err != nil {
 			return err
 		}
-		_ = root.Remove(temp) // a leftover; if it stays, creating it fails
 		defer root.Remove(temp)
 		if err := writeTemp(root, temp, data, old); err != nil {
 			return err

@@ -181,6 +181,21 @@ func TestSweepRemovesOnlyWhatTheDeadLeft(t *testing.T) {
 	}
 }
 
+func TestSweepFindsATemporaryFileWhoseLockWasSinceReleased(t *testing.T) {
+	root := newRoot(t)
+	unlock, err := root.lock(t.Context(), "folder", root.Dir())
+	must(t, err)
+	pending := root.lockPath("folder", root.Dir()) + pendingSuffix
+	must(t, os.WriteFile(pending, []byte(root.Path(TempName)), 0o600), os.WriteFile(root.Path(TempName), nil, 0o600))
+	Sweep(root.locks)
+	expectEntries(t, root.Dir(), 1)
+
+	unlock()
+	Sweep(root.locks)
+	expectEntries(t, root.Dir(), 0)
+	expectEntries(t, root.locks, 0)
+}
+
 func TestReadingCreatesNothingAndHasALimit(t *testing.T) {
 	root := newRoot(t)
 	missing, err := root.Sub("missing")
