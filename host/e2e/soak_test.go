@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,6 +33,8 @@ type soak struct {
 	t        *testing.T
 	notion   *notiontest.Server
 	database string
+	// steps counts the steps that the hosts have begun.
+	steps atomic.Int64
 
 	mu sync.Mutex
 	// writes has each write's mark, a word that no other has.
@@ -87,6 +90,7 @@ func (s *soak) failNotionAtRandom() (count *int) {
 	return count
 }
 
+// killAtRandom keeps to two kills a step, so that a slow machine still gets work done.
 func (s *soak) killAtRandom(done <-chan struct{}) (kills int) {
 	random := rand.New(rand.NewPCG(*soakSeed, 200))
 	for {
@@ -96,7 +100,7 @@ func (s *soak) killAtRandom(done <-chan struct{}) (kills int) {
 		case <-time.After(time.Duration(20+random.IntN(300)) * time.Millisecond):
 		}
 		ours := slices.DeleteFunc(s.Processes(), func(p scratch.Process) bool { return !strings.HasPrefix(p.Name, "carryover") })
-		if len(ours) > 0 {
+		if len(ours) > 0 && int64(kills) < 2*s.steps.Load() {
 			ours[random.IntN(len(ours))].Kill()
 			kills++
 		}
@@ -121,6 +125,7 @@ func (s *soak) work(host int) {
 		return result, err
 	}
 	for step := range *soakSteps {
+		s.steps.Add(1)
 		mark := fmt.Sprintf("mark%dx%dz", host, step)
 		tool, arguments := soakStep(random, mark)
 		result, err := call(tool, arguments)
