@@ -111,17 +111,13 @@ func killDuring(t *testing.T, script, scope string, wait func(p *project)) {
 	p := newProject(t, withCommit+withAgentOS+"echo work >> a; echo X=1 > .env; git add .env\n"+script)
 	in := fullClose
 	in.Commit = scope
-	victim, ended := p.plugin(), make(chan error)
-	go func() { ended <- victim.Call(t.Context(), endTool, in, nil) }()
-	wait(p)
-	victim.Kill()
-	t.Log("the killed call gave:", <-ended)
+	p.killClose(in, func() { wait(p) })
 
-	p.running = nil
 	p.sh("rm -f .git/hooks/*")
 	result := p.end(in)
 	p.record(result.Record)
 	p.wantSessions(1)
+	wantEqual(t, strings.Contains(fmt.Sprint(result.Warnings), "Mend the commit"), false)
 	wantEqual(t, result.Git.Hash, p.sh("git rev-parse HEAD"))
 	wantEqual(t, len(p.plugin().Published()), 1)
 	left := map[string]string{commitAll: "A  .env", commitOwn: "A  .env\n M a"}[scope]
@@ -131,6 +127,16 @@ func killDuring(t *testing.T, script, scope string, wait func(p *project)) {
 		text := p.read(name)
 		wantEqual(t, []int{strings.Count(text, "Use tabs."), strings.Count(text, "Add retries")}, []int{1, 1})
 	}
+}
+
+// killClose starts a close, and kills the plugin once wait returns.
+func (p *project) killClose(in endInput, wait func()) {
+	victim, ended := p.plugin(), make(chan error)
+	go func() { ended <- victim.Call(p.t.Context(), endTool, in, nil) }()
+	wait()
+	victim.Kill()
+	p.t.Log("the killed call gave:", <-ended)
+	p.running = nil
 }
 
 func (p *project) await(pattern string) {
@@ -150,11 +156,14 @@ func TestKilledCloseIsCompletedByARepeat(t *testing.T) {
 				killDuring(t, "", scope, func(p *project) { p.await(file) })
 			})
 		}
+		// With a short sleep git outlives the plugin and commits; with a long one it is stopped.
 		for _, hook := range []string{"pre-commit", "post-commit"} {
-			t.Run(scope+" in "+hook, func(t *testing.T) {
-				t.Parallel()
-				killDuring(t, "hook "+hook+" 'touch .git/reached; sleep 2'", scope, func(p *project) { p.await(".git/reached") })
-			})
+			for _, sleep := range []string{"sleep 0.3", "sleep 600"} {
+				t.Run(scope+" in "+hook+" "+sleep, func(t *testing.T) {
+					t.Parallel()
+					killDuring(t, "hook "+hook+" 'touch .git/reached; "+sleep+"'", scope, func(p *project) { p.await(".git/reached") })
+				})
+			}
 		}
 	}
 	// Whichever moment each delay comes to on this machine, the end is the same.
@@ -164,6 +173,27 @@ func TestKilledCloseIsCompletedByARepeat(t *testing.T) {
 			killDuring(t, "", commitAll, func(*project) { time.Sleep(delay) })
 		})
 	}
+}
+
+// Git leaves a lock behind if a signal finds it creating one. Only the least
+// delay is checked, which no slow machine can miss.
+func TestGitOfAKilledCloseIsStoppedOnlyAfterAGrace(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`hook pre-commit 'exec 2>&-; trap "touch .git/stopped" TERM; sh -c "touch .git/reached; exec sleep 600"'`)
+	var killed time.Time
+	p.killClose(endInput{Summary: "Did things"}, func() { p.await(".git/reached"); killed = time.Now() })
+	p.await(".git/stopped")
+	if grace := time.Since(killed); grace < 500*time.Millisecond {
+		t.Errorf("git was stopped after %s", grace)
+	}
+}
+
+func TestRepeatWarnsOfASecretThatAHookAddedToAKilledClose(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"echo $TOKEN >> a; hook pre-commit 'git add -A'; hook post-commit 'touch .git/reached; sleep 600'")
+	in := endInput{Summary: "Did things"}
+	p.killClose(in, func() { p.await(".git/reached") })
+	wantIn(t, fmt.Sprint(p.end(in).Warnings), "Mend the commit before you push: a git hook added a,")
 }
 
 func TestRepeatCommitsWhatWasHeldBackAndCured(t *testing.T) {

@@ -44,7 +44,10 @@ func (s *site) lock(ctx context.Context, dryRun bool) (unlock func(), err error)
 			return nil, err
 		}
 	}
-	return tree.Lock(ctx, "sessions")
+	if unlock, err = tree.Lock(ctx, "sessions"); err == nil && s.repo != nil {
+		s.repo.AwaitOrphan(ctx)
+	}
+	return unlock, err
 }
 
 func (s *site) insideClose() bool { return s.repo != nil && s.repo.InsideCommit() }

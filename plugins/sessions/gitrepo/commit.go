@@ -47,7 +47,7 @@ func (p *Plan) Commit(ctx context.Context, message string) (Made, error) {
 	if err := r.Busy(); err != nil {
 		return Made{}, err
 	}
-	_, failure := r.run(ctx, command{args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, input: message, env: index.env()})
+	_, failure := r.run(ctx, command{args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, input: message, env: index.env(), locks: true})
 	return p.conclude(ctx, index, message, failure)
 }
 
@@ -70,11 +70,11 @@ func (p *Plan) conclude(call context.Context, index *indexCopy, message string, 
 	}
 	if unplanned := p.unplanned(changes); len(unplanned) > 0 {
 		made.Hash = cmp.Or(p.find(ctx, message), head.Commit)
-		objection := p.review(ctx, changes, unplanned)
+		objection := r.review(ctx, changes, unplanned)
 		if objection != nil && made.Hash == head.Commit && p.takeBack(call, head) == nil {
 			return Made{}, fmt.Errorf("the commit was taken back: %w", objection)
 		} else if objection != nil {
-			made.Warnings = append(made.Warnings, "Mend the commit before you push: "+objection.Error()+".")
+			made.Warnings = append(made.Warnings, mendCommit(objection))
 		}
 	}
 	// The copy is all that the index should be, unless staged work was set aside.
@@ -207,21 +207,25 @@ func storedEntries(changes []change) []entry {
 	return entries
 }
 
-// Settle finishes a Commit that was cut off after git had made the commit: if
-// that is still HEAD, the index is brought up to it.
-func (r *Repo) Settle(ctx context.Context, commit string) []string {
-	r.removeLeftovers()
-	head, err := r.Head(ctx)
-	if err == nil && head.Commit == commit {
-		var changes []change
-		if changes, err = r.difference(ctx, "", commit); err == nil {
-			err = r.updateIndex(ctx, storedEntries(changes))
-		}
-	}
+// Settle finishes a Commit that was cut off though git made the commit. It
+// checks what a hook may have added, and if the commit is still HEAD, brings the index up to it.
+func (r *Repo) Settle(ctx context.Context, commit string) (warnings []string) {
+	changes, err := r.difference(ctx, "", commit)
 	if err != nil {
 		return []string{staleIndex(err)}
 	}
-	return nil
+	files := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !c.stored.isFile() })
+	if objection := r.review(ctx, changes, files); objection != nil {
+		warnings = append(warnings, mendCommit(objection))
+	}
+	head, err := r.Head(ctx)
+	if err = cmp.Or(err, r.removeLeftovers()); err == nil && head.Commit == commit {
+		err = r.updateIndex(ctx, storedEntries(changes))
+	}
+	if err != nil {
+		warnings = append(warnings, staleIndex(err))
+	}
+	return warnings
 }
 
 func staleIndex(cause error) string {

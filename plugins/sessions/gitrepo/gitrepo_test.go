@@ -89,10 +89,33 @@ func TestWhatHappensAfterThePlanIsNotCommitted(t *testing.T) {
 func TestOnlyOurOwnStaleLockIsRemoved(t *testing.T) {
 	for how, stays := range map[string]bool{"ln": false, "cp": true} {
 		r, _ := build(t, "git init -q; cd .git; touch carryover-index-X; "+how+" carryover-index-X index.lock", "")
-		r.removeLeftovers()
+		must(t, r.removeLeftovers())
 		if _, err := os.Stat(r.indexPath() + ".lock"); (err == nil) != stays {
 			t.Errorf("%s: %v", how, err)
 		}
+	}
+}
+
+func TestAnIndexCopyStaysWhileTheGitOfAKilledCloseRuns(t *testing.T) {
+	r, _ := build(t, "git init -q; touch .git/carryover-index-X", "")
+	input, _, err := r.inputFile("message")
+	must(t, err)
+	orphan := exec.CommandContext(t.Context(), "sleep", "600")
+	orphan.Stdin = input
+	must(t, orphan.Start())
+	must(t, input.Close())
+	if _, err := r.copyIndex(t.Context()); err == nil || !strings.Contains(err.Error(), "interrupted close") {
+		t.Errorf("a commit beside it gave %v", err)
+	}
+	if left := r.ownFiles("carryover-"); len(left) != 2 {
+		t.Errorf("of its copy and its input, there is %v", left)
+	}
+
+	must(t, orphan.Process.Kill())
+	_ = orphan.Wait() // it was killed
+	must(t, r.removeLeftovers())
+	if left := r.ownFiles("carryover-"); len(left) > 0 {
+		t.Errorf("%v is left", left)
 	}
 }
 

@@ -30,7 +30,9 @@ type indexCopy struct {
 func (r *Repo) indexPath() string { return filepath.Join(r.gitDir, "index") }
 
 func (r *Repo) copyIndex(ctx context.Context) (*indexCopy, error) {
-	r.removeLeftovers()
+	if err := r.removeLeftovers(); err != nil {
+		return nil, err
+	}
 	if err := r.AwaitIndex(ctx); err != nil {
 		return nil, err
 	}
@@ -68,19 +70,20 @@ func (r *Repo) AwaitIndex(ctx context.Context) error {
 
 // removeLeftovers clears up after a close that was killed. The index's lock is
 // ours only if it is a link to one of our copies.
-func (r *Repo) removeLeftovers() {
-	files, _ := os.ReadDir(r.gitDir)
-	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), copyPrefix) {
-			continue
-		}
-		leftover, lock := filepath.Join(r.gitDir, file.Name()), r.indexPath()+".lock"
+func (r *Repo) removeLeftovers() error {
+	// A git whose copy is gone would take it for empty, and commit that.
+	if err := r.checkNoOrphan(); err != nil {
+		return err
+	}
+	lock := r.indexPath() + ".lock"
+	for _, leftover := range r.ownFiles(copyPrefix) {
 		ours, _ := os.Stat(leftover)
 		if held, err := os.Stat(lock); err == nil && os.SameFile(ours, held) {
 			_ = os.Remove(lock)
 		}
 		_ = os.Remove(leftover)
 	}
+	return nil
 }
 
 func (c *indexCopy) env() []string { return []string{"GIT_INDEX_FILE=" + c.path} }
@@ -111,11 +114,11 @@ func (r *Repo) updateIndex(ctx context.Context, entries []entry) error {
 		return err
 	}
 	// This only saves git from reading the files again, so it may fail.
-	_, _ = r.run(ctx, command{args: []string{"update-index", "-q", "--unmerged", "--refresh"}})
+	_, _ = r.run(ctx, command{args: []string{"update-index", "-q", "--unmerged", "--refresh"}, locks: true})
 	return nil
 }
 
-// setEntries writes entries to an index. One with modeAbsent is removed.
+// setEntries writes entries to the copy that env names, or else to the user's index. One with modeAbsent is removed.
 func (r *Repo) setEntries(ctx context.Context, entries []entry, env []string) error {
 	if len(entries) == 0 {
 		return nil
@@ -131,7 +134,7 @@ func (r *Repo) setEntries(ctx context.Context, entries []entry, env []string) er
 		}
 		lines = append(lines, e.mode+" "+e.object+"\t"+e.path)
 	}
-	_, err := r.run(ctx, command{args: []string{"update-index", "-z", "--index-info"}, input: terminated(lines), env: env})
+	_, err := r.run(ctx, command{args: []string{"update-index", "-z", "--index-info"}, input: terminated(lines), env: env, locks: env == nil})
 	return err
 }
 

@@ -3,7 +3,7 @@
 // go-git finds the repository, HEAD and the branch without starting a process.
 // Status, history and every write go through the git program, so that the
 // user's ignore rules, filters, hooks, signing and locks all apply. Only Commit
-// and Settle write anything.
+// and Settle change the repository.
 //
 // Paths have forward slashes and are relative to the workspace, which may be a
 // subfolder of the working tree. Nothing outside the workspace is reported.

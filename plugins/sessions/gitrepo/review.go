@@ -13,9 +13,9 @@ func (p *Plan) unplanned(committed []change) []change {
 }
 
 // review returns an error if the guard would have held back one of the unplanned files.
-func (p *Plan) review(ctx context.Context, committed, unplanned []change) error {
+func (r *Repo) review(ctx context.Context, committed, unplanned []change) error {
 	var reasons map[string]string
-	g, err := p.repo.newGuard(ctx, committed)
+	g, err := r.newGuard(ctx, committed)
 	if err == nil {
 		reasons, err = g.storedObjections(ctx, unplanned)
 	}
@@ -24,10 +24,14 @@ func (p *Plan) review(ctx context.Context, committed, unplanned []change) error 
 	}
 	for _, c := range unplanned {
 		if reason := reasons[c.head.path]; reason != "" {
-			return fmt.Errorf("a git hook added %s, though %s", p.repo.local(c), reason)
+			return fmt.Errorf("a git hook added %s, though %s", r.local(c), reason)
 		}
 	}
 	return nil
+}
+
+func mendCommit(objection error) string {
+	return "Mend the commit before you push: " + objection.Error() + "."
 }
 
 // takeBack moves HEAD from made to its parent, unless it has moved on.
@@ -38,6 +42,6 @@ func (p *Plan) takeBack(call context.Context, made Head) error {
 	if p.head.Commit == "" {
 		move = []string{"-d", "HEAD", made.Commit}
 	}
-	_, err := p.repo.run(ctx, command{args: append([]string{"update-ref", "-m", "carryover: take back the closing commit"}, move...)})
+	_, err := p.repo.run(ctx, command{args: append([]string{"update-ref", "-m", "carryover: take back the closing commit"}, move...), locks: true})
 	return err
 }

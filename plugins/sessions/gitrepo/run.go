@@ -24,6 +24,8 @@ type command struct {
 	output io.Writer
 	// mayExitOne is for commands whose status 1 is an answer.
 	mayExitOne bool
+	// locks is for commands that lock the user's refs or index.
+	locks bool
 }
 
 // redirecting are the variables that would point git at something other than
@@ -51,13 +53,14 @@ func (r *Repo) run(ctx context.Context, c command) (string, error) {
 	if c.output != nil {
 		cmd.Stdout = c.output
 	}
-	if c.input != "" {
-		cmd.Stdin = strings.NewReader(c.input)
-	}
 	cmd.WaitDelay = time.Second // a hook may leave a child that holds the pipes
-	stopGently(cmd)
+	release, err := r.attach(cmd, c)
+	if err != nil {
+		return "", fmt.Errorf("start git %s: %w", c.args[0], err)
+	}
+	defer release()
 
-	err := cmd.Run()
+	err = cmd.Run()
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay), c.mayExitOne && cmd.ProcessState.ExitCode() == 1:
 		return stdout.String(), nil
@@ -67,6 +70,28 @@ func (r *Repo) run(ctx context.Context, c command) (string, error) {
 		return "", fmt.Errorf("git %s failed: %s", c.args[0], lastWords(stderr.String()))
 	}
 	return "", fmt.Errorf("git %s failed without a word (%w), as it does when a silent hook refuses", c.args[0], err)
+}
+
+// attach gives git its input, and settles how it ends if the call or this process does.
+func (r *Repo) attach(cmd *exec.Cmd, c command) (release func(), err error) {
+	if !c.locks {
+		if c.input != "" {
+			cmd.Stdin = strings.NewReader(c.input)
+		}
+		stopGently(cmd)
+		return func() {}, nil
+	}
+	input, discard, err := r.inputFile(c.input)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Stdin = input
+	dismiss, err := stopAfterGrace(cmd)
+	if err != nil {
+		discard()
+		return nil, err
+	}
+	return func() { dismiss(); discard() }, nil
 }
 
 // lastWords keeps the end of a long output, where the verdict is.

@@ -4,5 +4,5 @@ package gitrepo
 
 import "syscall"
 
-// Only Linux offers this. Elsewhere git finishes its step, which a repeated close then finds.
+// Only Linux offers this. Elsewhere git finishes its step, which touches nothing of the user's.
 func endWithParent(*syscall.SysProcAttr) {}
