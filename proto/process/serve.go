@@ -33,9 +33,10 @@ func Serve(server pb.PluginServer) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	// A log line written after the host died must not end the clean-up.
-	// Ignoring the signal instead would be inherited by child processes.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// The clean-up must survive a log line written after the host died, a closed
+	// terminal, and the SIGTERM that a dying host sends for each of its threads.
+	// Ignoring the signals instead would be inherited by child processes.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP, syscall.SIGTERM)
 	// A plugin that reads stdin finds it empty, where the pipe would keep it waiting.
 	lifeline := os.Stdin
 	os.Stdin, _ = os.Open(os.DevNull) // reading a nil file fails at once too
