@@ -10,7 +10,7 @@ import (
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 )
 
-// findCommit reports whether an earlier call made the closing commit, and sees it through.
+// findCommit reports whether an earlier call made the closing commit, and gives its result again.
 func (c *closing) findCommit(ctx context.Context) bool {
 	if !c.saved || c.status == nil || c.cured {
 		return false
@@ -22,7 +22,8 @@ func (c *closing) findCommit(ctx context.Context) bool {
 		return false
 	}
 	if c.attempt.Outcome != finished && !c.in.DryRun {
-		c.warn(c.repo.Settle(ctx, commits[i].Hash)...)
+		told := func(warning string) bool { return slices.Contains(c.result.Warnings, warning) }
+		c.warn(slices.DeleteFunc(c.repo.Review(ctx, commits[i].Hash), told)...)
 	}
 	c.result.GitCommit = commitMessage(c.record)
 	c.result.Git = gitResult{Committed: true, Hash: commits[i].Hash, Files: commits[i].Files}
@@ -64,12 +65,12 @@ func (c *closing) commit(ctx context.Context) outcome {
 }
 
 func (c *closing) makeCommit(ctx context.Context) error {
-	// A slow hook is stopped in time for the call to say so.
-	const timeToReply = 5 * time.Second
+	// A slow hook is stopped in time for it to tidy up, and for the call to say so.
+	const timeToReply = 8 * time.Second
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, deadline.Add(-min(timeToReply, time.Until(deadline)/4)),
-			errors.New("it took too long; if a git hook needs more time, raise plugins.sessions.timeout"))
+		ctx, cancel = context.WithDeadlineCause(ctx, deadline.Add(-min(timeToReply, time.Until(deadline)/2)),
+			errors.New("it took too long; a git hook or signing key cannot ask on the terminal, and if one needs more time, raise plugins.sessions.timeout"))
 		defer cancel()
 	}
 	plan, err := c.planCommit(ctx)

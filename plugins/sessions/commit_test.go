@@ -111,6 +111,14 @@ func TestOtherWorkStaysAsItWas(t *testing.T) {
 	}
 }
 
+func TestWhatIsStagedDuringTheCommitStaysStaged(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`echo x >> a; echo x >> b
+		hook post-commit 'unset GIT_INDEX_FILE; echo only-staged > b; git add b; git show HEAD:b > b'`)
+	p.close("Did things")
+	wantEqual(t, p.sh("git status --porcelain; git show :b"), "MM b\nonly-staged")
+}
+
 func TestOwnLeavesAViewThatItDidNotWrite(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit+"mkdir -p .agent-os/product; echo '- [ ] Export' > .agent-os/product/roadmap.md; echo x >> a")
@@ -233,7 +241,7 @@ func TestSlowHookIsStoppedInTimeToSaySo(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit+"hook pre-commit 'sleep 600'")
 	plugin := p.plugin()
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 16*time.Second)
 	defer cancel()
 	var result endResult
 	if err := plugin.Call(ctx, endTool, endInput{Summary: "Did things"}, &result); err != nil {

@@ -72,6 +72,9 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 	}
 	defer unlock()
 
+	if c.repo != nil && !in.DryRun {
+		c.warn(c.repo.Settle(ctx)...)
+	}
 	c.survey(ctx)
 	if err := c.identify(ctx); err != nil {
 		return endResult{}, err

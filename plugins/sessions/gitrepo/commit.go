@@ -47,6 +47,10 @@ func (p *Plan) Commit(ctx context.Context, message string) (Made, error) {
 	if err := r.Busy(); err != nil {
 		return Made{}, err
 	}
+	if index.note, err = r.noteCommit(message, p.head.Commit, index.before); err != nil {
+		return Made{}, err
+	}
+	defer r.AwaitOrphan(context.WithoutCancel(ctx)) // an interrupted hook may need the copy
 	_, failure := r.run(ctx, command{args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, input: message, env: index.env(), locks: true})
 	return p.conclude(ctx, index, message, failure)
 }
@@ -79,9 +83,10 @@ func (p *Plan) conclude(call context.Context, index *indexCopy, message string, 
 	}
 	// The copy is all that the index should be, unless staged work was set aside.
 	if adopted := len(p.setAside) == 0 && index.adopt(); err == nil && !adopted {
-		err = r.updateIndex(ctx, append(p.reverted(changes), storedEntries(changes)...))
+		err = r.updateIndex(ctx, index.note, append(p.reverted(changes), storedEntries(changes)...))
 	}
 	if err != nil {
+		index.note = "" // so that it stays for Settle
 		made.Warnings = append(made.Warnings, staleIndex(err))
 	}
 	return made, nil
@@ -205,27 +210,6 @@ func storedEntries(changes []change) []entry {
 		entries[i] = c.stored
 	}
 	return entries
-}
-
-// Settle finishes a Commit that was cut off though git made the commit. It
-// checks what a hook may have added, and if the commit is still HEAD, brings the index up to it.
-func (r *Repo) Settle(ctx context.Context, commit string) (warnings []string) {
-	changes, err := r.difference(ctx, "", commit)
-	if err != nil {
-		return []string{staleIndex(err)}
-	}
-	files := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !c.stored.isFile() })
-	if objection := r.review(ctx, changes, files); objection != nil {
-		warnings = append(warnings, mendCommit(objection))
-	}
-	head, err := r.Head(ctx)
-	if err = cmp.Or(err, r.removeLeftovers()); err == nil && head.Commit == commit {
-		err = r.updateIndex(ctx, storedEntries(changes))
-	}
-	if err != nil {
-		warnings = append(warnings, staleIndex(err))
-	}
-	return warnings
 }
 
 func staleIndex(cause error) string {

@@ -98,7 +98,7 @@ func TestOnlyOurOwnStaleLockIsRemoved(t *testing.T) {
 
 func TestAnIndexCopyStaysWhileTheGitOfAKilledCloseRuns(t *testing.T) {
 	r, _ := build(t, "git init -q; touch .git/carryover-index-X", "")
-	input, _, err := r.inputFile("message")
+	input, err := r.inputFile("message")
 	must(t, err)
 	orphan := exec.CommandContext(t.Context(), "sleep", "600")
 	orphan.Stdin = input

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -25,6 +26,8 @@ type indexCopy struct {
 	path, original string
 	// before is the original's content when it was copied.
 	before []byte
+	// note is the path of what noteCommit wrote, which goes with the copy.
+	note string
 }
 
 func (r *Repo) indexPath() string { return filepath.Join(r.gitDir, "index") }
@@ -76,7 +79,7 @@ func (r *Repo) removeLeftovers() error {
 		return err
 	}
 	lock := r.indexPath() + ".lock"
-	for _, leftover := range r.ownFiles(copyPrefix) {
+	for _, leftover := range slices.Concat(r.ownFiles(copyPrefix), r.ownFiles(outputPrefix)) {
 		ours, _ := os.Stat(leftover)
 		if held, err := os.Stat(lock); err == nil && os.SameFile(ours, held) {
 			_ = os.Remove(lock)
@@ -88,7 +91,7 @@ func (r *Repo) removeLeftovers() error {
 
 func (c *indexCopy) env() []string { return []string{"GIT_INDEX_FILE=" + c.path} }
 
-func (c *indexCopy) discard() { _ = os.Remove(c.path) }
+func (c *indexCopy) discard() { _, _ = os.Remove(c.note), os.Remove(c.path) }
 
 // adopt makes the copy the index, by git's own protocol of a lock file and a
 // rename. It declines if the index is locked or has changed.
@@ -105,17 +108,38 @@ func (c *indexCopy) adopt() bool {
 	return false
 }
 
-// updateIndex sets entries in the user's own index, and leaves the rest as they are.
-func (r *Repo) updateIndex(ctx context.Context, entries []entry) error {
+// updateIndex sets entries in the user's own index, except where the user has
+// staged something else since the note was written.
+func (r *Repo) updateIndex(ctx context.Context, note string, entries []entry) error {
 	if err := r.AwaitIndex(ctx); err != nil {
 		return err
 	}
+	before, errBefore := r.staged(ctx, note)
+	now, err := r.staged(ctx, r.indexPath())
+	if err := cmp.Or(errBefore, err); err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return before[e.path] != now[e.path] })
 	if err := r.setEntries(ctx, entries, nil); err != nil {
 		return err
 	}
 	// This only saves git from reading the files again, so it may fail.
 	_, _ = r.run(ctx, command{args: []string{"update-index", "-q", "--unmerged", "--refresh"}, locks: true})
 	return nil
+}
+
+// staged gives the mode, object and stage of each path in an index file.
+func (r *Repo) staged(ctx context.Context, index string) (map[string]string, error) {
+	byPath := map[string]string{}
+	if info, err := os.Stat(index); err == nil && info.Size() == 0 { // the note of a repository that had no index
+		return byPath, nil
+	}
+	out, err := r.run(ctx, command{args: []string{"ls-files", "--stage", "-z"}, env: []string{"GIT_INDEX_FILE=" + index}})
+	for _, line := range splitTerminated(out) {
+		state, path, _ := strings.Cut(line, "\t")
+		byPath[path] = state
+	}
+	return byPath, err
 }
 
 // setEntries writes entries to the copy that env names, or else to the user's index. One with modeAbsent is removed.

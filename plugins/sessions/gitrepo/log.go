@@ -92,8 +92,14 @@ func parseCommit(text string) Logged {
 	unix, _ := strconv.ParseInt(seconds, 10, 64)
 	commit.Hash, commit.Time = hash, time.Unix(unix, 0)
 	commit.Subject, _, _ = strings.Cut(message, "\n")
-	if at := strings.LastIndex(message, "\n"+Trailer); at >= 0 {
-		commit.Session, _, _ = strings.Cut(message[at+1+len(Trailer):], "\n")
-	}
+	commit.Session = sessionOf(message)
 	return commit
+}
+
+// sessionOf returns the record's id in a closing commit's message, or "".
+func sessionOf(message string) (id string) {
+	if at := strings.LastIndex(message, "\n"+Trailer); at >= 0 {
+		id, _, _ = strings.Cut(message[at+1+len(Trailer):], "\n")
+	}
+	return id
 }

@@ -2,42 +2,65 @@ package gitrepo
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 )
 
 const (
-	inputPrefix = "carryover-input-"
-	// orphanPatience is well past the moment at which the git of a killed close is stopped.
-	orphanPatience = 5 * time.Second
+	inputPrefix  = "carryover-input-"
+	outputPrefix = "carryover-output-"
+	// orphanPatience is well past the moment at which the git of an interrupted close is stopped.
+	orphanPatience = 10 * time.Second
 )
 
-// inputFile is the stdin of a git that may outlive this process. Unlike a pipe
-// it stays whole, and it is in use for as long as that git runs.
-func (r *Repo) inputFile(input string) (file *os.File, discard func(), err error) {
-	file, err = os.OpenFile(filepath.Join(r.gitDir, inputPrefix+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+// runOrphanable runs a git that may outlive this process, and so gives it files
+// in place of pipes. Its input stays whole, and is in use until git and its
+// hooks have ended. A hook that prints as it tidies up gets no SIGPIPE.
+func (r *Repo) runOrphanable(ctx context.Context, cmd *exec.Cmd, text string) (complaint string, err error) {
+	output, err := os.CreateTemp(r.gitDir, outputPrefix)
 	if err != nil {
-		return nil, nil, err
+		return "", err
 	}
-	discard = func() { _, _ = file.Close(), os.Remove(file.Name()) }
+	defer discardFile(output)
+	_ = os.Remove(output.Name()) // a hook may print a secret; Windows refuses
+	input, err := r.inputFile(text)
+	if err != nil {
+		return "", err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, output
+	if err = runMinded(ctx, cmd, input); err == nil {
+		return "", nil
+	}
+	size, _ := output.Seek(0, io.SeekCurrent)
+	end, _ := io.ReadAll(io.NewSectionReader(output, max(0, size-examined), examined)) // without it, err must do
+	return string(end), err
+}
+
+func (r *Repo) inputFile(text string) (*os.File, error) {
+	file, err := os.CreateTemp(r.gitDir, inputPrefix)
+	if err != nil {
+		return nil, err
+	}
 	markInUse(file)
-	if _, err = file.WriteString(input); err == nil {
+	if _, err = file.WriteString(text); err == nil {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
-		discard()
-		return nil, nil, err
+		discardFile(file)
+		return nil, err
 	}
-	return file, discard, nil
+	return file, nil
 }
 
-// AwaitOrphan waits for the git of a killed close, which may yet commit. Call
-// it before reading the repository for a close. If that git stays, Commit refuses.
+func discardFile(file *os.File) { _, _ = file.Close(), os.Remove(file.Name()) }
+
+// AwaitOrphan waits for the git of an interrupted close, which may yet commit.
+// Call it before reading the repository for a close. If that git stays, Commit refuses.
 func (r *Repo) AwaitOrphan(ctx context.Context) {
 	for start := time.Now(); r.checkNoOrphan() != nil && ctx.Err() == nil && time.Since(start) < orphanPatience; {
 		time.Sleep(10 * time.Millisecond)

@@ -12,6 +12,19 @@ func (p *Plan) unplanned(committed []change) []change {
 	return slices.DeleteFunc(slices.Clone(committed), func(c change) bool { return !c.stored.isFile() || p.unchanged(c.head.path) })
 }
 
+// Review warns of what a hook has put in a closing commit against the guard.
+func (r *Repo) Review(ctx context.Context, commit string) (warnings []string) {
+	changes, err := r.difference(ctx, "", commit)
+	if err != nil {
+		return []string{"The commit could not be checked for secrets: " + err.Error()}
+	}
+	files := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !c.stored.isFile() })
+	if objection := r.review(ctx, changes, files); objection != nil {
+		return []string{mendCommit(objection)}
+	}
+	return nil
+}
+
 // review returns an error if the guard would have held back one of the unplanned files.
 func (r *Repo) review(ctx context.Context, committed, unplanned []change) error {
 	var reasons map[string]string

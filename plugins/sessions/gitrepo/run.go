@@ -2,6 +2,7 @@ package gitrepo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ type command struct {
 	output io.Writer
 	// mayExitOne is for commands whose status 1 is an answer.
 	mayExitOne bool
-	// locks is for commands that lock the user's refs or index.
+	// locks is for commands that lock the user's refs or index. They give no output.
 	locks bool
 }
 
@@ -48,55 +49,46 @@ func (r *Repo) run(ctx context.Context, c command) (string, error) {
 		return slices.Contains(redirecting, name)
 	})
 	cmd.Env = append(append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"), c.env...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if c.output != nil {
-		cmd.Stdout = c.output
+	var stdout bytes.Buffer
+	var complaint string
+	var err error
+	if c.locks {
+		complaint, err = r.runOrphanable(ctx, cmd, c.input)
+	} else {
+		complaint, err = runPiped(cmd, c.input, cmp.Or[io.Writer](c.output, &stdout))
 	}
-	cmd.WaitDelay = time.Second // a hook may leave a child that holds the pipes
-	release, err := r.attach(cmd, c)
-	if err != nil {
-		return "", fmt.Errorf("start git %s: %w", c.args[0], err)
-	}
-	defer release()
-
-	err = cmd.Run()
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay), c.mayExitOne && cmd.ProcessState.ExitCode() == 1:
 		return stdout.String(), nil
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("git %s was stopped: %w", c.args[0], context.Cause(ctx))
-	case stderr.Len() > 0:
-		return "", fmt.Errorf("git %s failed: %s", c.args[0], lastWords(stderr.String()))
+	case cmd.Process == nil:
+		return "", fmt.Errorf("start git %s: %w", c.args[0], err)
+	case complaint != "":
+		return "", fmt.Errorf("git %s failed: %s", c.args[0], lastWords(complaint))
 	}
 	return "", fmt.Errorf("git %s failed without a word (%w), as it does when a silent hook refuses", c.args[0], err)
 }
 
-// attach gives git its input, and settles how it ends if the call or this process does.
-func (r *Repo) attach(cmd *exec.Cmd, c command) (release func(), err error) {
-	if !c.locks {
-		if c.input != "" {
-			cmd.Stdin = strings.NewReader(c.input)
-		}
-		stopGently(cmd)
-		return func() {}, nil
+// runPiped runs a git that may be stopped at any moment.
+func runPiped(cmd *exec.Cmd, input string, output io.Writer) (complaint string, err error) {
+	var stderr strings.Builder
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
 	}
-	input, discard, err := r.inputFile(c.input)
-	if err != nil {
-		return nil, err
-	}
-	cmd.Stdin = input
-	dismiss, err := stopAfterGrace(cmd)
-	if err != nil {
-		discard()
-		return nil, err
-	}
-	return func() { dismiss(); discard() }, nil
+	cmd.Stdout, cmd.Stderr = output, &stderr
+	cmd.WaitDelay = time.Second // a filter may leave a child that holds the pipes
+	stopGently(cmd)
+	err = cmd.Run()
+	return stderr.String(), err
 }
+
+// examined is how much of a complaint's end is read.
+const examined = 64 << 10
 
 // lastWords keeps the end of a long output, where the verdict is.
 func lastWords(output string) string {
-	const examined, kept = 64 << 10, 1500
+	const kept = 1500
 	output, _ = secrets.Redact(strings.TrimSpace(output[max(0, len(output)-examined):]))
 	if len(output) > kept {
 		output = "…" + output[len(output)-kept:]

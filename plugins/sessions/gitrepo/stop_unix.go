@@ -3,10 +3,10 @@
 package gitrepo
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 )
 
@@ -18,28 +18,66 @@ func stopGently(cmd *exec.Cmd) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 }
 
-// minderScript ends its own process group, half a second after its stdin ends.
-const minderScript = "read -r _; sleep 0.5; kill -TERM 0"
+const shell = "/bin/sh"
 
-// stopAfterGrace is stopGently for a git that takes the user's locks. Git
-// removes them on SIGTERM, except one that it is just creating. After the grace
-// it has finished or waits for a hook, and the signal is safe. A shell keeps
-// the time, as this process may be dead. Call release when git has ended.
-func stopAfterGrace(cmd *exec.Cmd) (release func(), err error) {
-	minder := exec.Command("/bin/sh", "-c", minderScript)
-	minder.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := minder.StdinPipe()
-	if err == nil {
-		err = minder.Start()
-	}
+// minderScript reads git's process id, which is that of its group too, and
+// stops the group once stdin ends.
+//
+// Git removes its locks on a signal, except one that it is just creating. After
+// half a second it has finished or waits for a hook, and a signal is safe. That
+// is SIGINT, on which hooks put back the work that they set aside. What is
+// still there three seconds later gets SIGTERM.
+const minderScript = `read -r git || exit
+read -r _
+sleep 0.5
+kill -0 $git || exit
+kill -INT -$git
+kill -CONT -$git
+for _ in 1 2 3 4 5 6 7 8 9 10 11 12; do
+	sleep 0.25
+	kill -0 -$git || exit
+done
+kill -TERM -$git`
+
+// announceScript becomes git, once the minder has its process id.
+const announceScript = `echo $$ >&3; exec "$0" "$@" 3>&-`
+
+// runMinded runs git, and discards its input when that is no longer in use. If
+// the call or this process ends first, a shell stops git, as it can outlive both.
+func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File) error {
+	minder, lifeline, err := startMinder(input)
 	if err != nil {
-		return nil, err
+		discardFile(input)
+		return err
 	}
-	wait := sync.OnceFunc(func() { _ = minder.Wait() }) // it always ends by a signal
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: minder.Process.Pid}
-	// Waiting here holds back the SIGKILL that follows WaitDelay.
-	cmd.Cancel = func() error { defer wait(); return lifeline.Close() }
-	return func() { _ = minder.Process.Kill(); wait() }, nil
+	defer lifeline.Close()
+	cmd.Path, cmd.Args = shell, append([]string{shell, "-c", announceScript, cmd.Path}, cmd.Args[1:]...)
+	cmd.ExtraFiles, cmd.SysProcAttr, cmd.Cancel = []*os.File{lifeline}, &syscall.SysProcAttr{Setpgid: true}, lifeline.Close
+	err = cmd.Run()
+
+	finish := func() { _ = minder.Wait(); discardFile(input) } // its status means nothing
+	if ctx.Err() != nil && cmd.ProcessState != nil && !cmd.ProcessState.Success() {
+		go finish() // hooks may still be tidying up
+		return err
+	}
+	_ = syscall.Kill(-minder.Process.Pid, syscall.SIGKILL)
+	finish()
+	return err
+}
+
+// startMinder has the minder keep input in use, so that the next close waits for the hooks too.
+func startMinder(input *os.File) (minder *exec.Cmd, lifeline *os.File, err error) {
+	stdin, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer stdin.Close()
+	minder = exec.Command(shell, "-c", minderScript)
+	minder.Stdin, minder.ExtraFiles, minder.SysProcAttr = stdin, []*os.File{input}, &syscall.SysProcAttr{Setpgid: true}
+	if err = minder.Start(); err != nil {
+		_ = lifeline.Close()
+	}
+	return minder, lifeline, err
 }
 
 // markInUse lasts until every process has closed the file. A disk without locks refuses.

@@ -1,18 +1,22 @@
 package gitrepo
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
+	"time"
 )
 
 // Windows has no signal on which git would tidy up, so git gets until WaitDelay to finish.
 func stopGently(cmd *exec.Cmd) { cmd.Cancel = func() error { return nil } }
 
-func stopAfterGrace(cmd *exec.Cmd) (release func(), err error) {
+func runMinded(_ context.Context, cmd *exec.Cmd, input *os.File) error {
+	defer discardFile(input)
+	cmd.WaitDelay = time.Second
 	stopGently(cmd)
-	return func() {}, nil
+	return cmd.Run()
 }
 
 // An open file cannot be removed, which is mark enough.
