@@ -70,7 +70,7 @@ func (c *closing) makeCommit(ctx context.Context) error {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadlineCause(ctx, deadline.Add(-min(timeToReply, time.Until(deadline)/2)),
-			errors.New("it took too long; a git hook or signing key cannot ask on the terminal, and if one needs more time, raise plugins.sessions.timeout"))
+			errors.New("it took too long; if a git hook needs more time, raise plugins.sessions.timeout"))
 		defer cancel()
 	}
 	plan, err := c.planCommit(ctx)

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -188,6 +189,16 @@ func TestHooksAndSigningApply(t *testing.T) {
 	commit := p.sh("git cat-file commit HEAD; test ! -e pwned")
 	wantIn(t, commit, "author Robot", "Checked: yes", "$(touch pwned)")
 	wantEqual(t, strings.Contains(commit, "gpgsig"), noKeygen == nil)
+}
+
+// A new session has no terminal, on which a prompt could wait for ever.
+func TestGitLeadsASessionOfItsOwn(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it reads /proc")
+	}
+	t.Parallel()
+	p := newProject(t, withCommit+`hook pre-commit 'test $(cut -d" " -f6 /proc/$PPID/stat) = $PPID'`)
+	wantEqual(t, p.close("Did things").Git.Reason, "")
 }
 
 func TestCommitIsTakenBackWhenAHookAddsASecret(t *testing.T) {

@@ -32,7 +32,6 @@ read -r _
 sleep 0.5
 kill -0 $git || exit
 kill -INT -$git
-kill -CONT -$git
 for _ in 1 2 3 4 5 6 7 8 9 10 11 12; do
 	sleep 0.25
 	kill -0 -$git || exit
@@ -52,7 +51,9 @@ func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File) error {
 	}
 	defer lifeline.Close()
 	cmd.Path, cmd.Args = shell, append([]string{shell, "-c", announceScript, cmd.Path}, cmd.Args[1:]...)
-	cmd.ExtraFiles, cmd.SysProcAttr, cmd.Cancel = []*os.File{lifeline}, &syscall.SysProcAttr{Setpgid: true}, lifeline.Close
+	cmd.ExtraFiles, cmd.Cancel = []*os.File{lifeline}, lifeline.Close
+	// Without a terminal a prompt fails at once. In a mere group of its own, git would be suspended.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Run()
 
 	finish := func() { _ = minder.Wait(); discardFile(input) } // its status means nothing
