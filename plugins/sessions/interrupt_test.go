@@ -84,7 +84,7 @@ func TestKilledCloseIsCompletedByARepeat(t *testing.T) {
 // delay is checked, which no slow machine can miss.
 func TestGitOfAKilledCloseIsStoppedOnlyAfterAGrace(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, withCommit+`hook pre-commit 'exec 2>&-; trap "touch .git/stopped" INT TERM; sh -c "touch .git/reached; exec sleep 600"'`)
+	p := newProject(t, withCommit+`hook pre-commit 'trap "touch .git/stopped" INT TERM; sh -c "touch .git/reached; exec sleep 600"'`)
 	var killed time.Time
 	p.killClose(endInput{Summary: "Did things"}, func() { p.await(".git/reached"); killed = time.Now() })
 	p.await(".git/stopped")

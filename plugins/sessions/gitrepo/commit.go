@@ -151,7 +151,7 @@ func (p *Plan) find(ctx context.Context, message string) string {
 	const mostByHooks = 10
 	commits, _ := p.repo.Log(ctx, Range{After: p.head.Commit, Limit: mostByHooks})
 	for _, commit := range commits {
-		if commit.Session != "" && strings.Contains(message, Trailer+commit.Session) {
+		if commit.Session != "" && commit.Session == sessionOf(message) {
 			return commit.Hash
 		}
 	}

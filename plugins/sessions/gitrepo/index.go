@@ -114,18 +114,27 @@ func (r *Repo) updateIndex(ctx context.Context, note string, entries []entry) er
 	if err := r.AwaitIndex(ctx); err != nil {
 		return err
 	}
-	before, errBefore := r.staged(ctx, note)
-	now, err := r.staged(ctx, r.indexPath())
-	if err := cmp.Or(errBefore, err); err != nil {
+	entries, err := r.withoutRestaged(ctx, note, entries)
+	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return before[e.path] != now[e.path] })
 	if err := r.setEntries(ctx, entries, nil); err != nil {
 		return err
 	}
 	// This only saves git from reading the files again, so it may fail.
 	_, _ = r.run(ctx, command{args: []string{"update-index", "-q", "--unmerged", "--refresh"}, locks: true})
 	return nil
+}
+
+func (r *Repo) withoutRestaged(ctx context.Context, note string, entries []entry) ([]entry, error) {
+	noted, errNoted := os.ReadFile(note)
+	current, err := os.ReadFile(r.indexPath())
+	if cmp.Or(errNoted, err) == nil && bytes.Equal(noted, current) {
+		return entries, nil
+	}
+	before, errBefore := r.staged(ctx, note)
+	now, err := r.staged(ctx, r.indexPath())
+	return slices.DeleteFunc(entries, func(e entry) bool { return before[e.path] != now[e.path] }), cmp.Or(errBefore, err)
 }
 
 // staged gives the mode, object and stage of each path in an index file.

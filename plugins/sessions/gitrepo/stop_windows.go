@@ -1,28 +1,6 @@
 package gitrepo
 
-import (
-	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"os/exec"
-	"time"
-)
+import "os/exec"
 
 // Windows has no signal on which git would tidy up, so git gets until WaitDelay to finish.
 func stopGently(cmd *exec.Cmd) { cmd.Cancel = func() error { return nil } }
-
-func runMinded(_ context.Context, cmd *exec.Cmd, input *os.File) error {
-	defer discardFile(input)
-	cmd.WaitDelay = time.Second
-	stopGently(cmd)
-	return cmd.Run()
-}
-
-// An open file cannot be removed, which is mark enough.
-func markInUse(*os.File) {}
-
-func removeUnlessInUse(path string) (unused bool) {
-	err := os.Remove(path)
-	return err == nil || errors.Is(err, fs.ErrNotExist)
-}
