@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/carryover/carryover/host/internal/clients"
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/outbox"
 	"github.com/carryover/carryover/host/internal/profile"
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/setup"
 	"github.com/carryover/carryover/host/internal/version"
 	"github.com/carryover/carryover/sdk"
 )
@@ -103,7 +103,7 @@ func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
 	for _, stray := range offered.Strays() {
 		findings = append(findings, finding("plugin folder", stray.Reason, ""))
 	}
-	if machine, err := clients.ThisMachine(place.Workspace, offered.Home); err != nil {
+	if machine, err := setup.ThisMachine(place.Workspace, offered.Home); err != nil {
 		findings = append(findings, finding("clients", err.Error(), "set HOME"))
 	} else {
 		findings = append(findings, machine.Status()...)

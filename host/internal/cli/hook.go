@@ -14,7 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/carryover/carryover/host/internal/clients"
+	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/hooks"
 	"github.com/carryover/carryover/host/internal/registry"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 )
@@ -50,14 +51,14 @@ func (a *app) hookCommand() *cobra.Command {
 
 // hook returns at the deadline whatever is stuck, be it stdin, a disk or a
 // plugin. The process then ends, and its plugins with it.
-func (a *app) hook(ctx context.Context, client clients.Client) {
+func (a *app) hook(ctx context.Context, client *clients.Client) {
 	signal.Ignore(syscall.SIGPIPE) // a client that does not wait closes stdout
 	// Main must not wait for this registry, so it is opened on a copy.
 	own := *a
 	if a.logLevel == "" {
 		own.options.Log = io.Discard
 	}
-	ctx, cancel := context.WithTimeout(ctx, clients.Deadline)
+	ctx, cancel := context.WithTimeout(ctx, hooks.Deadline)
 	defer cancel()
 	done := make(chan error, 1)
 	go func() {
@@ -79,10 +80,10 @@ func (a *app) hook(ctx context.Context, client clients.Client) {
 	}
 }
 
-func (a *app) answer(ctx context.Context, configured clients.Client) error {
-	asking, cancel := context.WithTimeout(ctx, clients.Deadline-replyTime)
+func (a *app) answer(ctx context.Context, configured *clients.Client) error {
+	asking, cancel := context.WithTimeout(ctx, hooks.Deadline-replyTime)
 	defer cancel()
-	event, err := clients.ReadEvent(configured, os.Stdin, os.Getenv)
+	event, err := hooks.ReadEvent(configured, os.Stdin, os.Getenv)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/carryover/carryover/host/internal/clients"
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/profile"
+	"github.com/carryover/carryover/host/internal/setup"
 	"github.com/carryover/carryover/host/internal/workspace"
 )
 
@@ -24,8 +25,8 @@ type initReport struct {
 	DryRun    bool   `json:"dry_run"`
 	Workspace string `json:"workspace,omitempty"`
 	// Profile is the one that holds afterwards. It is empty after a removal.
-	Profile string           `json:"profile,omitempty"`
-	Changes []clients.Change `json:"changes"`
+	Profile string         `json:"profile,omitempty"`
+	Changes []setup.Change `json:"changes"`
 	// Diff is, in a dry run, that of the context files and the log.
 	Diff string `json:"diff,omitempty"`
 	// Notes say what the user has still to do or should know.
@@ -41,7 +42,7 @@ func (a *app) initCommand() *cobra.Command {
 		ValidArgs: clients.Names(),
 		Args:      cobra.ArbitraryArgs,
 	}
-	var options clients.Options
+	var options setup.Options
 	flags := command.Flags()
 	flags.BoolVar(&options.Global, "global", false, "change your own settings, for all projects")
 	flags.BoolVar(&options.Team, "team", false, "write files that are fit to commit, which find carryover on PATH")
@@ -52,7 +53,7 @@ func (a *app) initCommand() *cobra.Command {
 	flags.StringVar(&profileName, "profile", "", "the `name` of a profile: private, shared or full")
 	_ = command.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(profile.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	command.RunE = func(command *cobra.Command, names []string) (err error) {
-		ctx, s := command.Context(), &setup{app: a, options: options}
+		ctx, s := command.Context(), &initRun{app: a, options: options}
 		var wanted profile.Profile
 		hasProfile := flags.Changed("profile")
 		if s.named, err = namedClients(names, options); err == nil && hasProfile {
@@ -81,7 +82,7 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil && len(s.report.Changes) == 0 {
 			return err
 		}
-		s.report.Success = err == nil && !slices.ContainsFunc(s.report.Changes, func(c clients.Change) bool { return c.Action == clients.Failed })
+		s.report.Success = err == nil && !slices.ContainsFunc(s.report.Changes, func(c setup.Change) bool { return c.Action == setup.Failed })
 		if *asJSON {
 			a.printJSON(s.report)
 		} else {
@@ -96,11 +97,11 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 // survey finds the machine, and the settings as they stand.
-func (s *setup) survey(ctx context.Context, hasProfile bool) (err error) {
+func (s *initRun) survey(ctx context.Context, hasProfile bool) (err error) {
 	if s.machine, err = thisMachine(); err != nil {
 		return err
 	}
-	if !s.options.Global && (hasProfile || len(s.named) == 0 || slices.ContainsFunc(s.named, clients.Client.PerProject)) {
+	if !s.options.Global && (hasProfile || len(s.named) == 0 || slices.ContainsFunc(s.named, (*clients.Client).PerProject)) {
 		dir, _ := os.Getwd() // without one, the resolver asks for --workspace
 		s.machine.Workspace, err = workspace.New(workspace.Process{
 			Flag: s.app.options.Workspace, Getenv: os.Getenv, Dir: dir, UserHome: s.machine.UserHome, Home: s.machine.Home,
@@ -115,7 +116,7 @@ func (s *setup) survey(ctx context.Context, hasProfile bool) (err error) {
 	}
 	s.loader = offered.Settings()
 	s.before = s.loader.For(s.machine.Workspace)
-	s.report = initReport{DryRun: s.options.DryRun, Workspace: s.machine.Workspace, Changes: []clients.Change{}}
+	s.report = initReport{DryRun: s.options.DryRun, Workspace: s.machine.Workspace, Changes: []setup.Change{}}
 	return nil
 }
 
@@ -127,7 +128,7 @@ func profileHelp() string {
 	return help
 }
 
-func namedProfile(name string, options clients.Options) (profile.Profile, error) {
+func namedProfile(name string, options setup.Options) (profile.Profile, error) {
 	p, err := profile.Named(name)
 	switch {
 	case options.Remove:
@@ -138,11 +139,11 @@ func namedProfile(name string, options clients.Options) (profile.Profile, error)
 	return p, err
 }
 
-func namedClients(names []string, options clients.Options) ([]clients.Client, error) {
+func namedClients(names []string, options setup.Options) ([]*clients.Client, error) {
 	if options.Team && options.Global {
 		return nil, errors.New("--team is for a project's files and --global for your own: choose one")
 	}
-	var chosen []clients.Client
+	var chosen []*clients.Client
 	for _, name := range names {
 		client, err := clients.Named(name)
 		if err != nil {
@@ -151,7 +152,7 @@ func namedClients(names []string, options clients.Options) ([]clients.Client, er
 		if options.Team && !client.PerProject() {
 			return nil, fmt.Errorf("%s reads no file in a project: set it up without --team", client.Title)
 		}
-		if !slices.ContainsFunc(chosen, client.Is) {
+		if !slices.Contains(chosen, client) {
 			chosen = append(chosen, client)
 		}
 	}
@@ -159,8 +160,8 @@ func namedClients(names []string, options clients.Options) ([]clients.Client, er
 }
 
 // thisMachine starts no plugin, and has no workspace.
-func thisMachine() (clients.Machine, error) {
-	machine, err := clients.ThisMachine("", "")
+func thisMachine() (setup.Machine, error) {
+	machine, err := setup.ThisMachine("", "")
 	if err == nil {
 		machine.Home, err = config.Home(os.Getenv("CARRYOVER_HOME"), machine.UserHome)
 	}
@@ -171,15 +172,15 @@ func (a *app) printInit(r initReport, removing bool) {
 	var rows [][]string
 	var diffs, faults string
 	for _, change := range r.Changes {
-		if change.Action == clients.Failed {
+		if change.Action == setup.Failed {
 			faults += fmt.Sprintf("carryover: %s was left as it is: %s\n", change.Path, change.Error)
 			continue
 		}
-		if removing && change.Action == clients.Unchanged {
+		if removing && change.Action == setup.Unchanged {
 			continue
 		}
 		action := string(change.Action)
-		if r.DryRun && change.Action != clients.Unchanged {
+		if r.DryRun && change.Action != setup.Unchanged {
 			action = "would be " + action
 		}
 		rows, diffs = append(rows, []string{cmp.Or(change.Client, "-"), action, change.Path}), diffs+change.Diff

@@ -9,42 +9,43 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/carryover/carryover/host/internal/clients"
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/profile"
+	"github.com/carryover/carryover/host/internal/setup"
 )
 
-// setup is one run of init.
-type setup struct {
+// initRun is one run of init.
+type initRun struct {
 	*app
-	options clients.Options
+	options setup.Options
 	// machine has no workspace when only the user's own files are to change.
-	machine clients.Machine
+	machine setup.Machine
 	// named are the clients on the command line.
-	named  []clients.Client
+	named  []*clients.Client
 	loader *config.Loader
 	// before are the settings in the machine's workspace, as init found them.
 	before *config.Settings
 	report initReport
 }
 
-func (s *setup) note(format string, values ...any) {
+func (s *initRun) note(format string, values ...any) {
 	s.report.Notes = append(s.report.Notes, fmt.Sprintf(format, values...))
 }
 
-func (s *setup) record(changes []clients.Change, err error) error {
+func (s *initRun) record(changes []setup.Change, err error) error {
 	s.report.Changes = append(s.report.Changes, changes...)
 	return err
 }
 
 // isFirst reports whether init has not been here, and no setting has chosen a profile.
-func (s *setup) isFirst() bool {
+func (s *initRun) isFirst() bool {
 	return (s.options.Global || s.machine.Workspace != "") && len(s.machine.SetUp(s.options.Global)) == 0 &&
 		!profile.Chosen(s.before) && profile.Of(s.before).Is(profile.Full)
 }
 
-func (s *setup) ask(ctx context.Context) (profile.Profile, error) {
+func (s *initRun) ask(ctx context.Context) (profile.Profile, error) {
 	switch {
 	case s.options.Global:
 		return s.askProfile(ctx, "your repositories", profile.All())
@@ -55,7 +56,7 @@ func (s *setup) ask(ctx context.Context) (profile.Profile, error) {
 }
 
 // keepProfile sets clients up under the profile that holds.
-func (s *setup) keepProfile(ctx context.Context) error {
+func (s *initRun) keepProfile(ctx context.Context) error {
 	p := profile.Of(s.before)
 	if err := s.before.OwnFileFault(); err != nil && s.machine.Workspace != "" {
 		return fmt.Errorf("nothing is changed, as your settings may make this project private: %w", err)
@@ -76,7 +77,7 @@ func (s *setup) keepProfile(ctx context.Context) error {
 		return errNoClient
 	case p.Is(profile.Shared) && (s.options.Global || s.machine.Workspace != ""):
 		return s.assign(ctx, []config.Assignment{s.move(chosen).CreateFiles()})
-	case !s.options.Team || !slices.ContainsFunc(s.report.Changes, func(c clients.Change) bool { return c.Client == "" && c.Changed() }):
+	case !s.options.Team || !slices.ContainsFunc(s.report.Changes, func(c setup.Change) bool { return c.Client == "" && c.Changed() }):
 		return nil
 	case s.viewsAreMine():
 		s.note("The team's views are in %s, but here your own hold: %s.", config.WorkspaceFile, profile.Describe(s.before))
@@ -87,7 +88,7 @@ func (s *setup) keepProfile(ctx context.Context) error {
 }
 
 // changeProfile writes the settings first, so that a private project is so before any client can close in it.
-func (s *setup) changeProfile(ctx context.Context, p profile.Profile) error {
+func (s *initRun) changeProfile(ctx context.Context, p profile.Profile) error {
 	if err := s.opened.Usable("sessions", s.machine.Workspace); err != nil {
 		return fmt.Errorf("the profile cannot be set: %w", err)
 	}
@@ -107,7 +108,7 @@ func (s *setup) changeProfile(ctx context.Context, p profile.Profile) error {
 			return err
 		}
 	}
-	var moving []clients.Client
+	var moving []*clients.Client
 	if p.Is(profile.Private) {
 		moving = slices.DeleteFunc(inProject, s.machine.Portable)
 	}
@@ -128,7 +129,7 @@ func (s *setup) changeProfile(ctx context.Context, p profile.Profile) error {
 	return nil
 }
 
-func (s *setup) adviseOn(p profile.Profile) {
+func (s *initRun) adviseOn(p profile.Profile) {
 	switch {
 	case s.options.Global:
 		s.note("Projects without a profile of their own follow this one. In those with earlier closes, `carryover tidy` takes out what is no longer kept up.")
@@ -142,7 +143,7 @@ func (s *setup) adviseOn(p profile.Profile) {
 	}
 }
 
-func (s *setup) noteRecords() {
+func (s *initRun) noteRecords() {
 	const records = ".agent-os/sessions"
 	if found, _ := os.ReadDir(filepath.Join(s.machine.Workspace, records)); len(found) > 0 { // mostly there is no such folder
 		s.note("The earlier records stay in %s, as they are the project's history.", records)
@@ -151,20 +152,20 @@ func (s *setup) noteRecords() {
 
 // wanted returns the clients that were named, or else those that are found.
 // Only --global, or a name, reaches a client that has no project files.
-func (s *setup) wanted(p profile.Profile) []clients.Client {
+func (s *initRun) wanted(p profile.Profile) []*clients.Client {
 	if len(s.named) > 0 {
 		return s.named
 	}
-	return slices.DeleteFunc(s.machine.Detect(), func(c clients.Client) bool {
+	return slices.DeleteFunc(s.machine.Detect(), func(c *clients.Client) bool {
 		return !c.PerProject() && !s.options.Global && !p.Is(profile.Private)
 	})
 }
 
 // addClients sets the wanted clients up, and moves others from the project's files to the user's.
-func (s *setup) addClients(ctx context.Context, p profile.Profile, moving []clients.Client) ([]clients.Client, error) {
+func (s *initRun) addClients(ctx context.Context, p profile.Profile, moving []*clients.Client) ([]*clients.Client, error) {
 	chosen, options := slices.Clone(s.wanted(p)), s.options
 	for _, client := range moving {
-		if !slices.ContainsFunc(chosen, client.Is) {
+		if !slices.Contains(chosen, client) {
 			chosen = append(chosen, client)
 		}
 	}
@@ -175,27 +176,27 @@ func (s *setup) addClients(ctx context.Context, p profile.Profile, moving []clie
 	}
 	s.report.Notes = append(s.report.Notes, s.machine.Advice(chosen, changes, options)...)
 	for _, client := range s.machine.Detect() {
-		if len(s.named) == 0 && !slices.ContainsFunc(chosen, client.Is) {
+		if len(s.named) == 0 && !slices.Contains(chosen, client) {
 			s.note("%s has one file for all projects: set it up with `carryover init %s`.", client.Title, client.Name)
 		}
 	}
 	if options.Global && !s.options.Global && len(chosen) > 0 && !profile.Chosen(s.loader.For("")) {
 		s.note("These clients now have Carryover in every project, and where no profile is chosen a close writes as full does. `carryover init --global --profile private` changes that.")
 	}
-	moving = slices.DeleteFunc(moving, func(client clients.Client) bool {
-		return slices.ContainsFunc(changes, func(c clients.Change) bool { return c.Client == client.Name && c.Action == clients.Failed })
+	moving = slices.DeleteFunc(moving, func(client *clients.Client) bool {
+		return slices.ContainsFunc(changes, func(c setup.Change) bool { return c.Client == client.Name && c.Action == setup.Failed })
 	})
-	removed, err := s.machine.Setup(ctx, moving, clients.Options{Remove: true, DryRun: options.DryRun})
-	return chosen, s.record(slices.DeleteFunc(removed, func(c clients.Change) bool { return c.Action == clients.Unchanged }), err)
+	removed, err := s.machine.Setup(ctx, moving, setup.Options{Remove: true, DryRun: options.DryRun})
+	return chosen, s.record(slices.DeleteFunc(removed, func(c setup.Change) bool { return c.Action == setup.Unchanged }), err)
 }
 
 // remove takes clients out, and with the project's last, the views and the profile.
-func (s *setup) remove(ctx context.Context) error {
+func (s *initRun) remove(ctx context.Context) error {
 	chosen := s.named
 	if len(chosen) == 0 {
-		chosen = slices.DeleteFunc(clients.All(), func(c clients.Client) bool { return !c.PerProject() && !s.options.Global })
+		chosen = slices.DeleteFunc(clients.All(), func(c *clients.Client) bool { return !c.PerProject() && !s.options.Global })
 	}
-	isChosen := func(client clients.Client) bool { return slices.ContainsFunc(chosen, client.Is) }
+	isChosen := func(client *clients.Client) bool { return slices.Contains(chosen, client) }
 	inProject, global := s.machine.SetUp(false), s.machine.SetUp(true)
 	isLast := s.machine.Workspace != "" && (len(s.named) == 0 ||
 		slices.ContainsFunc(inProject, isChosen) && len(slices.DeleteFunc(slices.Clone(inProject), isChosen)) == 0 && len(global) == 0)
@@ -226,31 +227,31 @@ func (s *setup) remove(ctx context.Context) error {
 	} else if err := s.tidy(ctx, []config.Assignment{{Key: profile.ViewsKey, Value: []string{}}}); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(s.report.Changes, clients.Change.Changed) {
+	if slices.ContainsFunc(s.report.Changes, setup.Change.Changed) {
 		s.noteRecords()
 	}
 	return nil
 }
 
 // viewsAreInits reports whether the views that hold are still ones that init writes.
-func (s *setup) viewsAreInits() bool {
+func (s *initRun) viewsAreInits() bool {
 	return !profile.Of(s.before).Is(profile.Custom) || slices.Equal(s.before.Texts("sessions", "views"), []string{"roadmap"})
 }
 
 // viewsAreMine reports whether the views come from the user's item for this project.
-func (s *setup) viewsAreMine() bool { return s.before.IsForProject("sessions", "views") }
+func (s *initRun) viewsAreMine() bool { return s.before.IsForProject("sessions", "views") }
 
-func (s *setup) choseShared() bool {
+func (s *initRun) choseShared() bool {
 	return s.viewsAreMine() && profile.Of(s.before).Is(profile.Shared)
 }
 
 // belongsToTeam reports whether others rely on what Carryover has in the repository.
-func (s *setup) belongsToTeam() bool {
+func (s *initRun) belongsToTeam() bool {
 	names, added := s.machine.NamesViews()
 	return names && !added && !s.choseShared() || slices.ContainsFunc(s.machine.SetUp(false), s.machine.Portable)
 }
 
-func (s *setup) move(chosen []clients.Client) profile.Move {
+func (s *initRun) move(chosen []*clients.Client) profile.Move {
 	move := profile.Move{From: s.before, Workspace: s.machine.Workspace, Home: s.machine.Home}
 	for _, client := range chosen {
 		move.ContextFiles = append(move.ContextFiles, client.ContextFiles...)
@@ -259,25 +260,25 @@ func (s *setup) move(chosen []clients.Client) profile.Move {
 }
 
 // assign changes the user's settings for the project, or with --global the general ones.
-func (s *setup) assign(ctx context.Context, assignments []config.Assignment) error {
+func (s *initRun) assign(ctx context.Context, assignments []config.Assignment) error {
 	done, err := s.loader.Assign(ctx, s.before.Project, assignments, s.options.DryRun)
 	if err != nil || !done.Changed {
 		return err
 	}
-	change := clients.Change{Path: done.File, Action: clients.Updated, Diff: done.Diff}
+	change := setup.Change{Path: done.File, Action: setup.Updated, Diff: done.Diff}
 	if !done.Existed {
-		change.Action = clients.Created
+		change.Action = setup.Created
 	}
-	return s.record([]clients.Change{change}, nil)
+	return s.record([]setup.Change{change}, nil)
 }
 
-func (s *setup) setViews(ctx context.Context, views []string) error {
+func (s *initRun) setViews(ctx context.Context, views []string) error {
 	changes, err := s.machine.SetViews(ctx, views, s.options.DryRun)
-	return s.record(slices.DeleteFunc(changes, func(c clients.Change) bool { return c.Action == clients.Unchanged }), err)
+	return s.record(slices.DeleteFunc(changes, func(c setup.Change) bool { return c.Action == setup.Unchanged }), err)
 }
 
 // tidy has the sessions plugin fit the workspace's files to these settings, which a dry run has not written.
-func (s *setup) tidy(ctx context.Context, assignments []config.Assignment) error {
+func (s *initRun) tidy(ctx context.Context, assignments []config.Assignment) error {
 	if s.machine.Workspace == "" {
 		return nil
 	}
@@ -297,7 +298,7 @@ func (s *setup) tidy(ctx context.Context, assignments []config.Assignment) error
 		return err
 	}
 	var result struct {
-		Changes  []clients.Change
+		Changes  []setup.Change
 		Warnings []string
 		Diff     string
 	}
@@ -306,7 +307,7 @@ func (s *setup) tidy(ctx context.Context, assignments []config.Assignment) error
 		err = json.Unmarshal(reply, &result)
 	}
 	if err != nil {
-		result.Changes = []clients.Change{{Path: "what is no longer kept up", Action: clients.Failed, Error: err.Error() + "; afterwards, run init again"}}
+		result.Changes = []setup.Change{{Path: "what is no longer kept up", Action: setup.Failed, Error: err.Error() + "; afterwards, run init again"}}
 	}
 	s.report.Notes, s.report.Diff = append(s.report.Notes, result.Warnings...), result.Diff
 	return s.record(result.Changes, nil)

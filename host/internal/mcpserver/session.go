@@ -2,12 +2,12 @@ package mcpserver
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/internal/registry"
 )
 
@@ -45,24 +45,9 @@ func get[T any](s *session, field *T) T {
 }
 
 func (c *connection) caller(ctx context.Context) registry.Caller {
-	caller := registry.Caller{Client: clientName(c.GetClientInfo().Name), Connected: c.opened}
+	caller := registry.Caller{Client: clients.Introduced(c.GetClientInfo().Name), Connected: c.opened}
 	if !server.RequestProtocolInfoFromContext(ctx).Modern && c.GetClientCapabilities().Roots != nil {
 		caller.Roots = c.askForRoots
 	}
 	return caller
-}
-
-// clientName turns what a client calls itself into the name that plugins know.
-func clientName(own string) string {
-	// Editors built on VS Code name it too, so it comes last.
-	for _, known := range [][2]string{
-		{"cursor", "cursor"}, {"kiro", "kiro"}, {"q-dev-cli", "kiro"}, {"claude-code", "claude-code"},
-		{"claude", "claude-desktop"}, {"codex", "codex"}, {"gemini", "gemini"},
-		{"visual-studio-code", "vscode"}, {"vscode", "vscode"},
-	} {
-		if strings.Contains(strings.ReplaceAll(strings.ToLower(own), " ", "-"), known[0]) {
-			return known[1]
-		}
-	}
-	return own
 }

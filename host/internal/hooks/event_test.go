@@ -1,4 +1,4 @@
-package clients
+package hooks
 
 import (
 	"encoding/json"
@@ -12,11 +12,17 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 func event(t *testing.T, client, input string) (Event, error) {
 	t.Helper()
-	return ReadEvent(named(t, client)[0], strings.NewReader(input), func(string) string { return "" })
+	configured, err := clients.Named(client)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ReadEvent(configured, strings.NewReader(input), func(string) string { return "" })
 }
 
 const (
@@ -74,7 +80,7 @@ func TestAnEventIsReadFromInputThatStaysOpen(t *testing.T) {
 	input, client := io.Pipe()
 	defer input.Close()
 	go func() { _, _ = io.WriteString(client, cursorStart) }()
-	if _, err := ReadEvent(named(t, "cursor")[0], input, func(string) string { return "" }); err != nil {
+	if _, err := ReadEvent(clients.Cursor, input, func(string) string { return "" }); err != nil {
 		t.Error(err)
 	}
 }
@@ -122,9 +128,9 @@ func TestWhatIsNotARepeat(t *testing.T) {
 	claim(Event{SessionID: "b", Cause: "startup"}, 0, true)
 	claim(Event{SessionID: "a", Cause: "compact"}, 0, true)
 	claim(Event{SessionID: "a", Cause: "compact"}, 10*time.Second, false)
-	claim(Event{Cause: "startup"}, 0, true)
-	claim(Event{Cause: "startup"}, time.Second, false)
-	claim(Event{Cause: "startup"}, 10*time.Second, true)
+	claim(Event{Client: clients.Kiro, Cause: "startup"}, 0, true)
+	claim(Event{Client: clients.Kiro, Cause: "startup"}, time.Second, false)
+	claim(Event{Client: clients.Kiro, Cause: "startup"}, 10*time.Second, true)
 	for _, text := range []string{"one", "one two"} {
 		if err := os.WriteFile(transcript, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -146,7 +152,7 @@ func FuzzEvent(f *testing.F) {
 		f.Add(c.input, "a brief\n\xff語")
 	}
 	f.Fuzz(func(t *testing.T, input, text string) {
-		for _, client := range Names() {
+		for _, client := range clients.Names() {
 			e, err := event(t, client, input)
 			if err != nil {
 				continue

@@ -1,9 +1,10 @@
-package clients
+package setup
 
 import (
 	"slices"
 
-	"github.com/carryover/carryover/host/internal/clients/jsonc"
+	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/setup/jsonc"
 )
 
 // hookTimeout, in seconds, is well past Deadline, so that a client never has to kill a hook.
@@ -26,44 +27,44 @@ type kiroHook struct {
 	Timeout int     `json:"timeout"`
 }
 
-func (s *hookStyle) events() []string {
-	if s.prompt == "" {
-		return []string{s.start}
+func hookEvents(s *clients.Hooks) []string {
+	if s.Prompt == "" {
+		return []string{s.Start}
 	}
-	return []string{s.start, s.prompt}
+	return []string{s.Start, s.Prompt}
 }
 
-// list is where an event's hooks are.
-func (s *hookStyle) list(event string) jsonc.Path {
-	if s.shape == shapeKiro {
+// hookList is where an event's hooks are.
+func hookList(s *clients.Hooks, event string) jsonc.Path {
+	if s.Shape == clients.Triggered {
 		return jsonc.Path{"hooks"}
 	}
 	return jsonc.Path{"hooks", event}
 }
 
-// entry is what init appends to an event's list.
-func (s *hookStyle) entry(event, command string) any {
+// hookEntry is what init appends to an event's list.
+func hookEntry(s *clients.Hooks, event, command string) any {
 	run := handler{Type: "command", Command: command, Timeout: hookTimeout}
-	if s.milliseconds {
+	if s.Milliseconds {
 		run.Timeout *= 1000
 	}
-	switch s.shape {
-	case shapeGrouped:
+	switch s.Shape {
+	case clients.Grouped:
 		return handlerGroup{Hooks: []handler{run}}
-	case shapeCursor:
+	case clients.Versioned:
 		run.Type = ""
-	case shapeKiro:
+	case clients.Triggered:
 		return kiroHook{Name: serverName, Trigger: event, Action: handler{Type: "command", Command: command}, Timeout: hookTimeout}
 	}
 	return run
 }
 
-// version is the value of "version" in a new file, or nil for none.
-func (s *hookStyle) version() any {
-	switch s.shape {
-	case shapeCursor:
+// hookVersion is the value of "version" in a new file, or nil for none.
+func hookVersion(s *clients.Hooks) any {
+	switch s.Shape {
+	case clients.Versioned:
 		return 1
-	case shapeKiro:
+	case clients.Triggered:
 		return "v1"
 	}
 	return nil
@@ -85,10 +86,10 @@ func (l launch) findHooks(doc *jsonc.Document, event string) []installedHook {
 			found = append(found, installedHook{entry, command, program})
 		}
 	}
-	list := l.client.hooks.list(event)
+	list := hookList(l.client.Hooks, event)
 	for i := range doc.Len(list) {
-		switch entry := list.At(i); l.client.hooks.shape {
-		case shapeGrouped:
+		switch entry := list.At(i); l.client.Hooks.Shape {
+		case clients.Grouped:
 			group := entry.To("hooks")
 			for j := range doc.Len(group) {
 				if doc.Len(group) > 1 {
@@ -96,7 +97,7 @@ func (l launch) findHooks(doc *jsonc.Document, event string) []installedHook {
 				}
 				try(entry, group.At(j).To("command"))
 			}
-		case shapeKiro:
+		case clients.Triggered:
 			try(entry, entry.To("action", "command"))
 		default:
 			try(entry, entry.To("command"))
@@ -113,19 +114,19 @@ func (l launch) hooksEdit(remove bool) edit {
 }
 
 func (l launch) addHooks(f jsonFile) error {
-	style, version := l.client.hooks, jsonc.Path{"version"}
-	if style.version() != nil && f.Kind(jsonc.Path{"hooks"}) == jsonc.Missing {
+	style, version := l.client.Hooks, jsonc.Path{"version"}
+	if hookVersion(style) != nil && f.Kind(jsonc.Path{"hooks"}) == jsonc.Missing {
 		f.page.take(place(version))
 		if f.Kind(version) != jsonc.Missing {
 			f.page.note(place(version), "")
-		} else if err := f.add(nil, jsonc.Object, "version", style.version()); err != nil {
+		} else if err := f.add(nil, jsonc.Object, "version", hookVersion(style)); err != nil {
 			return err
 		}
 	}
-	for _, event := range style.events() {
+	for _, event := range hookEvents(style) {
 		installed := l.findHooks(f.Document, event)
 		if len(installed) == 0 {
-			if err := f.add(style.list(event), jsonc.Array, "", style.entry(event, l.hookCommand())); err != nil {
+			if err := f.add(hookList(style, event), jsonc.Array, "", hookEntry(style, event, l.hookCommand())); err != nil {
 				return err
 			}
 		}
@@ -142,8 +143,8 @@ func (l launch) addHooks(f jsonFile) error {
 }
 
 func (l launch) removeHooks(f jsonFile) error {
-	style, version, before := l.client.hooks, jsonc.Path{"version"}, f.String()
-	for _, event := range slices.Backward(style.events()) {
+	style, version, before := l.client.Hooks, jsonc.Path{"version"}, f.String()
+	for _, event := range slices.Backward(hookEvents(style)) {
 		for installed := l.findHooks(f.Document, event); len(installed) > 0; installed = l.findHooks(f.Document, event) {
 			if err := f.remove(installed[0].entry); err != nil {
 				return err
@@ -151,7 +152,7 @@ func (l launch) removeHooks(f jsonFile) error {
 		}
 	}
 	// The version stays for as long as any hook does.
-	if f.String() == before || style.version() == nil || f.Kind(jsonc.Path{"hooks"}) != jsonc.Missing {
+	if f.String() == before || hookVersion(style) == nil || f.Kind(jsonc.Path{"hooks"}) != jsonc.Missing {
 		return nil
 	}
 	if _, theirs := f.page.take(place(version)); theirs || f.Kind(version) == jsonc.Missing {

@@ -1,9 +1,10 @@
-package clients
+package setup
 
 import (
 	"fmt"
 
-	"github.com/carryover/carryover/host/internal/clients/jsonc"
+	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/setup/jsonc"
 )
 
 // server is an entry in a client's list of MCP servers.
@@ -20,8 +21,8 @@ type server struct {
 func (s server) off() bool { return s.Disabled || s.Enabled != nil && !*s.Enabled }
 
 // servers reads the entries of a client's file, by name.
-func (c Client) servers(text string) (map[string]server, error) {
-	if c.server.key == codexTable {
+func serversIn(c *clients.Client, text string) (map[string]server, error) {
+	if c.Server.Key == codexTable {
 		return codexServers(text)
 	}
 	doc, err := parseJSON(text, "\n")
@@ -29,16 +30,16 @@ func (c Client) servers(text string) (map[string]server, error) {
 		return nil, err
 	}
 	found := map[string]server{}
-	for _, name := range doc.Keys(jsonc.Path{c.server.key}) {
+	for _, name := range doc.Keys(jsonc.Path{c.Server.Key}) {
 		var entry server
-		doc.Decode(jsonc.Path{c.server.key, name}, &entry) // an odd field leaves the others filled
+		doc.Decode(jsonc.Path{c.Server.Key, name}, &entry) // an odd field leaves the others filled
 		found[name] = entry
 	}
 	return found, nil
 }
 
 func (l launch) serverEdit(remove bool) edit {
-	switch codex := l.client.server.key == codexTable; {
+	switch codex := l.client.Server.Key == codexTable; {
 	case codex && remove:
 		return l.removeCodexServer
 	case codex:
@@ -50,12 +51,9 @@ func (l launch) serverEdit(remove bool) edit {
 }
 
 func (l launch) addServer(f jsonFile) error {
-	path := jsonc.Path{l.client.server.key, serverName}
+	path := jsonc.Path{l.client.Server.Key, serverName}
 	if f.Kind(path) == jsonc.Missing {
-		entry := server{Command: l.program, Args: l.args}
-		if l.client.server.typed {
-			entry.Type = "stdio"
-		}
+		entry := server{Type: l.client.Server.Type, Command: l.program, Args: l.args}
 		return f.add(path.Parent(), jsonc.Object, serverName, entry)
 	}
 	var entry server
@@ -78,7 +76,7 @@ func (l launch) addServer(f jsonFile) error {
 }
 
 func (l launch) removeServer(f jsonFile) error {
-	path := jsonc.Path{l.client.server.key, serverName}
+	path := jsonc.Path{l.client.Server.Key, serverName}
 	var entry server
 	f.Decode(path, &entry)
 	switch {

@@ -1,4 +1,4 @@
-package clients
+package setup
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -32,9 +33,9 @@ func predecessors() []predecessor {
 
 // replaced finds, in the clients' files, the servers that Carryover replaces,
 // and says how to switch. It changes nothing and shows no variable's value.
-func (m Machine) replaced(clients []Client) []sdk.Finding {
+func (m Machine) replaced(chosen []*clients.Client) []sdk.Finding {
 	var findings []sdk.Finding
-	for _, client := range clients {
+	for _, client := range chosen {
 		for _, global := range m.scopes(client) {
 			path, _ := m.files(client, global)
 			servers, _ := m.readServers(client, path) // Setup and Status report a broken file
@@ -51,7 +52,7 @@ func (m Machine) replaced(clients []Client) []sdk.Finding {
 	}
 	power := filepath.Join(m.UserHome, ".kiro", "powers", "installed")
 	installed, _ := filepath.Glob(filepath.Join(power, "*context-manager*"))
-	if len(installed) > 0 && slices.ContainsFunc(clients, func(c Client) bool { return c.Name == "kiro" }) {
+	if len(installed) > 0 && slices.ContainsFunc(chosen, func(c *clients.Client) bool { return c.Name == "kiro" }) {
 		findings = append(findings, sdk.Finding{
 			Subject: "kiro",
 			Detail:  installed[0] + " looks like the Power of MCP Context Manager",

@@ -1,4 +1,4 @@
-package clients
+package setup
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 func TestDetect(t *testing.T) {
@@ -32,7 +34,7 @@ func TestStatusOfAGoodSetUp(t *testing.T) {
 	m := machine(t)
 	setUp(t, m, Options{})
 	findings := m.Status()
-	if len(findings) != len(All()) {
+	if len(findings) != len(clients.All()) {
 		t.Errorf("findings = %+v", findings)
 	}
 	for _, finding := range findings {
@@ -77,7 +79,7 @@ func TestReplacedServersAreNoticed(t *testing.T) {
 		"work/.vscode/mcp.json":                            `{"servers": {"context-manager": {"command": "uvx"}}}`,
 		"user/.kiro/powers/installed/mcp-context-manager/": "",
 	})
-	findings := m.replaced(All())
+	findings := m.replaced(clients.All())
 	want := []string{`"closer" looks like MCP Session Closer`, `"vault" looks like Notes MCP Server`, "like MCP Context Manager", "the Power of"}
 	if len(findings) != len(want) || strings.Contains(fmt.Sprint(findings), "private") {
 		t.Fatalf("findings = %+v", findings)

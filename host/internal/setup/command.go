@@ -1,13 +1,15 @@
-package clients
+package setup
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 // launch is how one client, in one file, is to start Carryover.
 type launch struct {
-	client  Client
+	client  *clients.Client
 	program string
 	args    []string
 	// ownsArgs is set when args depend on where the project is.
@@ -18,7 +20,7 @@ type launch struct {
 	windows       bool
 }
 
-func (m Machine) launch(client Client, options Options) launch {
+func (m Machine) launch(client *clients.Client, options Options) launch {
 	inProject := !options.Global && client.PerProject()
 	l := launch{
 		client: client, program: m.Program, args: []string{"serve"},
@@ -27,10 +29,10 @@ func (m Machine) launch(client Client, options Options) launch {
 	if options.Team {
 		l.program = serverName
 	}
-	switch pin := client.server.pin; {
-	case pin == pinVariable, pin == pinVariableOwn && inProject:
+	switch pin := client.Server.Pin; {
+	case pin == clients.PinVariable, pin == clients.PinVariableOwn && inProject:
 		l.args = append(l.args, "--workspace", "${workspaceFolder}")
-	case pin == pinPath && inProject:
+	case pin == clients.PinPath && inProject:
 		l.ownsArgs = true
 		if !options.Team {
 			l.args = append(l.args, "--workspace", m.Workspace)
@@ -64,7 +66,7 @@ func (l launch) hookCommand() string {
 	case plainWord(program):
 	case !l.windows:
 		program = "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
-	case l.client.hooks.powerShell:
+	case l.client.Hooks.PowerShell:
 		program = "& '" + strings.ReplaceAll(program, "'", "''") + "'"
 	default:
 		program = `"` + program + `"`

@@ -1,42 +1,41 @@
-package clients
+package setup
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk/safefile"
 )
+
+// serverName is the server's name in every client.
+const serverName = "carryover"
 
 // Machine is where the clients' files and Carryover itself are.
 type Machine struct {
 	// Workspace is the project's folder, or empty when there is none.
 	Workspace string
-	// UserHome is the user's home folder, and Home is Carryover's.
-	UserHome, Home string
+	// Home is Carryover's folder.
+	Home string
 	// Program is the absolute path of the carryover executable.
 	Program string
-	// OS is a value of runtime.GOOS.
-	OS     string
-	Getenv func(string) string
+	clients.System
 }
 
 // ThisMachine describes the running process's surroundings.
 func ThisMachine(workspace, home string) (Machine, error) {
-	userHome, err := os.UserHomeDir()
-	if err != nil {
+	if _, err := os.UserHomeDir(); err != nil {
 		return Machine{}, fmt.Errorf("find the clients' settings: %w", err)
 	}
 	program, err := os.Executable()
 	if err != nil {
 		return Machine{}, fmt.Errorf("find the carryover program: %w", err)
 	}
-	m := Machine{Workspace: workspace, UserHome: userHome, Home: home, Program: program, OS: runtime.GOOS, Getenv: os.Getenv}
+	m := Machine{Workspace: workspace, Home: home, Program: program, System: clients.ThisSystem()}
 	// A link on PATH outlives an upgrade that moves the file behind it.
 	if link := m.lookPath(serverName); sameFile(link, program) {
 		m.Program = link
@@ -59,56 +58,6 @@ func (m Machine) lookPath(name string) string {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path
 		}
-	}
-	return ""
-}
-
-// userFiles are the absolute paths of a client's settings for all projects.
-type userFiles struct{ folder, server, hooks string }
-
-func (m Machine) userFiles(client Client) userFiles {
-	in := func(folder, server, hooks string) userFiles {
-		return userFiles{folder, filepath.Join(folder, server), filepath.Join(folder, hooks)}
-	}
-	home := func(name string) string { return filepath.Join(m.UserHome, name) }
-	switch client.Name {
-	case "cursor":
-		return in(home(".cursor"), "mcp.json", "hooks.json")
-	case "kiro":
-		return in(home(".kiro"), "settings/mcp.json", "hooks/carryover.json")
-	case "claude-code":
-		files := in(cmp.Or(m.folderVariable("CLAUDE_CONFIG_DIR"), home(".claude")), ".claude.json", "settings.json")
-		if m.folderVariable("CLAUDE_CONFIG_DIR") == "" {
-			files.server = home(".claude.json")
-		}
-		return files
-	case "claude-desktop":
-		return in(filepath.Join(m.applications(), "Claude"), "claude_desktop_config.json", "")
-	case "codex":
-		return in(cmp.Or(m.folderVariable("CODEX_HOME"), home(".codex")), "config.toml", "hooks.json")
-	case "gemini":
-		return in(home(".gemini"), "settings.json", "settings.json")
-	default:
-		files := in(filepath.Join(m.applications(), "Code", "User"), "mcp.json", "")
-		files.hooks = home(".copilot/hooks/carryover.json")
-		return files
-	}
-}
-
-// applications is where desktop programs keep their settings.
-func (m Machine) applications() string {
-	switch m.OS {
-	case "windows":
-		return cmp.Or(m.folderVariable("APPDATA"), filepath.Join(m.UserHome, "AppData", "Roaming"))
-	case "darwin":
-		return filepath.Join(m.UserHome, "Library", "Application Support")
-	}
-	return cmp.Or(m.folderVariable("XDG_CONFIG_HOME"), filepath.Join(m.UserHome, ".config"))
-}
-
-func (m Machine) folderVariable(name string) string {
-	if value := m.Getenv(name); filepath.IsAbs(value) {
-		return value
 	}
 	return ""
 }

@@ -1,28 +1,30 @@
-package clients
+package setup
 
 import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 // Advice says what is left for the user to do or know after Setup has added
 // Carryover to the clients with these changes.
-func (m Machine) Advice(clients []Client, changes []Change, options Options) []string {
+func (m Machine) Advice(chosen []*clients.Client, changes []Change, options Options) []string {
 	var notes []string
 	holdsPaths := false
-	for _, client := range clients {
+	for _, client := range chosen {
 		did := func(actions ...Action) bool {
 			return slices.ContainsFunc(changes, func(c Change) bool { return c.Client == client.Name && slices.Contains(actions, c.Action) })
 		}
 		personal := !options.Global && !options.Team && client.PerProject()
 		if personal && m.Portable(client) {
-			notes = append(notes, fmt.Sprintf("%s finds carryover on PATH, as a team's file does, and that was kept. For a full path, run init with --remove and then again.", client.server.project))
+			notes = append(notes, fmt.Sprintf("%s finds carryover on PATH, as a team's file does, and that was kept. For a full path, run init with --remove and then again.", client.Server.Project))
 		} else if personal && did(Created, Updated) {
 			holdsPaths = true
 		}
 		if did(Created, Updated) && !did(Failed) && !options.DryRun {
-			notes = append(notes, client.next)
+			notes = append(notes, client.Next)
 		}
 	}
 	if holdsPaths {
@@ -34,14 +36,14 @@ func (m Machine) Advice(clients []Client, changes []Change, options Options) []s
 			notes = append(notes, "It is not on yours: add "+filepath.Dir(m.Program)+".")
 		}
 	}
-	for _, old := range m.replaced(clients) {
+	for _, old := range m.replaced(chosen) {
 		notes = append(notes, old.Detail+". To switch, "+old.Cure+".")
 	}
 	return notes
 }
 
 // Portable reports whether a client's project file finds Carryover on PATH, as a team's does.
-func (m Machine) Portable(client Client) bool {
-	servers, _ := m.readServers(client, client.server.project) // a broken file names no program
+func (m Machine) Portable(client *clients.Client) bool {
+	servers, _ := m.readServers(client, client.Server.Project) // a broken file names no program
 	return servers[serverName].Command == serverName
 }

@@ -1,4 +1,4 @@
-package clients
+package setup
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -39,17 +40,17 @@ func some(t *rapid.T, items ...string) []string {
 	return rapid.Permutation(items).Draw(t, "order")[:rapid.IntRange(0, len(items)).Draw(t, "count")]
 }
 
-func jsonSettings(t *rapid.T, client Client) string {
+func jsonSettings(t *rapid.T, client *clients.Client) string {
 	list := func() string {
 		return container(t, "[]", some(t, `{"command": "date"}`, `{"hooks": []}`, `{"hooks": [{"command": "a // b"}]}`))
 	}
 	members := []string{`"theme": "é\u00e9"`, `"version": 1`, `"n": 1.50`,
-		fmt.Sprintf("%q: %s", client.server.key, container(t, "{}", some(t, `"db": {"command": "db"}`, `"web": {}`)))}
-	if client.hooks != nil && client.hooks.shape == shapeKiro {
+		fmt.Sprintf("%q: %s", client.Server.Key, container(t, "{}", some(t, `"db": {"command": "db"}`, `"web": {}`)))}
+	if client.Hooks != nil && client.Hooks.Shape == clients.Triggered {
 		members = append(members, `"hooks": `+list())
-	} else if client.hooks != nil {
+	} else if client.Hooks != nil {
 		events := []string{`"Stop": ` + list()}
-		for _, event := range client.hooks.events() {
+		for _, event := range hookEvents(client.Hooks) {
 			events = append(events, fmt.Sprintf("%q: %s", event, list()))
 		}
 		members = append(members, `"hooks": `+container(t, "{}", some(t, events...)))
@@ -66,13 +67,13 @@ func tomlSettings(t *rapid.T) string {
 func TestRemoveGivesBackTheOriginalBytes(t *testing.T) {
 	m := Machine{Workspace: "/work", Program: "/my tools/carryover"}
 	rapid.Check(t, func(t *rapid.T) {
-		client := rapid.SampledFrom(All()).Draw(t, "client")
+		client := rapid.SampledFrom(clients.All()).Draw(t, "client")
 		l := m.launch(client, Options{Team: rapid.Bool().Draw(t, "team")})
 		add, remove := task{edits: []edit{l.serverEdit(false)}}, task{edits: []edit{l.serverEdit(true)}}
 		var text string
 		if client.Name == "codex" {
 			text = tomlSettings(t)
-		} else if text = jsonSettings(t, client); client.hooks != nil {
+		} else if text = jsonSettings(t, client); client.Hooks != nil {
 			add.edits, remove.edits = append(add.edits, l.hooksEdit(false)), append(remove.edits, l.hooksEdit(true))
 		}
 		original := []byte(oneOf(t, "", "\uFEFF") + strings.ReplaceAll(text, "\n", oneOf(t, "\n", "\r\n")))
@@ -82,7 +83,7 @@ func TestRemoveGivesBackTheOriginalBytes(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", original, err)
 		}
-		if servers, err := client.servers(safefile.Decode(added).Body); err != nil || servers[serverName].Command != l.program {
+		if servers, err := serversIn(client, safefile.Decode(added).Body); err != nil || servers[serverName].Command != l.program {
 			t.Fatalf("%q has no server: %v", added, err)
 		}
 		if again, err := add.apply(added, notes); err != nil || !bytes.Equal(again, added) {
@@ -100,8 +101,8 @@ func FuzzEdits(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	m := Machine{Program: "/bin/carryover"}
-	gemini, _ := Named("gemini")
-	codex, _ := Named("codex")
+	gemini, _ := clients.Named("gemini")
+	codex, _ := clients.Named("codex")
 	g, c := m.launch(gemini, Options{}), m.launch(codex, Options{})
 	f.Fuzz(func(t *testing.T, original []byte) {
 		for _, pair := range [][2]edit{

@@ -1,4 +1,6 @@
-package clients
+// Package hooks reads the event that a client gives to a hook, and words the
+// answer in that client's dialect.
+package hooks
 
 import (
 	"bytes"
@@ -11,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -29,7 +32,7 @@ var ErrIgnored = errors.New("not an event that Carryover answers")
 // Event is a session's start or a prompt, in any client's dialect.
 type Event struct {
 	// Client fired the event. It may be running another client's hooks.
-	Client Client
+	Client *clients.Client
 	// Prompt is false for a session's start.
 	Prompt bool
 	// Cause is why a session starts: "startup", "resume", "clear" or "compact".
@@ -57,7 +60,7 @@ type payload struct {
 
 // ReadEvent reads the event that a hook of the configured client was given. It
 // returns at the end of the JSON, whether or not input is closed.
-func ReadEvent(configured Client, input io.Reader, getenv func(string) string) (Event, error) {
+func ReadEvent(configured *clients.Client, input io.Reader, getenv func(string) string) (Event, error) {
 	var p payload
 	// Cursor on Windows may send two byte order marks.
 	text := safefile.NewReader(safefile.NewReader(io.LimitReader(input, maxEvent)))
@@ -73,13 +76,13 @@ func ReadEvent(configured Client, input io.Reader, getenv func(string) string) (
 		TranscriptPath: p.TranscriptPath,
 		Folder:         p.Folder,
 	}
-	style, name := event.Client.hooks, cmp.Or(p.Name, p.VSCodeName)
+	style, name := event.Client.Hooks, cmp.Or(p.Name, p.VSCodeName)
 	switch {
 	case style == nil:
 		return Event{}, ErrIgnored
-	case strings.EqualFold(name, style.start), event.Client.Name == "kiro" && (name == "" || name == "agentSpawn"):
+	case strings.EqualFold(name, style.Start), event.Client.Name == "kiro" && (name == "" || name == "agentSpawn"):
 		event.Cause = cause(p.Source)
-	case name != "" && strings.EqualFold(name, style.prompt):
+	case name != "" && strings.EqualFold(name, style.Prompt):
 		event.Prompt = true
 	default:
 		return Event{}, ErrIgnored
@@ -96,7 +99,7 @@ func ReadEvent(configured Client, input io.Reader, getenv func(string) string) (
 }
 
 // sender sees through Cursor and VS Code, which also run Claude Code's hooks.
-func (p payload) sender(configured Client) Client {
+func (p payload) sender(configured *clients.Client) *clients.Client {
 	name := configured.Name
 	switch {
 	case p.CursorVersion != "" || p.CursorSession != "" && p.CursorRoots != nil:
@@ -104,7 +107,7 @@ func (p payload) sender(configured Client) Client {
 	case name == "claude-code" && (p.VSCodeName != "" || p.Source == "new"):
 		name = "vscode"
 	}
-	client, _ := Named(name) // all three names are known
+	client, _ := clients.Named(name) // all three names are known
 	return client
 }
 
@@ -127,7 +130,7 @@ func withoutURISlash(path string) string {
 }
 
 // MaxChars is the most text that the client takes from a hook.
-func (e Event) MaxChars() int { return e.Client.hooks.maxBytes }
+func (e Event) MaxChars() int { return e.Client.Hooks.MaxBytes }
 
 // Reply returns what the hook prints to put text in the agent's context.
 func (e Event) Reply(text string) []byte {
@@ -140,15 +143,15 @@ func (e Event) Reply(text string) []byte {
 		Cursor string `json:"additional_context,omitempty"`
 		Output output `json:"hookSpecificOutput,omitzero"`
 	}
-	switch style := e.Client.hooks; {
-	case style.shape == shapeKiro:
+	switch style := e.Client.Hooks; {
+	case style.Shape == clients.Triggered:
 		return []byte(text)
-	case style.shape == shapeCursor:
+	case style.Shape == clients.Versioned:
 		reply.Cursor = text
 	case e.Prompt:
-		reply.Output = output{style.prompt, text}
+		reply.Output = output{style.Prompt, text}
 	default:
-		reply.Output = output{style.start, text}
+		reply.Output = output{style.Start, text}
 	}
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)

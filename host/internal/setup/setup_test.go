@@ -1,4 +1,4 @@
-package clients
+package setup
 
 import (
 	"io/fs"
@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 // machine has its workspace at "work" and the user's home at "user", in one folder.
@@ -20,8 +22,9 @@ func machine(t *testing.T) Machine {
 		t.Fatal(err)
 	}
 	m := Machine{
-		Workspace: filepath.Join(top, "work"), UserHome: filepath.Join(top, "user"), Home: t.TempDir(),
-		Program: filepath.Join(t.TempDir(), "my tools", "carryover"), OS: "linux", Getenv: func(string) string { return "" },
+		Workspace: filepath.Join(top, "work"), Home: t.TempDir(),
+		Program: filepath.Join(t.TempDir(), "my tools", "carryover"),
+		System:  clients.System{UserHome: filepath.Join(top, "user"), OS: "linux", Getenv: func(string) string { return "" }},
 	}
 	if runtime.GOOS == "windows" {
 		m.Program += ".exe"
@@ -79,14 +82,14 @@ func sameTree(t *testing.T, m Machine, want map[string]string) {
 	}
 }
 
-func named(t *testing.T, names ...string) []Client {
+func named(t *testing.T, names ...string) []*clients.Client {
 	t.Helper()
 	if len(names) == 0 {
-		return All()
+		return clients.All()
 	}
-	var list []Client
+	var list []*clients.Client
 	for _, name := range names {
-		client, err := Named(name)
+		client, err := clients.Named(name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -139,7 +142,7 @@ func TestAddTwiceThenRemove(t *testing.T) {
 				put(t, m, files)
 				before := tree(t, m)
 				setUp(t, m, options)
-				for _, client := range All() {
+				for _, client := range clients.All() {
 					path, _ := m.files(client, options.Global || !client.PerProject())
 					if servers, err := m.readServers(client, path); err != nil || len(servers[serverName].Args) == 0 {
 						t.Errorf("%s: %v, %v", path, servers, err)
@@ -162,7 +165,7 @@ func TestAddTwiceThenRemove(t *testing.T) {
 }
 
 func TestSnippetsAreWhatInitWrites(t *testing.T) {
-	for _, client := range All() {
+	for _, client := range clients.All() {
 		m := machine(t)
 		m.Program = "/usr/local/bin/carryover"
 		written := 0
@@ -277,7 +280,7 @@ func TestRemoveKeepsWhatWasAddedSince(t *testing.T) {
 
 func TestTeamFilesAreFitToCommitAndStaySo(t *testing.T) {
 	m := machine(t)
-	inProject := slices.DeleteFunc(Names(), func(name string) bool { return name == "claude-desktop" })
+	inProject := slices.DeleteFunc(clients.Names(), func(name string) bool { return name == "claude-desktop" })
 	setUp(t, m, Options{}, inProject...)
 	setUp(t, m, Options{Team: true}, inProject...)
 	shared := tree(t, m)
@@ -350,7 +353,7 @@ func TestHookCommandsSurviveTheShell(t *testing.T) {
 			t.Errorf("%s: %q, %v", l.hookCommand(), out, err)
 		}
 	}
-	windows := Machine{OS: "windows", Program: `C:\Program Files\carryover.exe`}
+	windows := Machine{System: clients.System{OS: "windows"}, Program: `C:\Program Files\carryover.exe`}
 	for name, want := range map[string]string{
 		"gemini":      `& 'C:/Program Files/carryover.exe' hook gemini`,
 		"claude-code": `"C:/Program Files/carryover.exe" hook claude-code`,
@@ -374,7 +377,7 @@ func TestUserFilesBySystemAndVariable(t *testing.T) {
 		{"linux", "CLAUDE_CONFIG_DIR", "claude-code", "moved/.claude.json"},
 	} {
 		m.OS, m.Getenv = c.os, func(name string) string { return map[string]string{c.variable: moved}[name] }
-		if got := m.userFiles(named(t, c.client)[0]).server; got != filepath.Join(m.UserHome, c.want) {
+		if got := m.Path(named(t, c.client)[0].Server.User); got != filepath.Join(m.UserHome, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -1,4 +1,4 @@
-package clients
+package setup
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -16,7 +17,7 @@ import (
 // It writes nothing.
 func (m Machine) Status() []sdk.Finding {
 	var findings []sdk.Finding
-	for _, client := range All() {
+	for _, client := range clients.All() {
 		for _, global := range m.scopes(client) {
 			findings = append(findings, m.status(client, global)...)
 		}
@@ -24,12 +25,12 @@ func (m Machine) Status() []sdk.Finding {
 	if len(findings) == 0 {
 		findings = append(findings, m.noneSetUp())
 	}
-	return append(findings, m.replaced(All())...)
+	return append(findings, m.replaced(clients.All())...)
 }
 
 // SetUp lists the clients that start Carryover from the user's own files, or else from the project's.
-func (m Machine) SetUp(global bool) []Client {
-	return slices.DeleteFunc(All(), func(client Client) bool {
+func (m Machine) SetUp(global bool) []*clients.Client {
+	return slices.DeleteFunc(clients.All(), func(client *clients.Client) bool {
 		if !slices.Contains(m.scopes(client), global) {
 			return true
 		}
@@ -57,28 +58,28 @@ func (m Machine) noneSetUp() sdk.Finding {
 }
 
 // scopes lists the values of "global" for which a client has files here.
-func (m Machine) scopes(client Client) []bool {
+func (m Machine) scopes(client *clients.Client) []bool {
 	if m.Workspace == "" || !client.PerProject() {
 		return []bool{true}
 	}
 	return []bool{false, true}
 }
 
-func (m Machine) readServers(client Client, path string) (map[string]server, error) {
+func (m Machine) readServers(client *clients.Client, path string) (map[string]server, error) {
 	text, err := m.read(path)
 	if err != nil {
 		return nil, err
 	}
-	return client.servers(text.Body)
+	return serversIn(client, text.Body)
 }
 
 // hookPrograms returns what Carryover's hooks in a file run, by event. A file
 // that cannot be read has none; init names its fault.
-func (m Machine) hookPrograms(client Client, path string) map[string]string {
+func (m Machine) hookPrograms(client *clients.Client, path string) map[string]string {
 	programs := map[string]string{}
 	text, _ := m.read(path)
 	if doc, err := parseJSON(text.Body, text.LineEnd()); err == nil {
-		for _, event := range client.hooks.events() {
+		for _, event := range hookEvents(client.Hooks) {
 			for _, hook := range m.launch(client, Options{}).findHooks(doc, event) {
 				programs[event] = hook.program
 			}
@@ -89,7 +90,7 @@ func (m Machine) hookPrograms(client Client, path string) map[string]string {
 
 // otherName is the entry that starts Carryover in a file that has none of its
 // own name, as when an old server's entry was given the new command.
-func (m Machine) otherName(client Client, servers map[string]server) string {
+func (m Machine) otherName(client *clients.Client, servers map[string]server) string {
 	if _, present := servers[serverName]; present {
 		return ""
 	}
@@ -101,7 +102,7 @@ func (m Machine) otherName(client Client, servers map[string]server) string {
 	return ""
 }
 
-func (m Machine) status(client Client, global bool) []sdk.Finding {
+func (m Machine) status(client *clients.Client, global bool) []sdk.Finding {
 	path, _ := m.files(client, global)
 	initAgain := "run `carryover init " + client.Name + "`"
 	if global {
@@ -129,7 +130,7 @@ func (m Machine) status(client Client, global bool) []sdk.Finding {
 	}
 
 	programs, detail := []string{entry.Command}, "server"
-	if client.hooks != nil {
+	if client.Hooks != nil {
 		hooks := map[string]string{}
 		for _, scope := range m.scopes(client) {
 			_, paths := m.files(client, scope)
@@ -141,7 +142,7 @@ func (m Machine) status(client Client, global bool) []sdk.Finding {
 				}
 			}
 		}
-		for _, event := range client.hooks.events() {
+		for _, event := range hookEvents(client.Hooks) {
 			if hooks[event] == "" {
 				return finding("the server is set up, but not its "+event+" hook", initAgain)
 			}

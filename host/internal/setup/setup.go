@@ -1,4 +1,6 @@
-package clients
+// Package setup adds Carryover to the clients' files, takes it out again, and
+// reports on what is there.
+package setup
 
 import (
 	"context"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -74,9 +77,9 @@ type task struct {
 
 // Setup adds Carryover to the clients' files, or removes it. A file that
 // cannot be edited is left whole and reported, and the others still change.
-func (m Machine) Setup(ctx context.Context, clients []Client, options Options) ([]Change, error) {
+func (m Machine) Setup(ctx context.Context, chosen []*clients.Client, options Options) ([]Change, error) {
 	var tasks []task
-	for _, client := range clients {
+	for _, client := range chosen {
 		tasks = append(tasks, m.tasks(client, options)...)
 	}
 	if options.Team && !options.KeepViews {
@@ -117,7 +120,7 @@ func (m Machine) runAll(ctx context.Context, tasks []task, options Options) ([]C
 	return changes, nil
 }
 
-func (m Machine) tasks(client Client, options Options) []task {
+func (m Machine) tasks(client *clients.Client, options Options) []task {
 	l := m.launch(client, options)
 	serverFile, hookFiles := m.files(client, options.Global || !client.PerProject())
 	tasks := []task{{client.Name, serverFile, []edit{l.serverEdit(options.Remove)}}}
@@ -143,17 +146,16 @@ func (m Machine) tasks(client Client, options Options) []task {
 }
 
 // files returns where a client keeps its servers and its hooks.
-func (m Machine) files(client Client, global bool) (serverFile string, hookFiles []string) {
-	user := m.userFiles(client)
+func (m Machine) files(client *clients.Client, global bool) (serverFile string, hookFiles []string) {
 	switch {
-	case client.hooks == nil:
-		return user.server, nil
+	case client.Hooks == nil:
+		return m.Path(client.Server.User), nil
 	case global:
-		return user.server, []string{user.hooks}
-	case client.hooks.personal != "":
-		return client.server.project, []string{client.hooks.project, client.hooks.personal}
+		return m.Path(client.Server.User), []string{m.Path(client.Hooks.User)}
+	case client.Hooks.Personal != "":
+		return client.Server.Project, []string{client.Hooks.Project, client.Hooks.Personal}
 	}
-	return client.server.project, []string{client.hooks.project}
+	return client.Server.Project, []string{client.Hooks.Project}
 }
 
 func (m Machine) run(ctx context.Context, t task, book *ledger, options Options) (Change, error) {

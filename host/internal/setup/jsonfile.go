@@ -1,10 +1,10 @@
-package clients
+package setup
 
 import (
 	"fmt"
 	"strings"
 
-	"github.com/carryover/carryover/host/internal/clients/jsonc"
+	"github.com/carryover/carryover/host/internal/setup/jsonc"
 )
 
 // jsonFile is a client's JSON file, whose containers come and go with the
