@@ -101,6 +101,9 @@ func (s *initRun) survey(ctx context.Context, hasProfile bool) (err error) {
 	if s.machine, err = thisMachine(); err != nil {
 		return err
 	}
+	if err := checkLasting(s.machine.Program); err != nil && !s.options.Remove && !s.options.Team {
+		return err
+	}
 	if !s.options.Global && (hasProfile || len(s.named) == 0 || slices.ContainsFunc(s.named, (*clients.Client).PerProject)) {
 		dir, _ := os.Getwd() // without one, the resolver asks for --workspace
 		s.machine.Workspace, err = workspace.New(workspace.Process{
