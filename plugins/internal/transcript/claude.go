@@ -274,7 +274,7 @@ func (r *claudeReader) assistant(record claudeRecord) {
 		}
 	})
 	if model != r.model {
-		r.model, r.window = strings.Clone(model), claudeWindow(model)
+		r.model, r.window = strings.Clone(model), claudeWindow(model, record.message.Get("id").Str)
 	}
 	r.report(Usage{ModelWindow: r.window, Tokens: int(usage.Get("input_tokens").Int() +
 		usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int())})

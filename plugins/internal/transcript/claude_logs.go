@@ -6,18 +6,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 func init() {
 	formats = append(formats, &format{
-		client: "claude-code",
+		client: clients.ClaudeCode,
 		recognises: func(record gjson.Result) bool {
 			switch record.Get("type").Str {
 			case "user", "assistant":
@@ -32,12 +33,6 @@ func init() {
 		tools: map[string]action{
 			"Read": reads, "Write": writes, "Edit": modifies, "MultiEdit": modifies, "NotebookEdit": modifies,
 			"Bash": runs, "PowerShell": runs,
-		},
-		folders: func() []string {
-			return []string{
-				filepath.Join(clientFolder("CLAUDE_CONFIG_DIR", ".claude"), "projects"),
-				inHome("", ".config", "claude", "projects"),
-			}
 		},
 		list:        listClaude,
 		retractions: claudeRewinds,
@@ -55,23 +50,14 @@ func init() {
 	})
 }
 
-// listClaude takes every folder whose name could be the workspace's or a
-// subfolder's. The name cannot be reversed, so the records' cwd decides.
-func listClaude(q Query, folder string) []Transcript {
-	const maxName = 200
-	var name []byte
-	for _, unit := range utf16.Encode([]rune(q.Workspace)) {
-		if !isASCIIAlphanumeric(rune(unit)) {
-			unit = '-'
-		}
-		name = append(name, byte(unit))
+// listClaude also looks in the folder that the user has named in place of the usual one.
+func listClaude(q Query, folder string) (logs []Transcript) {
+	projects := q.hyphenatedFolders(folder)
+	if name := os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME"); filepath.IsLocal(name) && !slices.Contains(projects, filepath.Join(folder, name)) {
+		projects = append(projects, filepath.Join(folder, name))
 	}
-	prefix := strings.ToLower(string(name[:min(len(name), maxName)]))
-	var logs []Transcript
-	for _, project := range q.namesIn(folder) {
-		if rest, ok := strings.CutPrefix(strings.ToLower(project), prefix); ok && (rest == "" || rest[0] == '-' || len(name) >= maxName) {
-			logs = append(logs, q.logsIn(filepath.Join(folder, project), "", ".jsonl")...)
-		}
+	for _, project := range projects {
+		logs = append(logs, q.logsIn(project, "", ".jsonl")...)
 	}
 	return logs
 }
@@ -139,8 +125,9 @@ func claudeSubagents(t Transcript) (logs []Transcript) {
 var claudeModel = lazy.Pattern(`claude-(?:(opus|sonnet|haiku|fable)-)?(\d)(?:-(\d\d?)\b)?`)
 
 // claudeWindow returns a model's window, or 0 where its name leaves a doubt.
-// Opus 4.6 and Sonnet 4.6 come in two sizes under one name.
-func claudeWindow(model string) int {
+// Opus 4.6 and Sonnet 4.6 come in two sizes under one name, and so do later
+// models at a cloud provider, which shows in a reply's id.
+func claudeWindow(model, replyID string) int {
 	const usual, large = 200_000, 1_000_000
 	match := claudeModel().FindStringSubmatch(model)
 	if match == nil {
@@ -156,7 +143,7 @@ func claudeWindow(model string) int {
 		return large
 	case major < 4, major == 4 && minor <= 5:
 		return usual
-	case major == 4 && minor == 6, match[1] == "haiku":
+	case major == 4 && minor == 6, match[1] == "haiku", hasAnyPrefix(replyID, "msg_bdrk_", "msg_vrtx_"):
 		return 0
 	}
 	return large

@@ -131,12 +131,15 @@ func TestClaudeWindow(t *testing.T) {
 		"claude-sonnet-4-5-20250929": 200_000, "claude-opus-4-20250514": 200_000, "claude-3-7-sonnet": 200_000, "claude-haiku-4-5": 200_000,
 		"claude-opus-4-6": 0, "claude-opus-4-6[1m]": 1_000_000, "claude-haiku-5": 0, "glm-5": 0, "": 0,
 	} {
-		if got := claudeWindow(model); got != want {
+		if got := claudeWindow(model, "msg_1"); got != want {
 			t.Errorf("%q has a window of %d, want %d", model, got, want)
 		}
 	}
+	if got := claudeWindow("claude-opus-5-6", "msg_bdrk_1"); got != 0 {
+		t.Errorf("at a cloud provider it is %d", got)
+	}
 	t.Setenv("CLAUDE_CODE_DISABLE_1M_CONTEXT", "1")
-	if got := claudeWindow("claude-opus-5-6"); got != 200_000 {
+	if got := claudeWindow("claude-opus-5-6", "msg_1"); got != 200_000 {
 		t.Errorf("with the large window turned off it is %d", got)
 	}
 }

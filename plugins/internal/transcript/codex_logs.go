@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 func init() {
 	formats = append(formats, &format{
-		client: "codex",
+		client: clients.Codex,
 		recognises: func(record gjson.Result) bool {
 			switch record.Get("type").Str {
 			case "session_meta", "response_item", "event_msg", "turn_context":
@@ -33,7 +35,6 @@ func init() {
 			"exec_command": runs, "shell": runs, "shell_command": runs, "local_shell": runs,
 			"apply_patch": patches, codexScript: patches, "read_file": reads,
 		},
-		folders:     codexFolders,
 		list:        func(q Query, folder string) []Transcript { return q.listCodex(folder, codexDepth) },
 		subagents:   codexSubagents,
 		base:        codexBase,
@@ -63,17 +64,12 @@ func (q Query) listCodex(folder string, depth int) []Transcript {
 // codexDepth counts the folders of a date: year, month and day.
 const codexDepth = 3
 
-func codexFolders() []string {
-	home := clientFolder("CODEX_HOME", ".codex")
-	return []string{filepath.Join(home, "sessions"), filepath.Join(home, "archived_sessions")}
-}
-
 // codexNeighbours lists all of the client's logs, oldest first, if t is one of them.
 func codexNeighbours(t Transcript) (logs []Transcript) {
 	if !inClientFolder(RealPath(t.Path)) {
 		return nil
 	}
-	for _, folder := range codexFolders() {
+	for _, folder := range logFolders(clients.Codex) {
 		logs = append(logs, Query{}.listCodex(folder, codexDepth)...)
 	}
 	slices.SortFunc(logs, func(a, b Transcript) int { return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path)) })

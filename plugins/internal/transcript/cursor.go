@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
@@ -20,14 +21,13 @@ var cursorTools = map[string]action{
 
 func init() {
 	formats = append(formats, &format{
-		client: "cursor",
+		client: clients.Cursor,
 		recognises: func(record gjson.Result) bool {
 			return record.Get("role").Exists() && record.Get("message").IsObject() && !record.Get("type").Exists()
 		},
 		describe: func(t *Transcript, _ string) bool { return filepath.Base(filepath.Dir(t.Path)) == "subagents" },
 		read:     readCursor,
 		tools:    cursorTools,
-		folders:  func() []string { return []string{inHome("", ".cursor", "projects")} },
 		list:     listCursor,
 		subagents: func(t Transcript) []Transcript {
 			return Query{}.logsIn(filepath.Join(filepath.Dir(t.Path), "subagents"), "", ".jsonl")

@@ -164,7 +164,7 @@ func (t Transcript) waitsFor(ctx context.Context, tool string) bool {
 
 func formatsOf(client string) (own, others []*format) {
 	for _, f := range formats {
-		if f.client == client {
+		if f.client.Name == client {
 			own = append(own, f)
 		} else {
 			others = append(others, f)
@@ -239,15 +239,12 @@ var startFolders sync.Map
 func (q Query) candidates(formats []*format, wanted func(dir string) bool) []*candidate {
 	var all []*candidate
 	for _, f := range formats {
-		for _, folder := range f.folders() {
-			if !filepath.IsAbs(folder) {
-				continue // there is no home folder
-			}
+		for _, folder := range logFolders(f.client) {
 			for _, t := range f.list(q, folder) {
 				if dir, known := startFolders.Load(t.Path); known && !wanted(dir.(string)) {
 					continue
 				}
-				if t.Client = f.client; strings.Contains(filepath.Base(t.Path), ".json") {
+				if t.Client = f.client.Name; strings.Contains(filepath.Base(t.Path), ".json") {
 					t.listed = f
 				}
 				all = append(all, &candidate{Transcript: t, format: f})

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 // machine is a scratch home, with a workspace beside it.
@@ -30,7 +32,7 @@ func newMachine(t *testing.T) *machine {
 	write(t, filepath.Join(m.workspace, ".git", "HEAD"), "ref")
 	t.Setenv("HOME", m.home)
 	t.Setenv("USERPROFILE", m.home)
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "KIRO_HOME"} {
+	for _, name := range append(clients.Variables(), "APPDATA") {
 		t.Setenv(name, "")
 	}
 	return m
@@ -165,7 +167,12 @@ func TestFindInLessUsualPlaces(t *testing.T) {
 	m.put(".gemini/projects.json", `{"projects":{`+quoted(m.workspace)+`:"slug"}}`)
 	m.put(".gemini/tmp/slug/chats/session-2.jsonl", `{"sessionId":"listed","projectHash":"ab"}`)
 	m.put(".cursor/projects/"+hyphenated(m.workspace[1:])+"/agent-transcripts/flat.txt", fixture("cursor-old.txt"))
-	m.expect(Query{}, "flat", "listed", "chat-1", "packed", "config", "long-paste")
+	m.put(".cache/.gemini/tmp/boxed/.project_root", m.workspace)
+	m.put(".cache/.gemini/tmp/boxed/chats/session-3.jsonl", `{"sessionId":"sandboxed","projectHash":"ab"}`)
+	t.Setenv("CLAUDE_CODE_PROJECT_DIR_NAME", "work")
+	m.put("moved/projects/work/renamed.jsonl", claudeLog(m.workspace, "x"))
+	m.put("moved/projects/work/elsewhere.jsonl", claudeLog(m.home, "x"))
+	m.expect(Query{}, "renamed", "sandboxed", "flat", "listed", "chat-1", "packed", "config", "long-paste")
 
 	m.workspace = filepath.Join(filepath.Dir(m.workspace), strings.Repeat("d", 220))
 	m.put("moved/projects/"+hyphenated(m.workspace)[:200]+"-1a2b/deep.jsonl", claudeLog(m.workspace, "x"))

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,19 +10,13 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf16"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
-// inHome returns a path below the folder that a variable names, or else below
-// the user's home.
-func inHome(variable string, path ...string) string {
-	home, _ := os.UserHomeDir() // without one, the path is relative and is passed over
-	return filepath.Join(append([]string{cmp.Or(os.Getenv(variable), home)}, path...)...)
-}
-
-// clientFolder returns the folder that a variable names, or else the usual one in the home.
-func clientFolder(variable, usual string) string {
-	return cmp.Or(os.Getenv(variable), inHome("", usual))
-}
+// logFolders are where a client keeps its sessions on this machine.
+func logFolders(client *clients.Client) []string { return clients.ThisSystem().Paths(client.Logs) }
 
 // namesIn lists a folder in no order. One that cannot be read is empty, and is reported.
 func (q Query) namesIn(dir string) []string {
@@ -48,6 +41,26 @@ func (q Query) logsIn(dir, prefix string, endings ...string) []Transcript {
 		}
 	}
 	return logs
+}
+
+// hyphenatedFolders lists the folders that could be named after the workspace or a subfolder,
+// with a hyphen for all but letters and digits. Such a name cannot be reversed, so the logs decide.
+func (q Query) hyphenatedFolders(parent string) (folders []string) {
+	const maxName = 200
+	var name []byte
+	for _, unit := range utf16.Encode([]rune(q.Workspace)) {
+		if !isASCIIAlphanumeric(rune(unit)) {
+			unit = '-'
+		}
+		name = append(name, byte(unit))
+	}
+	prefix := strings.ToLower(string(name[:min(len(name), maxName)]))
+	for _, project := range q.namesIn(parent) {
+		if rest, ok := strings.CutPrefix(strings.ToLower(project), prefix); ok && (rest == "" || rest[0] == '-' || len(name) >= maxName) {
+			folders = append(folders, filepath.Join(parent, project))
+		}
+	}
+	return folders
 }
 
 // startedIn gives each of the logs that folder.

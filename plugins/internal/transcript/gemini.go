@@ -13,12 +13,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 func init() {
 	formats = append(formats, &format{
-		client: "gemini",
+		client: clients.Gemini,
 		recognises: func(record gjson.Result) bool {
 			return record.Get("projectHash").Exists() || record.Get("$set").IsObject() || record.Get("type").Str == "gemini"
 		},
@@ -31,7 +32,6 @@ func init() {
 		tools: map[string]action{
 			"read_file": reads, "write_file": writes, "replace": modifies, "run_shell_command": runs,
 		},
-		folders:     func() []string { return []string{inHome("GEMINI_CLI_HOME", ".gemini", "tmp")} },
 		list:        listGemini,
 		retractions: geminiReplay,
 		subagents: func(t Transcript) []Transcript {

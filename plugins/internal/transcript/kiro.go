@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 var kiroTools = map[string]action{
@@ -18,9 +20,8 @@ var kiroTools = map[string]action{
 
 // Kiro CLI 2 has one format, and CLI 3 and the IDE share another.
 func init() {
-	folders := func() []string { return []string{filepath.Join(clientFolder("KIRO_HOME", ".kiro"), "sessions")} }
 	formats = append(formats, &format{
-		client: "kiro",
+		client: clients.Kiro,
 		recognises: func(record gjson.Result) bool {
 			kind := record.Get("kind").Str
 			return (kind == "Prompt" || kind == "AssistantMessage" || kind == "ToolResults") && record.Get("data").Exists()
@@ -32,10 +33,9 @@ func init() {
 			return firstString(sidecar, "parent_session_id",
 				"session_state.conversation_metadata.user_turn_metadatas.0.loop_id.agent_id.parent_id") != ""
 		},
-		read:    readKiro2,
-		tools:   kiroTools,
-		folders: folders,
-		list:    func(q Query, folder string) []Transcript { return q.logsIn(filepath.Join(folder, "cli"), "", ".jsonl") },
+		read:  readKiro2,
+		tools: kiroTools,
+		list:  func(q Query, folder string) []Transcript { return q.logsIn(filepath.Join(folder, "cli"), "", ".jsonl") },
 		usage: func(t Transcript) (Usage, bool) {
 			state := kiroSidecar(t).Get("session_state.rts_model_state")
 			usage := Usage{Percent: state.Get("context_usage_percentage").Num, Window: int(state.Get("model_info.context_window_tokens").Int())}
@@ -43,7 +43,7 @@ func init() {
 			return usage, usage.Percent > 0
 		},
 	}, &format{
-		client: "kiro",
+		client: clients.Kiro,
 		recognises: func(record gjson.Result) bool {
 			return record.Get("payload.type").Exists() && record.Get("id").Exists() && !record.Get("type").Exists()
 		},
@@ -54,7 +54,6 @@ func init() {
 		},
 		read:         readKiro3,
 		tools:        kiroTools,
-		folders:      folders,
 		list:         listKiro3,
 		reportsUsage: true,
 	})

@@ -18,13 +18,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
 // Transcript is one session's log. Get one from Find, Open or FromText.
 type Transcript struct {
-	// Client wrote the log: "claude-code", "codex", "cursor", "gemini", "kiro",
-	// or empty for plain text.
+	// Client is the name of the client that wrote the log, or is empty for plain text.
 	Client string
 	// ID is the client's name for the session.
 	ID string
@@ -43,7 +43,7 @@ type Transcript struct {
 
 // format is what the package knows of one way to write a session down.
 type format struct {
-	client string
+	client *clients.Client
 	// recognises is given each of a file's first records, which may be cut
 	// short. No two formats claim one record.
 	recognises func(record gjson.Result) bool
@@ -54,11 +54,9 @@ type format struct {
 	read  func(s *stream) func(record gjson.Result)
 	tools map[string]action
 
-	// folders are where the client keeps transcripts, and list finds in one of
-	// them those that may belong to a workspace. A listed Dir is only a
-	// default for describe.
-	folders func() []string
-	list    func(q Query, folder string) []Transcript
+	// list finds, in one of the client's folders, the transcripts that may
+	// belong to a workspace. A listed Dir is only a default for describe.
+	list func(q Query, folder string) []Transcript
 
 	// The rest is optional.
 
@@ -118,7 +116,7 @@ func claim(record string) *format {
 func FromText(text string) Transcript {
 	t := Transcript{text: text, Size: int64(len(text))}
 	if f := recognise(safefile.Decode([]byte(text[:min(len(text), headSize)])).Body); f != nil {
-		t.Client = f.client
+		t.Client = f.client.Name
 	}
 	return t
 }
@@ -149,7 +147,7 @@ type Places struct {
 // relative to the workspace. Links are followed before the place is checked.
 func Open(path string, places Places) (Transcript, error) {
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		path = inHome("", rest)
+		path = filepath.Join(clients.ThisSystem().UserHome, rest)
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(places.Workspace, path)
 	}
@@ -180,7 +178,7 @@ func Open(path string, places Places) (Transcript, error) {
 	defer src.close()
 	switch {
 	case src.format != nil:
-		t.Client = src.format.client
+		t.Client = src.format.client.Name
 		src.format.describe(&t, src.head)
 	case strings.Count(src.head, "\x00") > 1: // one may be a stray
 		return Transcript{}, fmt.Errorf("%s is not text; save the conversation as UTF-8 text", path)
@@ -199,7 +197,7 @@ func inClientFolder(path string) bool {
 		return false
 	}
 	for _, f := range formats {
-		for _, folder := range f.folders() {
+		for _, folder := range logFolders(f.client) {
 			if _, inside := Relative(RealPath(folder), path); inside && filepath.IsAbs(path) {
 				return true
 			}
