@@ -48,7 +48,7 @@ func TestContextSummarizesTheSessionAndChecksADraft(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	contextSession(w, filepath.Join(w.UserHome, ".claude"), 1000)
-	rig.Contains(t, w.Serve("--workspace", w.Workspace).OK("summarize_context", nil), `## Main Objective\nAdd CSV export.`, "session-1.jsonl")
+	rig.Contains(t, w.ServeAs("claude-code", "--workspace", w.Workspace).OK("summarize_context", nil), `## Main Objective\nAdd CSV export.`, "session-1.jsonl")
 
 	w.Write("chat.md", "User: Add CSV export. Never change the schema.\n\nAssistant: I added the export in `csv.go`. We still need to quote the commas.\n")
 	summary := w.OK("summarize", "--transcript-path", "chat.md")

@@ -75,8 +75,8 @@ func estimate(ctx context.Context, call *call, in estimateInput) (estimateResult
 	if !known && in.Text == "" && source.Client != "" && full.status != statusOK {
 		full.status, recommendation = statusOK, unknownWindowAdvice
 	}
-	if in.Text == "" && in.TranscriptPath == "" && call.Client != "" && call.Client != "cli" && source.Client != call.Client {
-		notes = append(notes, fmt.Sprintf("No transcript of %s was found, so this measures a %s session; pass text to measure yours.", call.Client, source.Client))
+	if warning := notTheCallers(call, source, in.Text != "" || in.TranscriptPath != ""); warning != nil {
+		recommendation = warning[0]
 	}
 	return estimateResult{
 		EstimatedTokens: full.tokens, ContextLimit: window, UsagePercent: full.percent, Status: full.status,

@@ -50,10 +50,31 @@ func TestEstimate(t *testing.T) {
 }
 
 func TestEstimateFindsTheSession(t *testing.T) {
-	p := sdktest.Start(t, sdktest.Options{Client: "cursor", Settings: args{"limit": 1000, "warning": 10, "critical": 20}})
+	p := sdktest.Start(t, sdktest.Options{Client: "claude-code", Settings: args{"limit": 1000, "warning": 10, "critical": 20}})
 	log := putSession(t, p, "a", usageRecord(150))
 	got := sdktest.Call[estimateResult](t, p, estimateName, nil)
-	if got.Status != statusWarning || got.Source != "claude-code transcript "+log || !strings.Contains(got.Recommendation, "No transcript of cursor") {
+	if got.Status != statusWarning || got.Source != "claude-code transcript "+log {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestNoToolTakesAnotherClientsSession(t *testing.T) {
+	p := sdktest.Start(t, sdktest.Options{Client: "claude-desktop"})
+	putSession(t, p, "a", typedRecord("Add tides."), usageRecord(150))
+	for _, tool := range []string{estimateName, summarizeName, cleanupName} {
+		if err := p.Call(t.Context(), tool, nil, nil); err == nil || !strings.Contains(err.Error(), "in the logs of claude-desktop") {
+			t.Errorf("%s gave %v", tool, err)
+		}
+	}
+}
+
+func TestAProgramIsToldWhoseSessionItGets(t *testing.T) {
+	p := sdktest.Start(t, sdktest.Options{Client: "nightly-report"})
+	putSession(t, p, "a", typedRecord("Add tides."), usageRecord(190_000))
+	if got := sdktest.Call[estimateResult](t, p, estimateName, nil); !strings.HasPrefix(got.Recommendation, "This is the workspace's newest session, in claude-code") {
+		t.Errorf("%+v", got)
+	}
+	if got := sdktest.Call[summarizeResult](t, p, summarizeName, nil); !strings.Contains(strings.Join(got.Warnings, ""), "not the caller's") {
 		t.Errorf("%+v", got)
 	}
 }

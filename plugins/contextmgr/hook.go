@@ -107,12 +107,12 @@ func hookSource(ctx context.Context, call *call, hook sdk.Hook) (source transcri
 	if err != nil {
 		return source, false, err
 	}
-	query := transcript.Query{Workspace: workspace, Client: call.Client}
+	query := transcript.Query{Workspace: workspace, Client: call.Client, OwnOnly: true}
 	if hook.SessionID == "" {
-		source, err = transcript.Caller(ctx, query)
-	} else {
-		source, err = transcript.ByID(ctx, query, hook.SessionID)
+		caller, _, err := transcript.Call{Query: query}.Caller(ctx)
+		return caller.Transcript, err == nil, ctx.Err()
 	}
+	source, err = transcript.ByID(ctx, query, hook.SessionID)
 	return source, err == nil, ctx.Err()
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -37,15 +38,26 @@ func openSource(ctx context.Context, call *call, tool, text, path string) (trans
 		return transcript.Transcript{}, err
 	}
 	var unreadable error
-	source, err := transcript.Newest(ctx, transcript.Query{
-		Workspace: workspace, Client: call.Client, Tool: tool, Unreadable: func(err error) { unreadable = cmp.Or(unreadable, err) },
-	})
+	source, err := transcript.Call{Tool: tool, Query: transcript.Query{
+		Workspace: workspace, Client: call.Client, Unreadable: func(err error) { unreadable = cmp.Or(unreadable, err) },
+	}}.Session(ctx)
 	if errors.Is(err, transcript.ErrNone) && unreadable != nil {
 		err = fmt.Errorf("%w; pass the conversation as %s", unreadable, textArgument)
 	} else if errors.Is(err, transcript.ErrNone) {
+		if clients.HoldsConversations(call.Client) {
+			workspace += ", in the logs of " + call.Client
+		}
 		err = fmt.Errorf("%w (%s); pass the conversation as %s, or an exported chat as transcript_path", err, workspace, textArgument)
 	}
 	return source, err
+}
+
+// notTheCallers is a warning for a program that named no source, in case it is an agent that is not known here.
+func notTheCallers(call *call, source transcript.Transcript, named bool) (warning []string) {
+	if named || call.Client == "cli" || call.Client == source.Client {
+		return nil
+	}
+	return []string{"This is the workspace's newest session, in " + source.Client + ", and not the caller's. For your own conversation, pass it as text."}
 }
 
 var errTranscriptsOff = errors.New("the setting transcripts is false, so the clients' logs are not read")

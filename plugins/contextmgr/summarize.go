@@ -90,7 +90,7 @@ func summarize(ctx context.Context, call *call, in summarizeInput) (summarizeRes
 	} else {
 		result = writeSummary(conversation, budget)
 	}
-	result.Source = source.String()
+	result.Source, result.Warnings = source.String(), append(notTheCallers(call, source, named), result.Warnings...)
 	return result, nil
 }
 

@@ -37,7 +37,7 @@ The agent's last message: I chose encoding/csv because it quotes commas. I added
 // startExportSession starts the plugin in the session that exportSummary sums up, followed by more.
 func startExportSession(t *testing.T, more ...string) *sdktest.Plugin {
 	t.Helper()
-	p := sdktest.Start(t, sdktest.Options{})
+	p := sdktest.Start(t, sdktest.Options{Client: "claude-code"})
 	putSession(t, p, "a",
 		typedRecord("Add CSV export to the invoice page. Never change the schema."),
 		toolRecords("Read", args{"file_path": filepath.Join(p.Workspace, "main.go")}, "package main", false),
@@ -98,7 +98,7 @@ func TestDraftIsToldWhatItLacks(t *testing.T) {
 	if got.IsValid || got.Summary != draft["draft_summary"] {
 		t.Errorf("got %+v", got)
 	}
-	noSession := sdktest.Start(t, sdktest.Options{})
+	noSession := sdktest.Start(t, sdktest.Options{Client: "claude-code"})
 	summarized(t, noSession, args{"draft_summary": exportSummary, "token_budget": 100}, "Only the draft's form", "the budget is 100")
 }
 
@@ -112,7 +112,7 @@ func TestSummaryRedactsSecrets(t *testing.T) {
 }
 
 func TestSourceWithoutConversationNamesTheCause(t *testing.T) {
-	p := sdktest.Start(t, sdktest.Options{})
+	p := sdktest.Start(t, sdktest.Options{Client: "claude-code"})
 	record := strings.TrimSpace(typedRecord("Add CSV export to the invoice page."))
 	for _, c := range []struct{ content, cause string }{
 		{"[" + record + "]", "JSON array"},

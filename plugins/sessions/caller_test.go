@@ -149,3 +149,5 @@ func TestCallThatIsLoggedLateIsWaitedFor(t *testing.T) {
 	_, err := os.Stat(p.dir + "/.trees/feat/" + (<-result).Record)
 	wantEqual(t, err, nil)
 }
+
+const claudeCode = "claude-code"

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -25,7 +26,7 @@ func checkpoint(ctx context.Context, call *sdk.Call[Settings], in checkpointInpu
 	if r.Summary == "" {
 		return checkpointResult{}, errors.New("summary is empty; say what has been done so far")
 	}
-	s, err := openAgentsSite(ctx, call, request{tool: checkpointTool, command: "checkpoint", words: in.Summary})
+	s, err := openAgentsSite(ctx, call, transcript.Call{Tool: checkpointTool, Command: "checkpoint", Words: in.Summary})
 	if err != nil {
 		return checkpointResult{}, err
 	}

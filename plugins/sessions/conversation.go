@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"time"
 
@@ -21,22 +20,20 @@ type conversation struct {
 	edited    []string
 }
 
-// readConversation finds the caller's transcript, and with contents reads it
+// readConversation marks the end of the caller's transcript, and with contents reads it
 // too. Having none is no error. With an error, nothing is taken.
 func (s *site) readConversation(ctx context.Context, m *memory.Memory, contents bool) (conversation, error) {
 	const mostRead = 16 << 20
 	if !s.call.Transcripts {
 		return conversation{}, nil
 	}
-	t, err := s.callersLog(ctx)
-	if errors.Is(err, transcript.ErrNone) {
-		return conversation{}, nil
-	} else if err != nil {
-		return conversation{}, err
+	if s.caller == nil {
+		if errors.Is(s.noCaller, transcript.ErrNone) {
+			return conversation{}, nil
+		}
+		return conversation{}, s.noCaller
 	}
-	if calling, err := s.mayBeCalling(ctx, t); !calling {
-		return conversation{}, err
-	}
+	t := s.caller.Transcript
 	end, err := t.End()
 	if err != nil {
 		return conversation{}, err
@@ -80,29 +77,6 @@ func beginning(ctx context.Context, t transcript.Transcript) (first time.Time) {
 		}
 	})
 	return first
-}
-
-const closeCommand = `carryover\S*(?: \S+)*? (?:end|call)\b`
-
-// mayBeCalling reports whether the one active session can have made this call.
-// A close that claimed another's would hide its work from the next brief. One
-// that its client has stopped calls nothing, and the command may have been run
-// by anyone, so it must be seen in the transcript.
-func (s *site) mayBeCalling(ctx context.Context, t transcript.Transcript) (bool, error) {
-	const tail = 256 << 10
-	closes := regexp.MustCompile(closeCommand)
-	var running, stopped bool
-	err := t.Read(ctx, transcript.Span{Tail: tail}, func(event transcript.Event) {
-		switch event.Kind {
-		case transcript.Person, transcript.Agent, transcript.Error:
-			running, stopped = false, event.Kind == transcript.Error
-		case transcript.ToolCall, transcript.ToolResult:
-			if stopped = false; closes.MatchString(event.Command) {
-				running = event.Kind == transcript.ToolCall
-			}
-		}
-	})
-	return err == nil && !stopped && (running || s.call.Client == t.Client), err
 }
 
 // withTasks adds to a record's next steps the tasks that it neither lists nor finishes.

@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
 )
@@ -69,7 +70,7 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 		return endResult{}, errors.New("conversationSummary is empty; say in a sentence or more what the session did")
 	}
 	var err error
-	if c.site, err = openAgentsSite(ctx, call, request{tool: endTool, command: "end", words: in.Summary}); err != nil {
+	if c.site, err = openAgentsSite(ctx, call, transcript.Call{Tool: endTool, Command: "end", Words: in.Summary}); err != nil {
 		return endResult{}, err
 	}
 	if c.insideClose() && !in.DryRun {

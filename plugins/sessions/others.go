@@ -44,25 +44,25 @@ func (c *closing) callersLogs(ctx context.Context) []string {
 	logs := []string{c.caller.Path}
 	for current := *c.caller; current.FollowsClear(ctx); logs = append(logs, current.Path) {
 		began := beginning(ctx, current.Transcript)
-		earlier := slices.DeleteFunc(slices.Clone(c.sessions), func(s liveSession) bool {
-			return s.Client != current.Client || s.working || s.last.After(began) || slices.Contains(logs, s.Path)
+		earlier := slices.DeleteFunc(slices.Clone(c.sessions), func(s transcript.Live) bool {
+			return s.Client != current.Client || s.Working || s.Last.After(began) || slices.Contains(logs, s.Path)
 		})
 		if len(earlier) == 0 {
 			break
 		}
-		current = slices.MaxFunc(earlier, func(a, b liveSession) int { return a.last.Compare(b.last) })
+		current = slices.MaxFunc(earlier, func(a, b transcript.Live) int { return a.Last.Compare(b.Last) })
 	}
 	return logs
 }
 
 // isLive tells a session that runs beside the caller from one whose work the
 // caller has taken over: that one was stopped, or fell silent before the caller began.
-func (c *closing) isLive(ctx context.Context, other liveSession) bool {
-	if silent := time.Since(other.last); other.stopped || silent < activeWindow || silent > idleWindow {
-		return !other.stopped && silent < activeWindow
+func (c *closing) isLive(ctx context.Context, other transcript.Live) bool {
+	if silent := time.Since(other.Last); other.Stopped || silent < transcript.ActiveWindow || silent > transcript.IdleWindow {
+		return !other.Stopped && silent < transcript.ActiveWindow
 	}
 	began := beginning(ctx, c.caller.Transcript)
-	return !began.IsZero() && began.Before(other.last)
+	return !began.IsZero() && began.Before(other.Last)
 }
 
 // openEdits gives the time of a session's last edit of each file, unless the

@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -31,7 +32,7 @@ type amending struct {
 	unlock func()
 }
 
-func beginAmending(ctx context.Context, call *sdk.Call[Settings], r request) (*amending, error) {
+func beginAmending(ctx context.Context, call *sdk.Call[Settings], r transcript.Call) (*amending, error) {
 	s, err := openAgentsSite(ctx, call, r)
 	if err != nil {
 		return nil, err
@@ -114,7 +115,7 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 	case len(in.Text)+len(in.Why) > longestRemembered:
 		return result, fmt.Errorf("text and why are over %d bytes, too long for every brief; keep the detail in a note, and name that here", longestRemembered)
 	}
-	a, err := beginAmending(ctx, call, request{tool: rememberName, command: "remember", words: in.Text})
+	a, err := beginAmending(ctx, call, transcript.Call{Tool: rememberName, Command: "remember", Words: in.Text})
 	if err != nil {
 		return result, err
 	}
@@ -201,7 +202,7 @@ func retire(ctx context.Context, call *sdk.Call[Settings], in retireInput) (resu
 	case len(in.Why) > longestRemembered:
 		return result, fmt.Errorf("why is over %d bytes; give the reason in a sentence", longestRemembered)
 	}
-	a, err := beginAmending(ctx, call, request{tool: retireName, command: "retire"})
+	a, err := beginAmending(ctx, call, transcript.Call{Tool: retireName, Command: "retire"})
 	if err != nil {
 		return result, err
 	}

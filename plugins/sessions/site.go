@@ -10,6 +10,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
@@ -24,8 +25,10 @@ type site struct {
 	repo   *gitrepo.Repo
 	noRepo error
 	// sessions are the recent ones, and caller is the one that calls, if it is known.
-	sessions []liveSession
-	caller   *liveSession
+	sessions []transcript.Live
+	caller   *transcript.Live
+	// noCaller says why the logs do not tell which session calls.
+	noCaller error
 	// moved says that root is not the call's workspace, but its twin in the caller's worktree.
 	moved bool
 	// hidden is set by findHidden.

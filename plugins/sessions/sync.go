@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -27,7 +28,7 @@ type syncResult struct {
 }
 
 func syncFiles(ctx context.Context, call *sdk.Call[Settings], in syncInput) (syncResult, error) {
-	s, err := openAgentsSite(ctx, call, request{tool: syncTool, command: "sync"})
+	s, err := openAgentsSite(ctx, call, transcript.Call{Tool: syncTool, Command: "sync"})
 	if err != nil {
 		return syncResult{}, err
 	}

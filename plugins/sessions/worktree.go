@@ -14,7 +14,7 @@ import (
 // openAgentsSite opens the workspace, or the same folder in another working tree
 // of its repository if the caller has gone there. A client does not tell its
 // server of such a move. A command's own folder already says where it is run.
-func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r request) (*site, error) {
+func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r transcript.Call) (*site, error) {
 	s, err := openSite(ctx, call)
 	if err != nil || !call.Transcripts {
 		return s, err
@@ -23,11 +23,15 @@ func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r request) (*
 	if s.repo != nil && call.Client != "cli" {
 		others = projects.Locate(s.tree()).Trees()[1:]
 	}
-	if len(others) > 0 || r.tool == endTool {
-		s.findCaller(ctx, r, others)
+	r.Workspace, r.Client, r.Trees = s.root.Dir(), call.Client, append([]string{s.tree()}, others...)
+	if len(others) > 0 || r.Tool == endTool {
+		var caller transcript.Live
+		if caller, s.sessions, s.noCaller = r.Caller(ctx); s.noCaller == nil {
+			s.caller = &caller
+		}
 	}
 	// To act in another agent's worktree would be worse than to stay, so its log must show the call.
-	if s.caller == nil || s.caller.evidence == notWaiting || len(others) == 0 {
+	if s.caller == nil || !s.caller.ShowsCall() || len(others) == 0 {
 		return s, nil
 	}
 	tree := s.callersTree(ctx, others)
@@ -46,7 +50,7 @@ func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r request) (*
 	if err == nil {
 		s.repo, err = openRepo(ctx, call, s.root.Dir())
 	}
-	s.moved, s.sessions = true, append(s.sessions, r.recentSessions(ctx, tree, call.Client)...)
+	s.moved, s.sessions = true, append(s.sessions, r.Recent(ctx, tree)...)
 	return s, err
 }
 
@@ -109,5 +113,3 @@ func (s *site) whereabouts() string {
 	}
 	return " The session works in the worktree " + s.root.Dir() + ", and these paths are relative to it."
 }
-
-const claudeCode = "claude-code"

@@ -10,7 +10,7 @@ import (
 
 func (m *machine) newest() Transcript {
 	m.t.Helper()
-	return must(Newest(m.t.Context(), Query{Workspace: m.workspace}))
+	return must(m.closeBy("cli").Session(m.t.Context()))
 }
 
 // at gives each of a log's records a time, in seconds from some morning.
@@ -125,7 +125,7 @@ func TestCallerMayBeInAScript(t *testing.T) {
 	pending := `{"type":"custom_tool_call","call_id":"s","name":"exec","input":"await tools.mcp__carryover__end_session({})"}`
 	m.put(".codex/sessions/2026/03/04/rollout-a.jsonl", codexLog("calling", m.workspace, "")+codexLine("response_item", pending))
 	m.session("codex", "idle", m.workspace)
-	if caller, err := Caller(t.Context(), Query{Workspace: m.workspace, Client: "codex", Tool: "end_session"}); caller.ID != "calling" {
+	if caller, _, err := m.closeBy("codex").Caller(t.Context()); caller.ID != "calling" {
 		t.Errorf("the caller is %q: %v", caller.ID, err)
 	}
 }
@@ -138,7 +138,7 @@ func TestSessionThatMovedIn(t *testing.T) {
 	m.put(folder+"moved.jsonl", claudeLog("/elsewhere", "Go")+`{"isSidechain":false}`+"\n"+`{"relocatedCwd":`+quoted(m.workspace)+"}\n"+claudeLine("user", `"isSidechain":true,`, `"Orders"`))
 	q := Query{Workspace: m.workspace}
 	m.expect(q, "native")
-	if moved := MovedIn(t.Context(), q); len(moved) != 1 || moved[0].ID != "moved" || moved[0].LastDir(t.Context()) != m.workspace {
+	if moved := movedIn(t.Context(), q); len(moved) != 1 || moved[0].ID != "moved" || moved[0].LastDir(t.Context()) != m.workspace {
 		t.Errorf("found %v", moved)
 	}
 }

@@ -10,25 +10,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 	"time"
 )
 
-// Errors of Newest, Caller and ByID.
-var (
-	ErrNone    = errors.New("no transcript was found for this workspace")
-	ErrSeveral = errors.New("several sessions are active in this workspace, and it cannot be told which is the caller's")
-)
+// ErrNone means that the session that was asked for has no log.
+var ErrNone = errors.New("no transcript was found for this workspace")
 
 const (
-	// A session that is calling a tool wrote to its log within activeWindow.
-	activeWindow = 10 * time.Minute
-	// maxActive bounds the work when a restore has made every log look new.
-	maxActive = 16
-	// callTail is how far from the end a call in progress is looked for.
-	callTail = 256 << 10
 	// helperSize is more than a helper session's log holds.
 	helperSize = 2 << 20
 	// shortHead is enough to describe most transcripts.
@@ -41,11 +31,10 @@ type Query struct {
 	Workspace string
 	// Client is the caller, as sdk.Call names it.
 	Client string
+	// OwnOnly leaves out the other clients.
+	OwnOnly bool
 	// Since leaves out the transcripts that were last written before it.
 	Since time.Time
-	// Tool is the tool that is being served, if any. The session that waits
-	// for it is the caller.
-	Tool string
 	// Unreadable, when set, is told of each log or folder that may be the
 	// workspace's and cannot be read.
 	Unreadable func(error)
@@ -70,103 +59,27 @@ type candidate struct {
 // caller asks for more.
 func Find(ctx context.Context, q Query) iter.Seq[Transcript] {
 	return func(yield func(Transcript) bool) {
-		own, others := formatsOf(q.Client)
+		own, others := q.formats()
 		_ = q.confirm(ctx, q.candidates(own, q.belongs()), yield) && q.confirm(ctx, q.candidates(others, q.belongs()), yield)
-	}
-}
-
-// Newest returns the transcript that Find yields first, unless another that is
-// active is waiting for q.Tool.
-func Newest(ctx context.Context, q Query) (Transcript, error) {
-	own, others := formatsOf(q.Client)
-	for _, formats := range [][]*format{own, others} {
-		active, idle := splitActive(q.candidates(formats, q.belongs()))
-		found := q.callers(ctx, active)
-		if len(found) == 0 {
-			q.confirm(ctx, idle, func(t Transcript) bool { found = append(found, t); return false })
-		}
-		if len(found) > 0 {
-			return found[0], nil
-		}
-	}
-	return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
-}
-
-// Caller returns the transcript of the session that is calling right now. Unlike
-// Newest it never guesses: it fails with ErrNone or ErrSeveral.
-func Caller(ctx context.Context, q Query) (Transcript, error) {
-	own, others := formatsOf(q.Client)
-	if q.Client == "" || q.Client == "cli" {
-		own = others // any agent may be running the command in its shell
-	}
-	active, _ := splitActive(q.candidates(own, q.belongs()))
-	switch found := q.callers(ctx, active); len(found) {
-	case 0:
-		return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
-	case 1:
-		return found[0], nil
-	default:
-		return Transcript{}, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(found))
 	}
 }
 
 // ByID returns the calling client's session of that id, or ErrNone.
 func ByID(ctx context.Context, q Query, id string) (Transcript, error) {
-	own, _ := formatsOf(q.Client)
-	var last Transcript
-	if q.confirm(ctx, q.candidates(own, q.belongs()), func(t Transcript) bool { last = t; return t.ID != id }) || last.ID != id {
-		return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
-	}
-	return last, nil
-}
-
-func splitActive(newestFirst []*candidate) (active, idle []*candidate) {
-	count := sort.Search(len(newestFirst), func(i int) bool { return time.Since(newestFirst[i].Modified) > activeWindow })
-	return newestFirst[:count], newestFirst[count:]
-}
-
-// callers returns the workspace's active sessions, or if any of the newest are
-// waiting for the tool, only those.
-func (q Query) callers(ctx context.Context, active []*candidate) []Transcript {
-	var sessions []Transcript
-	q.confirm(ctx, active, func(t Transcript) bool {
-		sessions = append(sessions, t)
-		return len(sessions) < maxActive
-	})
-	if len(sessions) < 2 || q.Tool == "" {
-		return sessions
-	}
-	if waiting := slices.DeleteFunc(slices.Clone(sessions), func(t Transcript) bool { return !t.waitsFor(ctx, q.Tool) }); len(waiting) > 0 {
-		return waiting
-	}
-	return sessions
-}
-
-// waitsFor reports whether the last turn has an unanswered call of the tool, or
-// of the carryover command.
-func (t Transcript) waitsFor(ctx context.Context, tool string) bool {
-	open := map[string]bool{}
-	err := t.Read(ctx, Span{Tail: callTail}, func(event Event) {
-		switch event.Kind {
-		case ToolCall:
-			// A script names the tools that it is about to call.
-			if event.Calls(tool, "") || event.Tool == codexScript && strings.Contains(event.Text, tool+"(") {
-				open[event.CallID] = true
-			}
-		case Person, Agent:
-			clear(open)
-		case ToolResult, Injected:
-			delete(open, event.CallID)
+	q.OwnOnly = true
+	for t := range Find(ctx, q) {
+		if t.ID == id {
+			return t, nil
 		}
-	})
-	return err == nil && len(open) > 0
+	}
+	return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
 }
 
-func formatsOf(client string) (own, others []*format) {
+func (q Query) formats() (own, others []*format) {
 	for _, f := range formats {
-		if f.client.Name == client {
+		if f.client.Name == q.Client {
 			own = append(own, f)
-		} else {
+		} else if !q.OwnOnly {
 			others = append(others, f)
 		}
 	}

@@ -183,7 +183,7 @@ func TestCaller(t *testing.T) {
 	m := newMachine(t)
 	check := func(client, wantID string, wantErr error) {
 		t.Helper()
-		found, err := Caller(t.Context(), Query{Workspace: m.workspace, Client: client, Tool: "end_session"})
+		found, _, err := m.closeBy(client).Caller(t.Context())
 		if found.ID != wantID || !errors.Is(err, wantErr) {
 			t.Errorf("%s: caller is %q, %v; want %q, %v", client, found.ID, err, wantID, wantErr)
 		}
@@ -195,7 +195,7 @@ func TestCaller(t *testing.T) {
 	m.written = m.written.Add(time.Hour)
 	first := m.session("claude-code", "first", m.workspace)
 	check("claude-code", "first", nil)
-	check("cli", "first", nil)
+	check("cli", "", ErrNone)
 	check("vscode", "", ErrNone)
 
 	second := m.session("claude-code", "second", m.workspace)
@@ -206,8 +206,25 @@ func TestCaller(t *testing.T) {
 	write(t, first, calling)
 	write(t, second, calling+`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","content":"ok"}]}}`+"\n")
 	check("claude-code", "first", nil)
-	if found, _ := Newest(t.Context(), Query{Workspace: m.workspace, Client: "claude-code", Tool: "end_session"}); found.ID != "first" {
-		t.Errorf("Newest is %q, not the session that waits", found.ID)
+	check("cli", "first", nil)
+	for _, client := range []string{"claude-code", "cli"} {
+		if found, _ := m.closeBy(client).Session(t.Context()); found.ID != "first" {
+			t.Errorf("%s is given %q, not the session that waits", client, found.ID)
+		}
+	}
+}
+
+func (m *machine) closeBy(client string) Call {
+	return Call{Query: Query{Workspace: m.workspace, Client: client}, Tool: "end_session", Command: "end"}
+}
+
+func TestAnAgentNeverGetsAnotherClientsSession(t *testing.T) {
+	m := newMachine(t)
+	m.session("claude-code", "theirs", m.workspace)
+	for client, want := range map[string]string{"cli": "theirs", "claude-desktop": "", "codex": "", "Zed": "", "Roo Code": "", "example-script": "theirs"} {
+		if found, err := m.closeBy(client).Session(t.Context()); found.ID != want || errors.Is(err, ErrNone) != (want == "") {
+			t.Errorf("%q is given %q: %v", client, found.ID, err)
+		}
 	}
 }
 

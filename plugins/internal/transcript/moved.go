@@ -23,14 +23,15 @@ func (t Transcript) LastDir(ctx context.Context) string {
 	return dir
 }
 
-// MovedIn returns the sessions that began elsewhere and now work in the workspace,
+// movedIn returns the sessions that began elsewhere and now work in the workspace,
 // which Find leaves out. Claude Code files a log anew when its session enters a worktree.
-func MovedIn(ctx context.Context, q Query) (moved []Transcript) {
+func movedIn(ctx context.Context, q Query) (moved []Transcript) {
 	holds := func(dir string) bool {
 		_, inside := Relative(q.Workspace, RealPath(dir))
 		return inside
 	}
-	movable := slices.DeleteFunc(slices.Clone(formats), func(f *format) bool { return f.folderOf == nil })
+	own, others := q.formats()
+	movable := slices.DeleteFunc(append(own, others...), func(f *format) bool { return f.folderOf == nil })
 	for _, c := range q.candidates(movable, func(dir string) bool { return !holds(dir) }) {
 		if c.describe(); c.unreadable == nil && !c.subagent && !holds(c.Dir) && inProject(q.Workspace, c.LastDir(ctx)) {
 			moved = append(moved, c.Transcript)
