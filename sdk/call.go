@@ -37,6 +37,9 @@ type Call[S any] struct {
 	UnansweredSince time.Time
 	// Connected is when the client that calls a tool connected, and is zero for a command.
 	Connected time.Time
+	// ForPerson is true for a command without --json. No model reads the result,
+	// so a list can be whole, with no cursor.
+	ForPerson bool
 
 	workspace, workspaceProblem string
 	movedTo                     string

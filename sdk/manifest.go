@@ -30,7 +30,15 @@ func (p Plugin[S]) manifest() (*pb.Manifest, error) {
 		if err != nil {
 			return nil, fmt.Errorf("tool %s: %w", tool.spec.Name, err)
 		}
+		if help, has := p.Help[tool.spec.Name]; has {
+			described.Help = help.toWire()
+		}
 		manifest.Tools = append(manifest.Tools, described)
+	}
+	for name := range p.Help {
+		if !slices.ContainsFunc(p.Tools, func(t Tool[S]) bool { return t.spec.Name == name }) {
+			return nil, fmt.Errorf("there is help for the unknown tool %s", name)
+		}
 	}
 	for _, r := range p.Resources {
 		manifest.Resources = append(manifest.Resources,
@@ -79,7 +87,8 @@ func (t Tool[S]) describe() (*pb.Tool, error) {
 		TimeoutMs: spec.Timeout.Milliseconds(), Redact: spec.Redact, Sessions: int32(min(spec.Sessions, math.MaxInt32)),
 		Command: &pb.Command{
 			Name: command.Name, Args: command.Args, Text: command.Text, Check: command.Check,
-			Input: command.Input, InputRequired: command.InputRequired, Only: command.Only,
+			Input: command.Input, InputRequired: command.InputRequired, InputUnless: command.InputUnless,
+			Only: command.Only, Words: command.Words, Status: command.Status,
 		},
 	}
 	if tool.InputSchema, err = schemaText(input); err != nil {

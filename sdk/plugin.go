@@ -53,6 +53,8 @@ type Plugin[S any] struct {
 	Tools     []Tool[S]
 	Resources []Resource[S]
 	Prompts   []Prompt
+	// Help is, by a tool's name, what people read about its command.
+	Help map[string]Help[S]
 	// Sink receives every closed session.
 	Sink *Sink[S]
 

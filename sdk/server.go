@@ -43,7 +43,7 @@ func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamin
 	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
 		call.UnansweredSince, _ = time.Parse(time.RFC3339, request.GetUnansweredSince()) // mostly empty
 		call.Connected, _ = time.Parse(time.RFC3339, request.GetConnected())             // empty for a command
-		call.movedTo = request.GetMovedTo()
+		call.movedTo, call.ForPerson = request.GetMovedTo(), request.GetForPerson()
 		for _, session := range request.GetSessions() {
 			call.Sessions = append(call.Sessions, entryFromWire(session))
 		}
@@ -154,6 +154,22 @@ func (s *server[S]) ListSessions(query *pb.SessionQuery, stream grpc.ServerStrea
 		}
 	}
 	return nil
+}
+
+func (s *server[S]) Complete(ctx context.Context, request *pb.CompleteRequest) (*pb.CompleteReply, error) {
+	reply := &pb.CompleteReply{}
+	complete := s.plugin.Help[request.GetTool()].Arguments[request.GetArgument()].Complete
+	if complete == nil {
+		return reply, nil
+	}
+	err := s.run(request.GetScope(), func(call *Call[S]) error {
+		choices, err := complete(ctx, call)
+		for _, choice := range choices {
+			reply.Choices = append(reply.Choices, &pb.Choice{Value: valid(choice.Value), Description: valid(choice.Description)})
+		}
+		return err
+	})
+	return reply, failed(err)
 }
 
 // run gives work its Call, and turns a panic into an error.

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // ToolSpec is what a model and a person see of a tool.
@@ -53,6 +56,14 @@ type Command struct {
 	// without it or on an empty pipe.
 	Input         string
 	InputRequired bool
+	// InputUnless are the arguments that stand in for the input, so that no
+	// pipe is read with them.
+	InputUnless []string
+	// Words has the last of Args take all the remaining words, joined by spaces.
+	Words bool
+	// Status has bare `carryover` run this ReadOnly tool with no arguments, and
+	// show its result.
+	Status bool
 	// Only keeps the tool from models: it is in no MCP client's list, costs no
 	// session any context, and is run only as this command.
 	Only bool
@@ -65,9 +76,16 @@ type Tool[S any] struct {
 	run           func(ctx context.Context, call *Call[S], arguments []byte) ([]byte, error)
 }
 
+// Shower is a tool's result that has a text of its own for people. Show is
+// called only for a command without --json. Leave out the result's
+// "deliveries" and "warnings", which the host adds.
+type Shower interface {
+	Show(*page.Page)
+}
+
 // NewTool makes a tool of a function. In and Out are structs, and In is flat.
 // run sees only arguments that are valid against In's schema; an absent list
-// is nil. A nil list in Out is sent as an empty one.
+// is nil. A nil list in Out is sent as an empty one. Out may be a Shower.
 func NewTool[S, In, Out any](spec ToolSpec, run func(context.Context, *Call[S], In) (Out, error)) Tool[S] {
 	return Tool[S]{
 		spec: spec, input: reflect.TypeFor[In](), output: reflect.TypeFor[Out](),
@@ -79,6 +97,13 @@ func NewTool[S, In, Out any](spec ToolSpec, run func(context.Context, *Call[S], 
 			out, err := run(ctx, call, in)
 			if err != nil {
 				return nil, err
+			}
+			if shower, shows := any(&out).(Shower); shows && call.ForPerson {
+				var p page.Page
+				shower.Show(&p)
+				if err := call.emit(&pb.ToolEvent{Event: &pb.ToolEvent_Page{Page: p.Wire()}}); err != nil {
+					return nil, fmt.Errorf("send the text of %s: %w", spec.Name, err)
+				}
 			}
 			fillLists(reflect.ValueOf(&out))
 			var result bytes.Buffer

@@ -22,6 +22,22 @@ const defaultTimeout = 50 * time.Second
 // from the caller's goroutine. The error says what to do next. Call Answered
 // once the result has been passed on.
 func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, progress func(*pb.Progress)) (json.RawMessage, error) {
+	return r.call(ctx, caller, tool, arguments, listener{progress: progress})
+}
+
+// CallForPerson is Call, and also returns the tool's own text, or nil if it has none.
+func (r *Registry) CallForPerson(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, progress func(*pb.Progress)) (result json.RawMessage, text *pb.Page, err error) {
+	result, err = r.call(ctx, caller, tool, arguments, listener{progress, func(sent *pb.Page) { text = sent }})
+	return result, text, err
+}
+
+// listener takes what a tool sends before its result. page is nil for a model.
+type listener struct {
+	progress func(*pb.Progress)
+	page     func(*pb.Page)
+}
+
+func (r *Registry) call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, to listener) (json.RawMessage, error) {
 	arguments, named, err := tool.check(arguments)
 	if err != nil {
 		return nil, err
@@ -36,7 +52,7 @@ func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, argument
 		}
 		place = r.placeAt(dir)
 	}
-	request := &pb.ToolRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments}
+	request := &pb.ToolRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments, ForPerson: to.page != nil}
 	if !caller.Connected.IsZero() {
 		request.Connected = caller.Connected.Format(time.RFC3339Nano)
 	}
@@ -45,12 +61,12 @@ func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, argument
 		request.UnansweredSince, succeeded = r.unanswered.begin(tool.Name, place.Workspace, arguments)
 	}
 	started := time.Now()
-	result, err := r.run(ctx, tool, place, request, progress)
+	result, err := r.run(ctx, tool, place, request, to)
 	if move, moves := errors.AsType[moveError](err); moves {
 		there := r.placeAt(string(move))
 		request.Scope, request.Arguments, request.MovedTo = r.scope(tool.plugin, there, caller.Client), arguments, there.Workspace
 		request.Scope.Workspace = place.Workspace
-		result, err = r.run(ctx, tool, there, request, progress)
+		result, err = r.run(ctx, tool, there, request, to)
 	}
 	if err == nil && ctx.Err() == nil {
 		succeeded()
@@ -66,7 +82,7 @@ func (dir moveError) Error() string {
 	return "the tool has moved twice, now to " + string(dir) + "; repeat the call"
 }
 
-func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb.ToolRequest, progress func(*pb.Progress)) (json.RawMessage, error) {
+func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb.ToolRequest, to listener) (json.RawMessage, error) {
 	if err := place.Usable(tool.plugin); err != nil {
 		return nil, err
 	}
@@ -91,7 +107,11 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 			event, err = stream.Recv()
 			switch event := event.GetEvent().(type) {
 			case *pb.ToolEvent_Progress:
-				progress(event.Progress)
+				to.progress(event.Progress)
+			case *pb.ToolEvent_Page:
+				if to.page != nil {
+					to.page(event.Page)
+				}
 			case *pb.ToolEvent_Publication:
 				var stored []parcel
 				stored, err = r.store(ctx, place, request.GetScope().GetClient(), event.Publication)
@@ -163,6 +183,21 @@ func (r *Registry) warnings(place Place, tool *Tool, redacted bool, sent []parce
 		warnings = append(warnings, r.backlog(sent)...)
 	}
 	return warnings
+}
+
+// Complete asks a tool's plugin for the values of an argument.
+func (r *Registry) Complete(ctx context.Context, caller Caller, tool *Tool, argument string) (choices []*pb.Choice, err error) {
+	const patience = 3 * time.Second
+	place := r.Locate(caller)
+	if err := place.Usable(tool.plugin); err != nil {
+		return nil, err
+	}
+	err = tool.plugin.Use(ctx, patience, func(ctx context.Context, plugin *process.Process) error {
+		reply, err := plugin.Complete(ctx, &pb.CompleteRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Argument: argument})
+		choices = reply.GetChoices()
+		return err
+	})
+	return choices, r.secrets.error(err)
 }
 
 // Failure is the result that stands for failed work.

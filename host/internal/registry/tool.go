@@ -116,7 +116,11 @@ func (r *Registry) Absences() string {
 }
 
 // ArgumentError means that a call was refused for its arguments, and nothing was done.
-type ArgumentError struct{ error }
+type ArgumentError struct {
+	error
+	// Faults each begin with an argument's name.
+	Faults []string
+}
 
 // check returns the plugin's arguments, and the host's own `workspace`. It
 // names every fault at once. A null counts as absent.
@@ -128,7 +132,7 @@ func (t *Tool) check(raw json.RawMessage) (checked json.RawMessage, workspace st
 	var given jsonobject.Object
 	if raw = bytes.TrimSpace(raw); len(raw) > 0 && string(raw) != "null" {
 		if given, err = jsonobject.Parse(raw); err != nil {
-			return nil, "", ArgumentError{fmt.Errorf("the arguments of %s must be a JSON object", t.Name)}
+			return nil, "", ArgumentError{error: fmt.Errorf("the arguments of %s must be a JSON object", t.Name)}
 		}
 	}
 	given = slices.DeleteFunc(given, func(f jsonobject.Field) bool { return string(f.Value) == "null" })
@@ -159,7 +163,7 @@ func (t *Tool) check(raw json.RawMessage) (checked json.RawMessage, workspace st
 		}
 	}
 	if len(faults) > 0 {
-		return nil, "", ArgumentError{fmt.Errorf("%s was not run: %s", t.Name, strings.Join(faults, "; "))}
+		return nil, "", ArgumentError{fmt.Errorf("%s was not run: %s", t.Name, strings.Join(faults, "; ")), faults}
 	}
 	return accepted.Bytes(), workspace, nil
 }

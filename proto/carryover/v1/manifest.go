@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -54,9 +55,11 @@ func (m *Manifest) Validate() error {
 		require(json.Unmarshal([]byte(tool.GetInputSchema()), &input) == nil && input.Type == "object", "the input schema of %s must describe an object", name)
 		require(tool.GetOutputSchema() == "" || json.Valid([]byte(tool.GetOutputSchema())), "the output schema of %s is not JSON", name)
 		require(input.Properties["workspace"] == nil, "the argument workspace of %s belongs to the host", name)
-		for _, argument := range tool.GetCommand().GetArgs() {
+		command := tool.GetCommand()
+		for _, argument := range slices.Concat(command.GetArgs(), command.GetInputUnless(), slices.Sorted(maps.Keys(tool.GetHelp().GetArguments()))) {
 			require(input.Properties[argument] != nil, "the command of %s names the unknown argument %s", name, argument)
 		}
+		require(!command.GetStatus() || tool.GetReadOnly(), "bare carryover runs %s, so it must be read-only", name)
 	}
 	for _, setting := range m.GetSettings() {
 		key := setting.GetKey()

@@ -47,6 +47,122 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Style int32
+
+const (
+	Style_STYLE_PLAIN  Style = 0
+	Style_STYLE_STRONG Style = 1
+	Style_STYLE_FAINT  Style = 2
+	// Something to type: an id or a command.
+	Style_STYLE_NAME    Style = 3
+	Style_STYLE_GOOD    Style = 4
+	Style_STYLE_CAUTION Style = 5
+	Style_STYLE_BAD     Style = 6
+	// What a search found.
+	Style_STYLE_MATCH Style = 7
+)
+
+// Enum value maps for Style.
+var (
+	Style_name = map[int32]string{
+		0: "STYLE_PLAIN",
+		1: "STYLE_STRONG",
+		2: "STYLE_FAINT",
+		3: "STYLE_NAME",
+		4: "STYLE_GOOD",
+		5: "STYLE_CAUTION",
+		6: "STYLE_BAD",
+		7: "STYLE_MATCH",
+	}
+	Style_value = map[string]int32{
+		"STYLE_PLAIN":   0,
+		"STYLE_STRONG":  1,
+		"STYLE_FAINT":   2,
+		"STYLE_NAME":    3,
+		"STYLE_GOOD":    4,
+		"STYLE_CAUTION": 5,
+		"STYLE_BAD":     6,
+		"STYLE_MATCH":   7,
+	}
+)
+
+func (x Style) Enum() *Style {
+	p := new(Style)
+	*p = x
+	return p
+}
+
+func (x Style) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Style) Descriptor() protoreflect.EnumDescriptor {
+	return file_carryover_v1_plugin_proto_enumTypes[0].Descriptor()
+}
+
+func (Style) Type() protoreflect.EnumType {
+	return &file_carryover_v1_plugin_proto_enumTypes[0]
+}
+
+func (x Style) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Style.Descriptor instead.
+func (Style) EnumDescriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{0}
+}
+
+// Fit is what becomes of a cell that is too wide.
+type Fit int32
+
+const (
+	Fit_FIT_CUT   Fit = 0
+	Fit_FIT_WRAP  Fit = 1
+	Fit_FIT_WHOLE Fit = 2
+)
+
+// Enum value maps for Fit.
+var (
+	Fit_name = map[int32]string{
+		0: "FIT_CUT",
+		1: "FIT_WRAP",
+		2: "FIT_WHOLE",
+	}
+	Fit_value = map[string]int32{
+		"FIT_CUT":   0,
+		"FIT_WRAP":  1,
+		"FIT_WHOLE": 2,
+	}
+)
+
+func (x Fit) Enum() *Fit {
+	p := new(Fit)
+	*p = x
+	return p
+}
+
+func (x Fit) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Fit) Descriptor() protoreflect.EnumDescriptor {
+	return file_carryover_v1_plugin_proto_enumTypes[1].Descriptor()
+}
+
+func (Fit) Type() protoreflect.EnumType {
+	return &file_carryover_v1_plugin_proto_enumTypes[1]
+}
+
+func (x Fit) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Fit.Descriptor instead.
+func (Fit) EnumDescriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{1}
+}
+
 type DescribeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -256,6 +372,7 @@ type Tool struct {
 	Redact bool `protobuf:"varint,12,opt,name=redact,proto3" json:"redact,omitempty"`
 	// How many of the newest closed sessions it wants with each call.
 	Sessions      int32 `protobuf:"varint,13,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	Help          *Help `protobuf:"bytes,14,opt,name=help,proto3" json:"help,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -381,6 +498,166 @@ func (x *Tool) GetSessions() int32 {
 	return 0
 }
 
+func (x *Tool) GetHelp() *Help {
+	if x != nil {
+		return x.Help
+	}
+	return nil
+}
+
+// Help is what a person reads about a tool's command. No model sees it.
+type Help struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The heading that `carryover --help` lists the command under.
+	Group string `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	// One line, and the whole account. Empty: the tool's title and description.
+	Summary string `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
+	About   string `protobuf:"bytes,3,opt,name=about,proto3" json:"about,omitempty"`
+	// Whole command lines.
+	Examples []string `protobuf:"bytes,4,rep,name=examples,proto3" json:"examples,omitempty"`
+	// By the arguments' names in the input schema.
+	Arguments     map[string]*ArgumentHelp `protobuf:"bytes,5,rep,name=arguments,proto3" json:"arguments,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Help) Reset() {
+	*x = Help{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Help) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Help) ProtoMessage() {}
+
+func (x *Help) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Help.ProtoReflect.Descriptor instead.
+func (*Help) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Help) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *Help) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *Help) GetAbout() string {
+	if x != nil {
+		return x.About
+	}
+	return ""
+}
+
+func (x *Help) GetExamples() []string {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
+func (x *Help) GetArguments() map[string]*ArgumentHelp {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+type ArgumentHelp struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What stands for its value in the help and in errors, such as "DATE".
+	Placeholder string `protobuf:"bytes,1,opt,name=placeholder,proto3" json:"placeholder,omitempty"`
+	// Empty: its description in the schema.
+	Usage string `protobuf:"bytes,2,opt,name=usage,proto3" json:"usage,omitempty"`
+	// It works, but the help leaves it out.
+	Hidden bool `protobuf:"varint,3,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	// Complete gives its values.
+	Completes     bool `protobuf:"varint,4,opt,name=completes,proto3" json:"completes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ArgumentHelp) Reset() {
+	*x = ArgumentHelp{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ArgumentHelp) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ArgumentHelp) ProtoMessage() {}
+
+func (x *ArgumentHelp) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ArgumentHelp.ProtoReflect.Descriptor instead.
+func (*ArgumentHelp) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ArgumentHelp) GetPlaceholder() string {
+	if x != nil {
+		return x.Placeholder
+	}
+	return ""
+}
+
+func (x *ArgumentHelp) GetUsage() string {
+	if x != nil {
+		return x.Usage
+	}
+	return ""
+}
+
+func (x *ArgumentHelp) GetHidden() bool {
+	if x != nil {
+		return x.Hidden
+	}
+	return false
+}
+
+func (x *ArgumentHelp) GetCompletes() bool {
+	if x != nil {
+		return x.Completes
+	}
+	return false
+}
+
 // Command says how a person runs a tool. Every argument is a flag too.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -401,14 +678,21 @@ type Command struct {
 	InputRequired bool `protobuf:"varint,6,opt,name=input_required,json=inputRequired,proto3" json:"input_required,omitempty"`
 	// The tool is only a command: it is not offered to models, and an MCP client
 	// cannot call it. A host older than this field offers it like any other.
-	Only          bool `protobuf:"varint,7,opt,name=only,proto3" json:"only,omitempty"`
+	Only bool `protobuf:"varint,7,opt,name=only,proto3" json:"only,omitempty"`
+	// The arguments that stand in for the input, so that no pipe is read with them.
+	InputUnless []string `protobuf:"bytes,8,rep,name=input_unless,json=inputUnless,proto3" json:"input_unless,omitempty"`
+	// The last of args takes all the remaining words, joined by spaces.
+	Words bool `protobuf:"varint,9,opt,name=words,proto3" json:"words,omitempty"`
+	// Bare `carryover` runs the tool with no arguments, and shows its result.
+	// It must be read-only.
+	Status        bool `protobuf:"varint,10,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[3]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -420,7 +704,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[3]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -433,7 +717,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{3}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Command) GetName() string {
@@ -485,6 +769,27 @@ func (x *Command) GetOnly() bool {
 	return false
 }
 
+func (x *Command) GetInputUnless() []string {
+	if x != nil {
+		return x.InputUnless
+	}
+	return nil
+}
+
+func (x *Command) GetWords() bool {
+	if x != nil {
+		return x.Words
+	}
+	return false
+}
+
+func (x *Command) GetStatus() bool {
+	if x != nil {
+		return x.Status
+	}
+	return false
+}
+
 type Resource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A URI, or an RFC 6570 template such as notes://note/{title}.
@@ -500,7 +805,7 @@ type Resource struct {
 
 func (x *Resource) Reset() {
 	*x = Resource{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[4]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -512,7 +817,7 @@ func (x *Resource) String() string {
 func (*Resource) ProtoMessage() {}
 
 func (x *Resource) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[4]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -525,7 +830,7 @@ func (x *Resource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resource.ProtoReflect.Descriptor instead.
 func (*Resource) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{4}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Resource) GetUri() string {
@@ -575,7 +880,7 @@ type Prompt struct {
 
 func (x *Prompt) Reset() {
 	*x = Prompt{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[5]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -587,7 +892,7 @@ func (x *Prompt) String() string {
 func (*Prompt) ProtoMessage() {}
 
 func (x *Prompt) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[5]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -600,7 +905,7 @@ func (x *Prompt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prompt.ProtoReflect.Descriptor instead.
 func (*Prompt) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{5}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Prompt) GetName() string {
@@ -649,7 +954,7 @@ type Setting struct {
 
 func (x *Setting) Reset() {
 	*x = Setting{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[6]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -661,7 +966,7 @@ func (x *Setting) String() string {
 func (*Setting) ProtoMessage() {}
 
 func (x *Setting) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[6]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -674,7 +979,7 @@ func (x *Setting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setting.ProtoReflect.Descriptor instead.
 func (*Setting) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{6}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Setting) GetKey() string {
@@ -745,7 +1050,7 @@ type Sink struct {
 
 func (x *Sink) Reset() {
 	*x = Sink{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[7]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +1062,7 @@ func (x *Sink) String() string {
 func (*Sink) ProtoMessage() {}
 
 func (x *Sink) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[7]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +1075,7 @@ func (x *Sink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sink.ProtoReflect.Descriptor instead.
 func (*Sink) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{7}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Sink) GetNeeds() []*SettingGroup {
@@ -789,7 +1094,7 @@ type SettingGroup struct {
 
 func (x *SettingGroup) Reset() {
 	*x = SettingGroup{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[8]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -801,7 +1106,7 @@ func (x *SettingGroup) String() string {
 func (*SettingGroup) ProtoMessage() {}
 
 func (x *SettingGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[8]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -814,7 +1119,7 @@ func (x *SettingGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettingGroup.ProtoReflect.Descriptor instead.
 func (*SettingGroup) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{8}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SettingGroup) GetKeys() []string {
@@ -843,7 +1148,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[9]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +1160,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[9]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +1173,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{9}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Source) GetKind() string {
@@ -932,7 +1237,7 @@ type Scope struct {
 
 func (x *Scope) Reset() {
 	*x = Scope{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[10]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1249,7 @@ func (x *Scope) String() string {
 func (*Scope) ProtoMessage() {}
 
 func (x *Scope) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[10]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1262,7 @@ func (x *Scope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scope.ProtoReflect.Descriptor instead.
 func (*Scope) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{10}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Scope) GetWorkspace() string {
@@ -1030,14 +1335,16 @@ type ToolRequest struct {
 	// The sessions that the tool asked for, newest first, less those kept back.
 	Sessions []*Entry `protobuf:"bytes,10,rep,name=sessions,proto3" json:"sessions,omitempty"`
 	// Set after a ToolEvent.move. The scope is that folder's, but for its workspace.
-	MovedTo       string `protobuf:"bytes,12,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
+	MovedTo string `protobuf:"bytes,12,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
+	// A person ran the command without --json, so the tool may send a page.
+	ForPerson     bool `protobuf:"varint,13,opt,name=for_person,json=forPerson,proto3" json:"for_person,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolRequest) Reset() {
 	*x = ToolRequest{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[11]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1356,7 @@ func (x *ToolRequest) String() string {
 func (*ToolRequest) ProtoMessage() {}
 
 func (x *ToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[11]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1369,7 @@ func (x *ToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolRequest.ProtoReflect.Descriptor instead.
 func (*ToolRequest) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{11}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ToolRequest) GetScope() *Scope {
@@ -1114,6 +1421,13 @@ func (x *ToolRequest) GetMovedTo() string {
 	return ""
 }
 
+func (x *ToolRequest) GetForPerson() bool {
+	if x != nil {
+		return x.ForPerson
+	}
+	return false
+}
+
 type ToolEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Event:
@@ -1122,6 +1436,7 @@ type ToolEvent struct {
 	//	*ToolEvent_Publication
 	//	*ToolEvent_Result
 	//	*ToolEvent_Move
+	//	*ToolEvent_Page
 	Event         isToolEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1129,7 +1444,7 @@ type ToolEvent struct {
 
 func (x *ToolEvent) Reset() {
 	*x = ToolEvent{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[12]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1456,7 @@ func (x *ToolEvent) String() string {
 func (*ToolEvent) ProtoMessage() {}
 
 func (x *ToolEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[12]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1469,7 @@ func (x *ToolEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolEvent.ProtoReflect.Descriptor instead.
 func (*ToolEvent) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{12}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ToolEvent) GetEvent() isToolEvent_Event {
@@ -1200,6 +1515,15 @@ func (x *ToolEvent) GetMove() string {
 	return ""
 }
 
+func (x *ToolEvent) GetPage() *Page {
+	if x != nil {
+		if x, ok := x.Event.(*ToolEvent_Page); ok {
+			return x.Page
+		}
+	}
+	return nil
+}
+
 type isToolEvent_Event interface {
 	isToolEvent_Event()
 }
@@ -1223,6 +1547,11 @@ type ToolEvent_Move struct {
 	Move string `protobuf:"bytes,4,opt,name=move,proto3,oneof"`
 }
 
+type ToolEvent_Page struct {
+	// Just before the result, and only if the request is for a person.
+	Page *Page `protobuf:"bytes,5,opt,name=page,proto3,oneof"`
+}
+
 func (*ToolEvent_Progress) isToolEvent_Event() {}
 
 func (*ToolEvent_Publication) isToolEvent_Event() {}
@@ -1230,6 +1559,668 @@ func (*ToolEvent_Publication) isToolEvent_Event() {}
 func (*ToolEvent_Result) isToolEvent_Event() {}
 
 func (*ToolEvent_Move) isToolEvent_Event() {}
+
+func (*ToolEvent_Page) isToolEvent_Event() {}
+
+// Page is a result's text for people. It says what each part is, and the host
+// does the colours, the width and the pager, so it holds no escape sequences.
+// The host adds the result's "deliveries" and "warnings".
+type Page struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Blocks        []*Block               `protobuf:"bytes,1,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Page) Reset() {
+	*x = Page{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Page) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Page) ProtoMessage() {}
+
+func (x *Page) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Page.ProtoReflect.Descriptor instead.
+func (*Page) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Page) GetBlocks() []*Block {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+type Block struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Block:
+	//
+	//	*Block_Line
+	//	*Block_Table
+	//	*Block_Document
+	//	*Block_Diff
+	//	*Block_Note
+	//	*Block_Advice
+	Block         isBlock_Block `protobuf_oneof:"block"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Block) Reset() {
+	*x = Block{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Block) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Block) ProtoMessage() {}
+
+func (x *Block) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Block.ProtoReflect.Descriptor instead.
+func (*Block) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Block) GetBlock() isBlock_Block {
+	if x != nil {
+		return x.Block
+	}
+	return nil
+}
+
+func (x *Block) GetLine() *Line {
+	if x != nil {
+		if x, ok := x.Block.(*Block_Line); ok {
+			return x.Line
+		}
+	}
+	return nil
+}
+
+func (x *Block) GetTable() *Table {
+	if x != nil {
+		if x, ok := x.Block.(*Block_Table); ok {
+			return x.Table
+		}
+	}
+	return nil
+}
+
+func (x *Block) GetDocument() string {
+	if x != nil {
+		if x, ok := x.Block.(*Block_Document); ok {
+			return x.Document
+		}
+	}
+	return ""
+}
+
+func (x *Block) GetDiff() string {
+	if x != nil {
+		if x, ok := x.Block.(*Block_Diff); ok {
+			return x.Diff
+		}
+	}
+	return ""
+}
+
+func (x *Block) GetNote() string {
+	if x != nil {
+		if x, ok := x.Block.(*Block_Note); ok {
+			return x.Note
+		}
+	}
+	return ""
+}
+
+func (x *Block) GetAdvice() *Advice {
+	if x != nil {
+		if x, ok := x.Block.(*Block_Advice); ok {
+			return x.Advice
+		}
+	}
+	return nil
+}
+
+type isBlock_Block interface {
+	isBlock_Block()
+}
+
+type Block_Line struct {
+	Line *Line `protobuf:"bytes,1,opt,name=line,proto3,oneof"`
+}
+
+type Block_Table struct {
+	Table *Table `protobuf:"bytes,2,opt,name=table,proto3,oneof"`
+}
+
+type Block_Document struct {
+	// A user's text, which a pipe gets byte for byte.
+	Document string `protobuf:"bytes,3,opt,name=document,proto3,oneof"`
+}
+
+type Block_Diff struct {
+	// A unified diff.
+	Diff string `protobuf:"bytes,4,opt,name=diff,proto3,oneof"`
+}
+
+type Block_Note struct {
+	// A remark about the result, for stderr.
+	Note string `protobuf:"bytes,5,opt,name=note,proto3,oneof"`
+}
+
+type Block_Advice struct {
+	Advice *Advice `protobuf:"bytes,6,opt,name=advice,proto3,oneof"`
+}
+
+func (*Block_Line) isBlock_Block() {}
+
+func (*Block_Table) isBlock_Block() {}
+
+func (*Block_Document) isBlock_Block() {}
+
+func (*Block_Diff) isBlock_Block() {}
+
+func (*Block_Note) isBlock_Block() {}
+
+func (*Block_Advice) isBlock_Block() {}
+
+// Advice is something to do next. The host lists it all at the page's end.
+type Advice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Command       string                 `protobuf:"bytes,1,opt,name=command,proto3" json:"command,omitempty"`
+	Purpose       string                 `protobuf:"bytes,2,opt,name=purpose,proto3" json:"purpose,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Advice) Reset() {
+	*x = Advice{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Advice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Advice) ProtoMessage() {}
+
+func (x *Advice) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Advice.ProtoReflect.Descriptor instead.
+func (*Advice) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Advice) GetCommand() string {
+	if x != nil {
+		return x.Command
+	}
+	return ""
+}
+
+func (x *Advice) GetPurpose() string {
+	if x != nil {
+		return x.Purpose
+	}
+	return ""
+}
+
+// Line is wrapped to the window, and goes on below the end of its label.
+type Line struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Label         *Span                  `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	Spans         []*Span                `protobuf:"bytes,2,rep,name=spans,proto3" json:"spans,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Line) Reset() {
+	*x = Line{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Line) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Line) ProtoMessage() {}
+
+func (x *Line) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Line.ProtoReflect.Descriptor instead.
+func (*Line) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Line) GetLabel() *Span {
+	if x != nil {
+		return x.Label
+	}
+	return nil
+}
+
+func (x *Line) GetSpans() []*Span {
+	if x != nil {
+		return x.Spans
+	}
+	return nil
+}
+
+type Span struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Style         Style                  `protobuf:"varint,2,opt,name=style,proto3,enum=carryover.v1.Style" json:"style,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Span) Reset() {
+	*x = Span{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Span) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Span) ProtoMessage() {}
+
+func (x *Span) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Span.ProtoReflect.Descriptor instead.
+func (*Span) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Span) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Span) GetStyle() Style {
+	if x != nil {
+		return x.Style
+	}
+	return Style_STYLE_PLAIN
+}
+
+// Table fits the window. A pipe gets whole rows, split by tabs, and no headings.
+type Table struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Columns       []*Column              `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty"`
+	Rows          []*Row                 `protobuf:"bytes,2,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Table) Reset() {
+	*x = Table{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Table) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Table) ProtoMessage() {}
+
+func (x *Table) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Table.ProtoReflect.Descriptor instead.
+func (*Table) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Table) GetColumns() []*Column {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *Table) GetRows() []*Row {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+type Column struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Heading       string                 `protobuf:"bytes,1,opt,name=heading,proto3" json:"heading,omitempty"`
+	Fit           Fit                    `protobuf:"varint,2,opt,name=fit,proto3,enum=carryover.v1.Fit" json:"fit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Column) Reset() {
+	*x = Column{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Column) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Column) ProtoMessage() {}
+
+func (x *Column) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Column.ProtoReflect.Descriptor instead.
+func (*Column) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Column) GetHeading() string {
+	if x != nil {
+		return x.Heading
+	}
+	return ""
+}
+
+func (x *Column) GetFit() Fit {
+	if x != nil {
+		return x.Fit
+	}
+	return Fit_FIT_CUT
+}
+
+type Row struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Cells         []*Span                `protobuf:"bytes,1,rep,name=cells,proto3" json:"cells,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Row) Reset() {
+	*x = Row{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Row) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Row) ProtoMessage() {}
+
+func (x *Row) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Row.ProtoReflect.Descriptor instead.
+func (*Row) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Row) GetCells() []*Span {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
+type CompleteRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scope         *Scope                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	Tool          string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	Argument      string                 `protobuf:"bytes,3,opt,name=argument,proto3" json:"argument,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompleteRequest) Reset() {
+	*x = CompleteRequest{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompleteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompleteRequest) ProtoMessage() {}
+
+func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompleteRequest.ProtoReflect.Descriptor instead.
+func (*CompleteRequest) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *CompleteRequest) GetScope() *Scope {
+	if x != nil {
+		return x.Scope
+	}
+	return nil
+}
+
+func (x *CompleteRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *CompleteRequest) GetArgument() string {
+	if x != nil {
+		return x.Argument
+	}
+	return ""
+}
+
+type CompleteReply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The host keeps those that begin with what is typed.
+	Choices       []*Choice `protobuf:"bytes,1,rep,name=choices,proto3" json:"choices,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompleteReply) Reset() {
+	*x = CompleteReply{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompleteReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompleteReply) ProtoMessage() {}
+
+func (x *CompleteReply) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompleteReply.ProtoReflect.Descriptor instead.
+func (*CompleteReply) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *CompleteReply) GetChoices() []*Choice {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+type Choice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Value         string                 `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
+	Description   string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Choice) Reset() {
+	*x = Choice{}
+	mi := &file_carryover_v1_plugin_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Choice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Choice) ProtoMessage() {}
+
+func (x *Choice) ProtoReflect() protoreflect.Message {
+	mi := &file_carryover_v1_plugin_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Choice.ProtoReflect.Descriptor instead.
+func (*Choice) Descriptor() ([]byte, []int) {
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Choice) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *Choice) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
 
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1243,7 +2234,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[13]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1255,7 +2246,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[13]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1268,7 +2259,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Progress) GetDone() int64 {
@@ -1309,7 +2300,7 @@ type Publication struct {
 
 func (x *Publication) Reset() {
 	*x = Publication{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[14]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +2312,7 @@ func (x *Publication) String() string {
 func (*Publication) ProtoMessage() {}
 
 func (x *Publication) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[14]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +2325,7 @@ func (x *Publication) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publication.ProtoReflect.Descriptor instead.
 func (*Publication) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Publication) GetEntry() *Entry {
@@ -1401,7 +2392,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[15]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1413,7 +2404,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[15]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1426,7 +2417,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Entry) GetId() string {
@@ -1561,7 +2552,7 @@ type SessionQuery struct {
 
 func (x *SessionQuery) Reset() {
 	*x = SessionQuery{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[16]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +2564,7 @@ func (x *SessionQuery) String() string {
 func (*SessionQuery) ProtoMessage() {}
 
 func (x *SessionQuery) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[16]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +2577,7 @@ func (x *SessionQuery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionQuery.ProtoReflect.Descriptor instead.
 func (*SessionQuery) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SessionQuery) GetScope() *Scope {
@@ -1625,7 +2616,7 @@ type Session struct {
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[17]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1637,7 +2628,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[17]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1650,7 +2641,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Session) GetEntry() *Entry {
@@ -1694,7 +2685,7 @@ type ResourceRequest struct {
 
 func (x *ResourceRequest) Reset() {
 	*x = ResourceRequest{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[18]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1706,7 +2697,7 @@ func (x *ResourceRequest) String() string {
 func (*ResourceRequest) ProtoMessage() {}
 
 func (x *ResourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[18]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1719,7 +2710,7 @@ func (x *ResourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceRequest.ProtoReflect.Descriptor instead.
 func (*ResourceRequest) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ResourceRequest) GetScope() *Scope {
@@ -1752,7 +2743,7 @@ type ResourceContent struct {
 
 func (x *ResourceContent) Reset() {
 	*x = ResourceContent{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[19]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1764,7 +2755,7 @@ func (x *ResourceContent) String() string {
 func (*ResourceContent) ProtoMessage() {}
 
 func (x *ResourceContent) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[19]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1777,7 +2768,7 @@ func (x *ResourceContent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceContent.ProtoReflect.Descriptor instead.
 func (*ResourceContent) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ResourceContent) GetText() string {
@@ -1800,7 +2791,7 @@ type DeliverRequest struct {
 
 func (x *DeliverRequest) Reset() {
 	*x = DeliverRequest{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[20]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1812,7 +2803,7 @@ func (x *DeliverRequest) String() string {
 func (*DeliverRequest) ProtoMessage() {}
 
 func (x *DeliverRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[20]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1825,7 +2816,7 @@ func (x *DeliverRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliverRequest.ProtoReflect.Descriptor instead.
 func (*DeliverRequest) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *DeliverRequest) GetRequest() isDeliverRequest_Request {
@@ -1883,7 +2874,7 @@ type DeliverEvent struct {
 
 func (x *DeliverEvent) Reset() {
 	*x = DeliverEvent{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[21]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1895,7 +2886,7 @@ func (x *DeliverEvent) String() string {
 func (*DeliverEvent) ProtoMessage() {}
 
 func (x *DeliverEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[21]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1908,7 +2899,7 @@ func (x *DeliverEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliverEvent.ProtoReflect.Descriptor instead.
 func (*DeliverEvent) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *DeliverEvent) GetEvent() isDeliverEvent_Event {
@@ -1982,7 +2973,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[22]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1994,7 +2985,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[22]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2007,7 +2998,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Receipt) GetLocation() string {
@@ -2045,7 +3036,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[23]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2057,7 +3048,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[23]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2070,7 +3061,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Failure) GetMessage() string {
@@ -2112,7 +3103,7 @@ type HookRequest struct {
 
 func (x *HookRequest) Reset() {
 	*x = HookRequest{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[24]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2124,7 +3115,7 @@ func (x *HookRequest) String() string {
 func (*HookRequest) ProtoMessage() {}
 
 func (x *HookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[24]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2137,7 +3128,7 @@ func (x *HookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookRequest.ProtoReflect.Descriptor instead.
 func (*HookRequest) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *HookRequest) GetScope() *Scope {
@@ -2192,7 +3183,7 @@ type HookReply struct {
 
 func (x *HookReply) Reset() {
 	*x = HookReply{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[25]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2204,7 +3195,7 @@ func (x *HookReply) String() string {
 func (*HookReply) ProtoMessage() {}
 
 func (x *HookReply) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[25]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2217,7 +3208,7 @@ func (x *HookReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HookReply.ProtoReflect.Descriptor instead.
 func (*HookReply) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *HookReply) GetText() string {
@@ -2236,7 +3227,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[26]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2248,7 +3239,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[26]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2261,7 +3252,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CheckRequest) GetScope() *Scope {
@@ -2280,7 +3271,7 @@ type CheckReply struct {
 
 func (x *CheckReply) Reset() {
 	*x = CheckReply{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[27]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2292,7 +3283,7 @@ func (x *CheckReply) String() string {
 func (*CheckReply) ProtoMessage() {}
 
 func (x *CheckReply) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[27]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2305,7 +3296,7 @@ func (x *CheckReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckReply.ProtoReflect.Descriptor instead.
 func (*CheckReply) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *CheckReply) GetFindings() []*Finding {
@@ -2328,7 +3319,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[28]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2340,7 +3331,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[28]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2353,7 +3344,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Finding) GetSubject() string {
@@ -2392,7 +3383,7 @@ type DeliverRequest_Start struct {
 
 func (x *DeliverRequest_Start) Reset() {
 	*x = DeliverRequest_Start{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[31]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2404,7 +3395,7 @@ func (x *DeliverRequest_Start) String() string {
 func (*DeliverRequest_Start) ProtoMessage() {}
 
 func (x *DeliverRequest_Start) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[31]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2417,7 +3408,7 @@ func (x *DeliverRequest_Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliverRequest_Start.ProtoReflect.Descriptor instead.
 func (*DeliverRequest_Start) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{20, 0}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{33, 0}
 }
 
 func (x *DeliverRequest_Start) GetScope() *Scope {
@@ -2456,7 +3447,7 @@ type DeliverRequest_CheckpointSaved struct {
 
 func (x *DeliverRequest_CheckpointSaved) Reset() {
 	*x = DeliverRequest_CheckpointSaved{}
-	mi := &file_carryover_v1_plugin_proto_msgTypes[32]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2468,7 +3459,7 @@ func (x *DeliverRequest_CheckpointSaved) String() string {
 func (*DeliverRequest_CheckpointSaved) ProtoMessage() {}
 
 func (x *DeliverRequest_CheckpointSaved) ProtoReflect() protoreflect.Message {
-	mi := &file_carryover_v1_plugin_proto_msgTypes[32]
+	mi := &file_carryover_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2481,7 +3472,7 @@ func (x *DeliverRequest_CheckpointSaved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeliverRequest_CheckpointSaved.ProtoReflect.Descriptor instead.
 func (*DeliverRequest_CheckpointSaved) Descriptor() ([]byte, []int) {
-	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{20, 1}
+	return file_carryover_v1_plugin_proto_rawDescGZIP(), []int{33, 1}
 }
 
 var File_carryover_v1_plugin_proto protoreflect.FileDescriptor
@@ -2504,7 +3495,7 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	" \x03(\v2\x14.carryover.v1.SourceR\asources\x12\x14\n" +
 	"\x05reads\x18\v \x03(\tR\x05reads\x12\x16\n" +
 	"\x06checks\x18\f \x01(\bR\x06checks\x12%\n" +
-	"\x0elists_sessions\x18\r \x01(\bR\rlistsSessions\"\x9c\x03\n" +
+	"\x0elists_sessions\x18\r \x01(\bR\rlistsSessions\"\xc4\x03\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -2523,7 +3514,22 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	" \x01(\x03R\ttimeoutMs\x12/\n" +
 	"\acommand\x18\v \x01(\v2\x15.carryover.v1.CommandR\acommand\x12\x16\n" +
 	"\x06redact\x18\f \x01(\bR\x06redact\x12\x1a\n" +
-	"\bsessions\x18\r \x01(\x05R\bsessions\"\xac\x01\n" +
+	"\bsessions\x18\r \x01(\x05R\bsessions\x12&\n" +
+	"\x04help\x18\x0e \x01(\v2\x12.carryover.v1.HelpR\x04help\"\x83\x02\n" +
+	"\x04Help\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12\x18\n" +
+	"\asummary\x18\x02 \x01(\tR\asummary\x12\x14\n" +
+	"\x05about\x18\x03 \x01(\tR\x05about\x12\x1a\n" +
+	"\bexamples\x18\x04 \x03(\tR\bexamples\x12?\n" +
+	"\targuments\x18\x05 \x03(\v2!.carryover.v1.Help.ArgumentsEntryR\targuments\x1aX\n" +
+	"\x0eArgumentsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.carryover.v1.ArgumentHelpR\x05value:\x028\x01\"|\n" +
+	"\fArgumentHelp\x12 \n" +
+	"\vplaceholder\x18\x01 \x01(\tR\vplaceholder\x12\x14\n" +
+	"\x05usage\x18\x02 \x01(\tR\x05usage\x12\x16\n" +
+	"\x06hidden\x18\x03 \x01(\bR\x06hidden\x12\x1c\n" +
+	"\tcompletes\x18\x04 \x01(\bR\tcompletes\"\xfd\x01\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04args\x18\x02 \x03(\tR\x04args\x12\x12\n" +
@@ -2531,7 +3537,11 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\x05check\x18\x04 \x01(\tR\x05check\x12\x14\n" +
 	"\x05input\x18\x05 \x01(\tR\x05input\x12%\n" +
 	"\x0einput_required\x18\x06 \x01(\bR\rinputRequired\x12\x12\n" +
-	"\x04only\x18\a \x01(\bR\x04only\"\x83\x01\n" +
+	"\x04only\x18\a \x01(\bR\x04only\x12!\n" +
+	"\finput_unless\x18\b \x03(\tR\vinputUnless\x12\x14\n" +
+	"\x05words\x18\t \x01(\bR\x05words\x12\x16\n" +
+	"\x06status\x18\n" +
+	" \x01(\bR\x06status\"\x83\x01\n" +
 	"\bResource\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -2569,7 +3579,7 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\bsettings\x18\x05 \x01(\fR\bsettings\x12.\n" +
 	"\asources\x18\x06 \x03(\v2\x14.carryover.v1.SourceR\asources\x12 \n" +
 	"\vtranscripts\x18\a \x01(\bR\vtranscripts\x12\x14\n" +
-	"\x05sinks\x18\b \x03(\tR\x05sinks\"\xff\x01\n" +
+	"\x05sinks\x18\b \x03(\tR\x05sinks\"\x9e\x02\n" +
 	"\vToolRequest\x12)\n" +
 	"\x05scope\x18\x01 \x01(\v2\x13.carryover.v1.ScopeR\x05scope\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
@@ -2578,13 +3588,52 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\tconnected\x18\v \x01(\tR\tconnected\x12/\n" +
 	"\bsessions\x18\n" +
 	" \x03(\v2\x13.carryover.v1.EntryR\bsessions\x12\x19\n" +
-	"\bmoved_to\x18\f \x01(\tR\amovedTo\"\xb9\x01\n" +
+	"\bmoved_to\x18\f \x01(\tR\amovedTo\x12\x1d\n" +
+	"\n" +
+	"for_person\x18\r \x01(\bR\tforPerson\"\xe3\x01\n" +
 	"\tToolEvent\x124\n" +
 	"\bprogress\x18\x01 \x01(\v2\x16.carryover.v1.ProgressH\x00R\bprogress\x12=\n" +
 	"\vpublication\x18\x02 \x01(\v2\x19.carryover.v1.PublicationH\x00R\vpublication\x12\x18\n" +
 	"\x06result\x18\x03 \x01(\fH\x00R\x06result\x12\x14\n" +
-	"\x04move\x18\x04 \x01(\tH\x00R\x04moveB\a\n" +
-	"\x05event\"N\n" +
+	"\x04move\x18\x04 \x01(\tH\x00R\x04move\x12(\n" +
+	"\x04page\x18\x05 \x01(\v2\x12.carryover.v1.PageH\x00R\x04pageB\a\n" +
+	"\x05event\"3\n" +
+	"\x04Page\x12+\n" +
+	"\x06blocks\x18\x01 \x03(\v2\x13.carryover.v1.BlockR\x06blocks\"\xe1\x01\n" +
+	"\x05Block\x12(\n" +
+	"\x04line\x18\x01 \x01(\v2\x12.carryover.v1.LineH\x00R\x04line\x12+\n" +
+	"\x05table\x18\x02 \x01(\v2\x13.carryover.v1.TableH\x00R\x05table\x12\x1c\n" +
+	"\bdocument\x18\x03 \x01(\tH\x00R\bdocument\x12\x14\n" +
+	"\x04diff\x18\x04 \x01(\tH\x00R\x04diff\x12\x14\n" +
+	"\x04note\x18\x05 \x01(\tH\x00R\x04note\x12.\n" +
+	"\x06advice\x18\x06 \x01(\v2\x14.carryover.v1.AdviceH\x00R\x06adviceB\a\n" +
+	"\x05block\"<\n" +
+	"\x06Advice\x12\x18\n" +
+	"\acommand\x18\x01 \x01(\tR\acommand\x12\x18\n" +
+	"\apurpose\x18\x02 \x01(\tR\apurpose\"Z\n" +
+	"\x04Line\x12(\n" +
+	"\x05label\x18\x01 \x01(\v2\x12.carryover.v1.SpanR\x05label\x12(\n" +
+	"\x05spans\x18\x02 \x03(\v2\x12.carryover.v1.SpanR\x05spans\"E\n" +
+	"\x04Span\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12)\n" +
+	"\x05style\x18\x02 \x01(\x0e2\x13.carryover.v1.StyleR\x05style\"^\n" +
+	"\x05Table\x12.\n" +
+	"\acolumns\x18\x01 \x03(\v2\x14.carryover.v1.ColumnR\acolumns\x12%\n" +
+	"\x04rows\x18\x02 \x03(\v2\x11.carryover.v1.RowR\x04rows\"G\n" +
+	"\x06Column\x12\x18\n" +
+	"\aheading\x18\x01 \x01(\tR\aheading\x12#\n" +
+	"\x03fit\x18\x02 \x01(\x0e2\x11.carryover.v1.FitR\x03fit\"/\n" +
+	"\x03Row\x12(\n" +
+	"\x05cells\x18\x01 \x03(\v2\x12.carryover.v1.SpanR\x05cells\"l\n" +
+	"\x0fCompleteRequest\x12)\n" +
+	"\x05scope\x18\x01 \x01(\v2\x13.carryover.v1.ScopeR\x05scope\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1a\n" +
+	"\bargument\x18\x03 \x01(\tR\bargument\"?\n" +
+	"\rCompleteReply\x12.\n" +
+	"\achoices\x18\x01 \x03(\v2\x14.carryover.v1.ChoiceR\achoices\"@\n" +
+	"\x06Choice\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\tR\x05value\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"N\n" +
 	"\bProgress\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\x03R\x04done\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x03R\x05total\x12\x18\n" +
@@ -2684,7 +3733,22 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\aFinding\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12\x12\n" +
-	"\x04cure\x18\x03 \x01(\tR\x04cure2\xea\x03\n" +
+	"\x04cure\x18\x03 \x01(\tR\x04cure*\x8e\x01\n" +
+	"\x05Style\x12\x0f\n" +
+	"\vSTYLE_PLAIN\x10\x00\x12\x10\n" +
+	"\fSTYLE_STRONG\x10\x01\x12\x0f\n" +
+	"\vSTYLE_FAINT\x10\x02\x12\x0e\n" +
+	"\n" +
+	"STYLE_NAME\x10\x03\x12\x0e\n" +
+	"\n" +
+	"STYLE_GOOD\x10\x04\x12\x11\n" +
+	"\rSTYLE_CAUTION\x10\x05\x12\r\n" +
+	"\tSTYLE_BAD\x10\x06\x12\x0f\n" +
+	"\vSTYLE_MATCH\x10\a*/\n" +
+	"\x03Fit\x12\v\n" +
+	"\aFIT_CUT\x10\x00\x12\f\n" +
+	"\bFIT_WRAP\x10\x01\x12\r\n" +
+	"\tFIT_WHOLE\x10\x022\xb2\x04\n" +
 	"\x06Plugin\x12A\n" +
 	"\bDescribe\x12\x1d.carryover.v1.DescribeRequest\x1a\x16.carryover.v1.Manifest\x12@\n" +
 	"\bCallTool\x12\x19.carryover.v1.ToolRequest\x1a\x17.carryover.v1.ToolEvent0\x01\x12L\n" +
@@ -2693,7 +3757,8 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"HandleHook\x12\x19.carryover.v1.HookRequest\x1a\x17.carryover.v1.HookReply\x12=\n" +
 	"\x05Check\x12\x1a.carryover.v1.CheckRequest\x1a\x18.carryover.v1.CheckReply\x12C\n" +
-	"\fListSessions\x12\x1a.carryover.v1.SessionQuery\x1a\x15.carryover.v1.Session0\x01BCZAgithub.com/carryover/carryover/proto/carryover/v1;carryoverv1b\x06proto3"
+	"\fListSessions\x12\x1a.carryover.v1.SessionQuery\x1a\x15.carryover.v1.Session0\x01\x12F\n" +
+	"\bComplete\x12\x1d.carryover.v1.CompleteRequest\x1a\x1b.carryover.v1.CompleteReplyBCZAgithub.com/carryover/carryover/proto/carryover/v1;carryoverv1b\x06proto3"
 
 var (
 	file_carryover_v1_plugin_proto_rawDescOnce sync.Once
@@ -2707,92 +3772,128 @@ func file_carryover_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_carryover_v1_plugin_proto_rawDescData
 }
 
-var file_carryover_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_carryover_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_carryover_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_carryover_v1_plugin_proto_goTypes = []any{
-	(*DescribeRequest)(nil),                // 0: carryover.v1.DescribeRequest
-	(*Manifest)(nil),                       // 1: carryover.v1.Manifest
-	(*Tool)(nil),                           // 2: carryover.v1.Tool
-	(*Command)(nil),                        // 3: carryover.v1.Command
-	(*Resource)(nil),                       // 4: carryover.v1.Resource
-	(*Prompt)(nil),                         // 5: carryover.v1.Prompt
-	(*Setting)(nil),                        // 6: carryover.v1.Setting
-	(*Sink)(nil),                           // 7: carryover.v1.Sink
-	(*SettingGroup)(nil),                   // 8: carryover.v1.SettingGroup
-	(*Source)(nil),                         // 9: carryover.v1.Source
-	(*Scope)(nil),                          // 10: carryover.v1.Scope
-	(*ToolRequest)(nil),                    // 11: carryover.v1.ToolRequest
-	(*ToolEvent)(nil),                      // 12: carryover.v1.ToolEvent
-	(*Progress)(nil),                       // 13: carryover.v1.Progress
-	(*Publication)(nil),                    // 14: carryover.v1.Publication
-	(*Entry)(nil),                          // 15: carryover.v1.Entry
-	(*SessionQuery)(nil),                   // 16: carryover.v1.SessionQuery
-	(*Session)(nil),                        // 17: carryover.v1.Session
-	(*ResourceRequest)(nil),                // 18: carryover.v1.ResourceRequest
-	(*ResourceContent)(nil),                // 19: carryover.v1.ResourceContent
-	(*DeliverRequest)(nil),                 // 20: carryover.v1.DeliverRequest
-	(*DeliverEvent)(nil),                   // 21: carryover.v1.DeliverEvent
-	(*Receipt)(nil),                        // 22: carryover.v1.Receipt
-	(*Failure)(nil),                        // 23: carryover.v1.Failure
-	(*HookRequest)(nil),                    // 24: carryover.v1.HookRequest
-	(*HookReply)(nil),                      // 25: carryover.v1.HookReply
-	(*CheckRequest)(nil),                   // 26: carryover.v1.CheckRequest
-	(*CheckReply)(nil),                     // 27: carryover.v1.CheckReply
-	(*Finding)(nil),                        // 28: carryover.v1.Finding
-	nil,                                    // 29: carryover.v1.Publication.TargetEntry
-	nil,                                    // 30: carryover.v1.ResourceRequest.VariablesEntry
-	(*DeliverRequest_Start)(nil),           // 31: carryover.v1.DeliverRequest.Start
-	(*DeliverRequest_CheckpointSaved)(nil), // 32: carryover.v1.DeliverRequest.CheckpointSaved
-	nil,                                    // 33: carryover.v1.Receipt.FieldsEntry
+	(Style)(0),                             // 0: carryover.v1.Style
+	(Fit)(0),                               // 1: carryover.v1.Fit
+	(*DescribeRequest)(nil),                // 2: carryover.v1.DescribeRequest
+	(*Manifest)(nil),                       // 3: carryover.v1.Manifest
+	(*Tool)(nil),                           // 4: carryover.v1.Tool
+	(*Help)(nil),                           // 5: carryover.v1.Help
+	(*ArgumentHelp)(nil),                   // 6: carryover.v1.ArgumentHelp
+	(*Command)(nil),                        // 7: carryover.v1.Command
+	(*Resource)(nil),                       // 8: carryover.v1.Resource
+	(*Prompt)(nil),                         // 9: carryover.v1.Prompt
+	(*Setting)(nil),                        // 10: carryover.v1.Setting
+	(*Sink)(nil),                           // 11: carryover.v1.Sink
+	(*SettingGroup)(nil),                   // 12: carryover.v1.SettingGroup
+	(*Source)(nil),                         // 13: carryover.v1.Source
+	(*Scope)(nil),                          // 14: carryover.v1.Scope
+	(*ToolRequest)(nil),                    // 15: carryover.v1.ToolRequest
+	(*ToolEvent)(nil),                      // 16: carryover.v1.ToolEvent
+	(*Page)(nil),                           // 17: carryover.v1.Page
+	(*Block)(nil),                          // 18: carryover.v1.Block
+	(*Advice)(nil),                         // 19: carryover.v1.Advice
+	(*Line)(nil),                           // 20: carryover.v1.Line
+	(*Span)(nil),                           // 21: carryover.v1.Span
+	(*Table)(nil),                          // 22: carryover.v1.Table
+	(*Column)(nil),                         // 23: carryover.v1.Column
+	(*Row)(nil),                            // 24: carryover.v1.Row
+	(*CompleteRequest)(nil),                // 25: carryover.v1.CompleteRequest
+	(*CompleteReply)(nil),                  // 26: carryover.v1.CompleteReply
+	(*Choice)(nil),                         // 27: carryover.v1.Choice
+	(*Progress)(nil),                       // 28: carryover.v1.Progress
+	(*Publication)(nil),                    // 29: carryover.v1.Publication
+	(*Entry)(nil),                          // 30: carryover.v1.Entry
+	(*SessionQuery)(nil),                   // 31: carryover.v1.SessionQuery
+	(*Session)(nil),                        // 32: carryover.v1.Session
+	(*ResourceRequest)(nil),                // 33: carryover.v1.ResourceRequest
+	(*ResourceContent)(nil),                // 34: carryover.v1.ResourceContent
+	(*DeliverRequest)(nil),                 // 35: carryover.v1.DeliverRequest
+	(*DeliverEvent)(nil),                   // 36: carryover.v1.DeliverEvent
+	(*Receipt)(nil),                        // 37: carryover.v1.Receipt
+	(*Failure)(nil),                        // 38: carryover.v1.Failure
+	(*HookRequest)(nil),                    // 39: carryover.v1.HookRequest
+	(*HookReply)(nil),                      // 40: carryover.v1.HookReply
+	(*CheckRequest)(nil),                   // 41: carryover.v1.CheckRequest
+	(*CheckReply)(nil),                     // 42: carryover.v1.CheckReply
+	(*Finding)(nil),                        // 43: carryover.v1.Finding
+	nil,                                    // 44: carryover.v1.Help.ArgumentsEntry
+	nil,                                    // 45: carryover.v1.Publication.TargetEntry
+	nil,                                    // 46: carryover.v1.ResourceRequest.VariablesEntry
+	(*DeliverRequest_Start)(nil),           // 47: carryover.v1.DeliverRequest.Start
+	(*DeliverRequest_CheckpointSaved)(nil), // 48: carryover.v1.DeliverRequest.CheckpointSaved
+	nil,                                    // 49: carryover.v1.Receipt.FieldsEntry
 }
 var file_carryover_v1_plugin_proto_depIdxs = []int32{
-	2,  // 0: carryover.v1.Manifest.tools:type_name -> carryover.v1.Tool
-	4,  // 1: carryover.v1.Manifest.resources:type_name -> carryover.v1.Resource
-	5,  // 2: carryover.v1.Manifest.prompts:type_name -> carryover.v1.Prompt
-	6,  // 3: carryover.v1.Manifest.settings:type_name -> carryover.v1.Setting
-	7,  // 4: carryover.v1.Manifest.sink:type_name -> carryover.v1.Sink
-	9,  // 5: carryover.v1.Manifest.sources:type_name -> carryover.v1.Source
-	3,  // 6: carryover.v1.Tool.command:type_name -> carryover.v1.Command
-	8,  // 7: carryover.v1.Sink.needs:type_name -> carryover.v1.SettingGroup
-	9,  // 8: carryover.v1.Scope.sources:type_name -> carryover.v1.Source
-	10, // 9: carryover.v1.ToolRequest.scope:type_name -> carryover.v1.Scope
-	15, // 10: carryover.v1.ToolRequest.sessions:type_name -> carryover.v1.Entry
-	13, // 11: carryover.v1.ToolEvent.progress:type_name -> carryover.v1.Progress
-	14, // 12: carryover.v1.ToolEvent.publication:type_name -> carryover.v1.Publication
-	15, // 13: carryover.v1.Publication.entry:type_name -> carryover.v1.Entry
-	29, // 14: carryover.v1.Publication.target:type_name -> carryover.v1.Publication.TargetEntry
-	10, // 15: carryover.v1.SessionQuery.scope:type_name -> carryover.v1.Scope
-	15, // 16: carryover.v1.Session.entry:type_name -> carryover.v1.Entry
-	10, // 17: carryover.v1.ResourceRequest.scope:type_name -> carryover.v1.Scope
-	30, // 18: carryover.v1.ResourceRequest.variables:type_name -> carryover.v1.ResourceRequest.VariablesEntry
-	31, // 19: carryover.v1.DeliverRequest.start:type_name -> carryover.v1.DeliverRequest.Start
-	32, // 20: carryover.v1.DeliverRequest.checkpoint_saved:type_name -> carryover.v1.DeliverRequest.CheckpointSaved
-	22, // 21: carryover.v1.DeliverEvent.receipt:type_name -> carryover.v1.Receipt
-	23, // 22: carryover.v1.DeliverEvent.failure:type_name -> carryover.v1.Failure
-	33, // 23: carryover.v1.Receipt.fields:type_name -> carryover.v1.Receipt.FieldsEntry
-	10, // 24: carryover.v1.HookRequest.scope:type_name -> carryover.v1.Scope
-	10, // 25: carryover.v1.CheckRequest.scope:type_name -> carryover.v1.Scope
-	28, // 26: carryover.v1.CheckReply.findings:type_name -> carryover.v1.Finding
-	10, // 27: carryover.v1.DeliverRequest.Start.scope:type_name -> carryover.v1.Scope
-	15, // 28: carryover.v1.DeliverRequest.Start.entry:type_name -> carryover.v1.Entry
-	0,  // 29: carryover.v1.Plugin.Describe:input_type -> carryover.v1.DescribeRequest
-	11, // 30: carryover.v1.Plugin.CallTool:input_type -> carryover.v1.ToolRequest
-	18, // 31: carryover.v1.Plugin.ReadResource:input_type -> carryover.v1.ResourceRequest
-	20, // 32: carryover.v1.Plugin.Deliver:input_type -> carryover.v1.DeliverRequest
-	24, // 33: carryover.v1.Plugin.HandleHook:input_type -> carryover.v1.HookRequest
-	26, // 34: carryover.v1.Plugin.Check:input_type -> carryover.v1.CheckRequest
-	16, // 35: carryover.v1.Plugin.ListSessions:input_type -> carryover.v1.SessionQuery
-	1,  // 36: carryover.v1.Plugin.Describe:output_type -> carryover.v1.Manifest
-	12, // 37: carryover.v1.Plugin.CallTool:output_type -> carryover.v1.ToolEvent
-	19, // 38: carryover.v1.Plugin.ReadResource:output_type -> carryover.v1.ResourceContent
-	21, // 39: carryover.v1.Plugin.Deliver:output_type -> carryover.v1.DeliverEvent
-	25, // 40: carryover.v1.Plugin.HandleHook:output_type -> carryover.v1.HookReply
-	27, // 41: carryover.v1.Plugin.Check:output_type -> carryover.v1.CheckReply
-	17, // 42: carryover.v1.Plugin.ListSessions:output_type -> carryover.v1.Session
-	36, // [36:43] is the sub-list for method output_type
-	29, // [29:36] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	4,  // 0: carryover.v1.Manifest.tools:type_name -> carryover.v1.Tool
+	8,  // 1: carryover.v1.Manifest.resources:type_name -> carryover.v1.Resource
+	9,  // 2: carryover.v1.Manifest.prompts:type_name -> carryover.v1.Prompt
+	10, // 3: carryover.v1.Manifest.settings:type_name -> carryover.v1.Setting
+	11, // 4: carryover.v1.Manifest.sink:type_name -> carryover.v1.Sink
+	13, // 5: carryover.v1.Manifest.sources:type_name -> carryover.v1.Source
+	7,  // 6: carryover.v1.Tool.command:type_name -> carryover.v1.Command
+	5,  // 7: carryover.v1.Tool.help:type_name -> carryover.v1.Help
+	44, // 8: carryover.v1.Help.arguments:type_name -> carryover.v1.Help.ArgumentsEntry
+	12, // 9: carryover.v1.Sink.needs:type_name -> carryover.v1.SettingGroup
+	13, // 10: carryover.v1.Scope.sources:type_name -> carryover.v1.Source
+	14, // 11: carryover.v1.ToolRequest.scope:type_name -> carryover.v1.Scope
+	30, // 12: carryover.v1.ToolRequest.sessions:type_name -> carryover.v1.Entry
+	28, // 13: carryover.v1.ToolEvent.progress:type_name -> carryover.v1.Progress
+	29, // 14: carryover.v1.ToolEvent.publication:type_name -> carryover.v1.Publication
+	17, // 15: carryover.v1.ToolEvent.page:type_name -> carryover.v1.Page
+	18, // 16: carryover.v1.Page.blocks:type_name -> carryover.v1.Block
+	20, // 17: carryover.v1.Block.line:type_name -> carryover.v1.Line
+	22, // 18: carryover.v1.Block.table:type_name -> carryover.v1.Table
+	19, // 19: carryover.v1.Block.advice:type_name -> carryover.v1.Advice
+	21, // 20: carryover.v1.Line.label:type_name -> carryover.v1.Span
+	21, // 21: carryover.v1.Line.spans:type_name -> carryover.v1.Span
+	0,  // 22: carryover.v1.Span.style:type_name -> carryover.v1.Style
+	23, // 23: carryover.v1.Table.columns:type_name -> carryover.v1.Column
+	24, // 24: carryover.v1.Table.rows:type_name -> carryover.v1.Row
+	1,  // 25: carryover.v1.Column.fit:type_name -> carryover.v1.Fit
+	21, // 26: carryover.v1.Row.cells:type_name -> carryover.v1.Span
+	14, // 27: carryover.v1.CompleteRequest.scope:type_name -> carryover.v1.Scope
+	27, // 28: carryover.v1.CompleteReply.choices:type_name -> carryover.v1.Choice
+	30, // 29: carryover.v1.Publication.entry:type_name -> carryover.v1.Entry
+	45, // 30: carryover.v1.Publication.target:type_name -> carryover.v1.Publication.TargetEntry
+	14, // 31: carryover.v1.SessionQuery.scope:type_name -> carryover.v1.Scope
+	30, // 32: carryover.v1.Session.entry:type_name -> carryover.v1.Entry
+	14, // 33: carryover.v1.ResourceRequest.scope:type_name -> carryover.v1.Scope
+	46, // 34: carryover.v1.ResourceRequest.variables:type_name -> carryover.v1.ResourceRequest.VariablesEntry
+	47, // 35: carryover.v1.DeliverRequest.start:type_name -> carryover.v1.DeliverRequest.Start
+	48, // 36: carryover.v1.DeliverRequest.checkpoint_saved:type_name -> carryover.v1.DeliverRequest.CheckpointSaved
+	37, // 37: carryover.v1.DeliverEvent.receipt:type_name -> carryover.v1.Receipt
+	38, // 38: carryover.v1.DeliverEvent.failure:type_name -> carryover.v1.Failure
+	49, // 39: carryover.v1.Receipt.fields:type_name -> carryover.v1.Receipt.FieldsEntry
+	14, // 40: carryover.v1.HookRequest.scope:type_name -> carryover.v1.Scope
+	14, // 41: carryover.v1.CheckRequest.scope:type_name -> carryover.v1.Scope
+	43, // 42: carryover.v1.CheckReply.findings:type_name -> carryover.v1.Finding
+	6,  // 43: carryover.v1.Help.ArgumentsEntry.value:type_name -> carryover.v1.ArgumentHelp
+	14, // 44: carryover.v1.DeliverRequest.Start.scope:type_name -> carryover.v1.Scope
+	30, // 45: carryover.v1.DeliverRequest.Start.entry:type_name -> carryover.v1.Entry
+	2,  // 46: carryover.v1.Plugin.Describe:input_type -> carryover.v1.DescribeRequest
+	15, // 47: carryover.v1.Plugin.CallTool:input_type -> carryover.v1.ToolRequest
+	33, // 48: carryover.v1.Plugin.ReadResource:input_type -> carryover.v1.ResourceRequest
+	35, // 49: carryover.v1.Plugin.Deliver:input_type -> carryover.v1.DeliverRequest
+	39, // 50: carryover.v1.Plugin.HandleHook:input_type -> carryover.v1.HookRequest
+	41, // 51: carryover.v1.Plugin.Check:input_type -> carryover.v1.CheckRequest
+	31, // 52: carryover.v1.Plugin.ListSessions:input_type -> carryover.v1.SessionQuery
+	25, // 53: carryover.v1.Plugin.Complete:input_type -> carryover.v1.CompleteRequest
+	3,  // 54: carryover.v1.Plugin.Describe:output_type -> carryover.v1.Manifest
+	16, // 55: carryover.v1.Plugin.CallTool:output_type -> carryover.v1.ToolEvent
+	34, // 56: carryover.v1.Plugin.ReadResource:output_type -> carryover.v1.ResourceContent
+	36, // 57: carryover.v1.Plugin.Deliver:output_type -> carryover.v1.DeliverEvent
+	40, // 58: carryover.v1.Plugin.HandleHook:output_type -> carryover.v1.HookReply
+	42, // 59: carryover.v1.Plugin.Check:output_type -> carryover.v1.CheckReply
+	32, // 60: carryover.v1.Plugin.ListSessions:output_type -> carryover.v1.Session
+	26, // 61: carryover.v1.Plugin.Complete:output_type -> carryover.v1.CompleteReply
+	54, // [54:62] is the sub-list for method output_type
+	46, // [46:54] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_carryover_v1_plugin_proto_init() }
@@ -2800,17 +3901,26 @@ func file_carryover_v1_plugin_proto_init() {
 	if File_carryover_v1_plugin_proto != nil {
 		return
 	}
-	file_carryover_v1_plugin_proto_msgTypes[12].OneofWrappers = []any{
+	file_carryover_v1_plugin_proto_msgTypes[14].OneofWrappers = []any{
 		(*ToolEvent_Progress)(nil),
 		(*ToolEvent_Publication)(nil),
 		(*ToolEvent_Result)(nil),
 		(*ToolEvent_Move)(nil),
+		(*ToolEvent_Page)(nil),
 	}
-	file_carryover_v1_plugin_proto_msgTypes[20].OneofWrappers = []any{
+	file_carryover_v1_plugin_proto_msgTypes[16].OneofWrappers = []any{
+		(*Block_Line)(nil),
+		(*Block_Table)(nil),
+		(*Block_Document)(nil),
+		(*Block_Diff)(nil),
+		(*Block_Note)(nil),
+		(*Block_Advice)(nil),
+	}
+	file_carryover_v1_plugin_proto_msgTypes[33].OneofWrappers = []any{
 		(*DeliverRequest_Start_)(nil),
 		(*DeliverRequest_CheckpointSaved_)(nil),
 	}
-	file_carryover_v1_plugin_proto_msgTypes[21].OneofWrappers = []any{
+	file_carryover_v1_plugin_proto_msgTypes[34].OneofWrappers = []any{
 		(*DeliverEvent_Checkpoint)(nil),
 		(*DeliverEvent_Receipt)(nil),
 		(*DeliverEvent_Failure)(nil),
@@ -2820,13 +3930,14 @@ func file_carryover_v1_plugin_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_carryover_v1_plugin_proto_rawDesc), len(file_carryover_v1_plugin_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   34,
+			NumEnums:      2,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_carryover_v1_plugin_proto_goTypes,
 		DependencyIndexes: file_carryover_v1_plugin_proto_depIdxs,
+		EnumInfos:         file_carryover_v1_plugin_proto_enumTypes,
 		MessageInfos:      file_carryover_v1_plugin_proto_msgTypes,
 	}.Build()
 	File_carryover_v1_plugin_proto = out.File

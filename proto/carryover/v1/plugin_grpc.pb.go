@@ -52,6 +52,7 @@ const (
 	Plugin_HandleHook_FullMethodName   = "/carryover.v1.Plugin/HandleHook"
 	Plugin_Check_FullMethodName        = "/carryover.v1.Plugin/Check"
 	Plugin_ListSessions_FullMethodName = "/carryover.v1.Plugin/ListSessions"
+	Plugin_Complete_FullMethodName     = "/carryover.v1.Plugin/Complete"
 )
 
 // PluginClient is the client API for Plugin service.
@@ -78,6 +79,9 @@ type PluginClient interface {
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckReply, error)
 	// ListSessions gives the workspace's closed sessions, newest first.
 	ListSessions(ctx context.Context, in *SessionQuery, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Session], error)
+	// Complete gives a shell the values that an argument may take. It must be
+	// quick, and must write nothing in the workspace.
+	Complete(ctx context.Context, in *CompleteRequest, opts ...grpc.CallOption) (*CompleteReply, error)
 }
 
 type pluginClient struct {
@@ -179,6 +183,16 @@ func (c *pluginClient) ListSessions(ctx context.Context, in *SessionQuery, opts 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Plugin_ListSessionsClient = grpc.ServerStreamingClient[Session]
 
+func (c *pluginClient) Complete(ctx context.Context, in *CompleteRequest, opts ...grpc.CallOption) (*CompleteReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompleteReply)
+	err := c.cc.Invoke(ctx, Plugin_Complete_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PluginServer is the server API for Plugin service.
 // All implementations must embed UnimplementedPluginServer
 // for forward compatibility.
@@ -203,6 +217,9 @@ type PluginServer interface {
 	Check(context.Context, *CheckRequest) (*CheckReply, error)
 	// ListSessions gives the workspace's closed sessions, newest first.
 	ListSessions(*SessionQuery, grpc.ServerStreamingServer[Session]) error
+	// Complete gives a shell the values that an argument may take. It must be
+	// quick, and must write nothing in the workspace.
+	Complete(context.Context, *CompleteRequest) (*CompleteReply, error)
 	mustEmbedUnimplementedPluginServer()
 }
 
@@ -233,6 +250,9 @@ func (UnimplementedPluginServer) Check(context.Context, *CheckRequest) (*CheckRe
 }
 func (UnimplementedPluginServer) ListSessions(*SessionQuery, grpc.ServerStreamingServer[Session]) error {
 	return status.Error(codes.Unimplemented, "method ListSessions not implemented")
+}
+func (UnimplementedPluginServer) Complete(context.Context, *CompleteRequest) (*CompleteReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Complete not implemented")
 }
 func (UnimplementedPluginServer) mustEmbedUnimplementedPluginServer() {}
 func (UnimplementedPluginServer) testEmbeddedByValue()                {}
@@ -356,6 +376,24 @@ func _Plugin_ListSessions_Handler(srv interface{}, stream grpc.ServerStream) err
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Plugin_ListSessionsServer = grpc.ServerStreamingServer[Session]
 
+func _Plugin_Complete_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompleteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Complete(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Complete_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Complete(ctx, req.(*CompleteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Plugin_ServiceDesc is the grpc.ServiceDesc for Plugin service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -378,6 +416,10 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Check",
 			Handler:    _Plugin_Check_Handler,
+		},
+		{
+			MethodName: "Complete",
+			Handler:    _Plugin_Complete_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
