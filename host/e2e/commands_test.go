@@ -26,7 +26,7 @@ func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
 		{"serach x", 2, "search"},
 		{"note reed", 2, "reed"},
 		{"outbox lust", 2, "lust"},
-		{"note read", 2, "title is required"},
+		{"note read", 2, "TITLE is required"},
 		{"note read a b", 2, "too many arguments for `carryover note read TITLE`"},
 		{"resume now", 2, "takes only flags"},
 		{"power export", 2, "missing from `carryover power export DIR`"},

@@ -87,7 +87,9 @@ func TestNotesCommands(t *testing.T) {
 	}
 	w.OK("note", "edit", "Log", "append", "#Day/one", "--create")
 	rig.Contains(t, w.OK("note", "list"), "My plan")
-	rig.Contains(t, w.OK("note", "list", "--tag", "day"), "title: Log", "total: 1")
+	if got := w.OK("note", "list", "--tag", "day"); !strings.HasPrefix(got, "Log\t") || strings.Count(got, "\n") != 1 {
+		t.Errorf("listed %q", got)
+	}
 	if outcome := w.Run("note", "read", "My paln"); outcome.Code != 1 || !strings.Contains(outcome.Stderr, `did you mean "My plan"`) {
 		t.Errorf("a miss gives %+v", outcome)
 	}
@@ -104,7 +106,7 @@ func TestNotesCommandsTakeTextAndNeverBlankByMistake(t *testing.T) {
 	w.Pipe("piped\n", "note", "create", "a")
 	w.Pipe("more\n", "note", "edit", "a", "append")
 	for _, outcome := range []rig.Outcome{w.Run("note", "update", "a"), w.Pipe("", "note", "update", "a"), w.Pipe("\n", "note", "update", "a"), w.Pipe("", "note", "update", "a", "-")} {
-		if outcome.Code == 0 || !strings.Contains(outcome.Stderr, "there is no content") {
+		if outcome.Code == 0 || !strings.Contains(outcome.Stderr, "there is no TEXT") {
 			t.Errorf("an update with no text gives %+v", outcome)
 		}
 	}

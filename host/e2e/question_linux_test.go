@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,7 +44,7 @@ func atTerminal(w *rig.World, answers []string, args ...string) (screen string, 
 		}
 	}
 	_ = command.Wait() // the status is returned
-	return screen, command.ProcessState.ExitCode()
+	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(screen, ""), command.ProcessState.ExitCode()
 }
 
 func TestAFirstInitAtATerminalAsks(t *testing.T) {

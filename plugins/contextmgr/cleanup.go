@@ -44,7 +44,7 @@ func cleanupTool() sdk.Tool[Settings] {
 		Description: "List what wastes context, largest first: long code, repeats, resolved errors, verbose output. With no arguments it reads this session.",
 		ReadOnly:    true,
 		Idempotent:  true,
-		Command:     sdk.Command{Name: "cleanup", Args: []string{"session_text"}},
+		Command:     sdk.Command{Name: "cleanup", Args: []string{"session_text"}, Input: "session_text", InputUnless: []string{"transcript_path"}},
 	}, suggestCleanup)
 }
 
@@ -69,7 +69,7 @@ func suggestCleanup(ctx context.Context, call *call, in cleanupInput) (cleanupRe
 	result := cleanupResult{Source: source.String()}
 	unlisted := 0
 	for i, w := range found {
-		if i >= maxSuggestions {
+		if i >= maxSuggestions && !call.ForPerson {
 			unlisted += w.tokens
 			continue
 		}
@@ -80,7 +80,7 @@ func suggestCleanup(ctx context.Context, call *call, in cleanupInput) (cleanupRe
 	}
 	if len(found) == 0 {
 		result.Message = "Nothing worth removing was found."
-	} else if len(found) > maxSuggestions {
+	} else if len(found) > len(result.Suggestions) {
 		result.Message = fmt.Sprintf("These are the largest %d. Another %d would save %d tokens more.", maxSuggestions, len(found)-maxSuggestions, unlisted)
 	}
 	if finder.meter.extrapolated {

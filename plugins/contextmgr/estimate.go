@@ -38,7 +38,7 @@ func estimateTool() sdk.Tool[Settings] {
 		Description: "How full the context is. With no arguments it reads this session's transcript; or it counts text.",
 		ReadOnly:    true,
 		Idempotent:  true,
-		Command:     sdk.Command{Name: "tokens", Args: []string{"text"}},
+		Command:     sdk.Command{Name: "tokens", Args: []string{"text"}, Input: "text", InputUnless: []string{"transcript_path"}},
 	}, estimate)
 }
 

@@ -37,7 +37,7 @@ func exportTool() sdk.Tool[Settings] {
 		Title:       "Export a summary",
 		Description: "Save a session summary as a new dated file, with secrets redacted, for a later session to load.",
 		Redact:      true,
-		Command:     sdk.Command{Name: "export", Args: []string{"summary"}},
+		Command:     sdk.Command{Name: "export", Args: []string{"summary"}, Input: "summary"},
 	}, export)
 }
 

@@ -63,7 +63,7 @@ func loadTool() sdk.Tool[Settings] {
 		Description: "List exported summaries, newest first, or read the one named by file_name.",
 		ReadOnly:    true,
 		Idempotent:  true,
-		Command:     sdk.Command{Name: "load", Args: []string{"file_name"}, Text: "content"},
+		Command:     sdk.Command{Name: "load", Args: []string{"file_name"}},
 	}, load)
 }
 
@@ -73,9 +73,9 @@ func load(_ context.Context, call *call, in loadInput) (loadResult, error) {
 		return loadResult{}, err
 	}
 	if in.FileName == "" {
-		return listSummaries(folder, in.Cursor)
+		return listSummaries(folder, in.Cursor, call.ForPerson)
 	}
-	return readSummary(folder, in.FileName, in.Offset)
+	return readSummary(folder, in.FileName, in.Offset, call.ForPerson)
 }
 
 func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
@@ -89,7 +89,7 @@ func resolveSummary(folder *safefile.Root, name string) (string, error) {
 	return resolved, err
 }
 
-func readSummary(folder *safefile.Root, name string, offset int) (loadResult, error) {
+func readSummary(folder *safefile.Root, name string, offset int, whole bool) (loadResult, error) {
 	if !isMarkdown(name) {
 		name += ".md"
 	}
@@ -118,7 +118,9 @@ func readSummary(folder *safefile.Root, name string, offset int) (loadResult, er
 		return loadResult{}, fmt.Errorf("offset %d is past the end of %s, which has %d characters", offset, name, total)
 	}
 	rest := content[len(firstChars(content, offset)):]
-	result.Content = firstPage(rest)
+	if result.Content = rest; !whole {
+		result.Content = firstPage(rest)
+	}
 	if len(result.Content) < len(rest) {
 		result.NextOffset = offset + utf8.RuneCountInString(result.Content)
 		result.Message = fmt.Sprintf("The summary has %d characters. Pass offset %d for more.", total, result.NextOffset)
@@ -169,7 +171,7 @@ func excerpt(text string, maxChars int) string {
 
 var summaryName = lazy.Pattern(`^session-(\d{4}-\d\d-\d\d)(?:-(.*))?$`)
 
-func listSummaries(folder *safefile.Root, cursor string) (loadResult, error) {
+func listSummaries(folder *safefile.Root, cursor string, whole bool) (loadResult, error) {
 	sessions, err := summariesIn(folder)
 	if err != nil {
 		return loadResult{}, fmt.Errorf("list %s: %w", folder.Dir(), err)
@@ -185,7 +187,7 @@ func listSummaries(folder *safefile.Root, cursor string) (loadResult, error) {
 		}
 		sessions = sessions[last+1:]
 	}
-	if len(sessions) > sessionsPerPage {
+	if len(sessions) > sessionsPerPage && !whole {
 		result.NextCursor = sessions[sessionsPerPage-1].FileName
 		result.Message = fmt.Sprintf("%d older summaries follow. Pass next_cursor as cursor.", len(sessions)-sessionsPerPage)
 		sessions = sessions[:sessionsPerPage]

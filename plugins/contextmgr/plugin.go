@@ -31,6 +31,7 @@ func Plugin() sdk.Plugin[Settings] {
 			exportTool(),
 			loadTool(),
 		},
+		Help:     help(),
 		Prompts:  []sdk.Prompt{{Name: "export", Description: "Save a summary of this session, to go on in a fresh context", Text: exportPrompt}},
 		Sources:  []sdk.Source{{Kind: "summary", Setting: "dir"}},
 		OnPrompt: warnOnce,

@@ -44,7 +44,7 @@ func summarizeTool() sdk.Tool[Settings] {
 		Title:       "Summarize the session",
 		Description: "Summarize this session for the next: objective, decisions, files, next steps, warnings. Needs no arguments.",
 		ReadOnly:    true,
-		Command:     sdk.Command{Name: "summarize", Args: []string{"session_text"}, Text: "summary"},
+		Command:     sdk.Command{Name: "summarize", Args: []string{"session_text"}, Input: "session_text", InputUnless: []string{"transcript_path", "draft_summary"}},
 	}, summarize)
 }
 

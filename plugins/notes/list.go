@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -63,7 +64,7 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 	if in.Overview {
 		counts := overview{folders: newTally(), tags: newTally(), keys: newTally()}
 		err := v.eachCard(ctx, folder, wanted, counts.add)
-		result := counts.result()
+		result := counts.result(v.room())
 		result.Warnings = v.warnings.list()
 		return result, err
 	}
@@ -73,6 +74,9 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 		return listResult{}, err
 	}
 	page := firstPlaces{after: after, limit: min(cmp.Or(max(in.Limit, 0), defaultLimit), maxLimit)}
+	if v.forPerson {
+		page.limit = cmp.Or(max(in.Limit, 0), math.MaxInt32)
+	}
 	total := 0
 	err = v.eachMatch(ctx, folder, wanted, func(n note) {
 		var modified int64
@@ -103,9 +107,17 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 	return result, nil
 }
 
+// room is how many characters of JSON a list may take.
+func (v *vault) room() int {
+	if v.forPerson {
+		return math.MaxInt32
+	}
+	return pageSize
+}
+
 // describe lists as many of the places as fit a result, and says how many that took.
 func (v *vault) describe(places []place) (notes []listedNote, used int) {
-	room := pageSize
+	room := v.room()
 	for _, at := range places {
 		listed := listedNote{Title: at.title(), Path: v.root.Path(at.name)}
 		if room -= entryOverhead + jsonLength(listed.Title) + jsonLength(listed.Path); room < 0 && used > 0 {
@@ -229,7 +241,7 @@ func (f *firstPlaces) offer(p place) {
 	if f.full && p.compare(f.best[f.limit-1]) > 0 {
 		return
 	}
-	if f.best = append(f.best, p); len(f.best) == 2*f.limit {
+	if f.best = append(f.best, p); len(f.best)/2 == f.limit {
 		f.trim()
 	}
 }

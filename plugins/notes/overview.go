@@ -76,12 +76,12 @@ func (o *overview) add(c *card) {
 	}
 }
 
-func (o *overview) result() listResult {
+func (o *overview) result(room int) listResult {
 	result := listResult{Total: o.total}
 	var folders, tags, keys string
-	result.Folders, folders = o.folders.largest("folders", pageSize*2/5)
-	result.Tags, tags = o.tags.largest("tags", pageSize*2/5)
-	result.Properties, keys = o.keys.largest("properties", pageSize/5)
+	result.Folders, folders = o.folders.largest("folders", room/5*2)
+	result.Tags, tags = o.tags.largest("tags", room/5*2)
+	result.Properties, keys = o.keys.largest("properties", room/5)
 	if omitted := folders + tags + keys; omitted != "" {
 		result.Message = omitted + "Give a folder, a tag or a property to see more."
 	}

@@ -45,6 +45,7 @@ func Plugin() sdk.Plugin[Settings] {
 		Defaults:     Settings{Dir: "notes"},
 		Sources:      []sdk.Source{{Kind: "note", Setting: "dir", ExcludeSetting: "exclude"}},
 		Tools:        tools(m),
+		Help:         m.help(),
 		Resources: []sdk.Resource[Settings]{{
 			URI: "notes://vault", Name: "vault", Description: "The vault's path and number of notes",
 			MIMEType: "application/json", Tool: "list_notes", Read: m.vaultResource,
@@ -66,7 +67,7 @@ func tools(m *memory) []sdk.Tool[Settings] {
 		tool(m, sdk.ToolSpec{
 			Name: "read_note", Title: "Read a note", ReadOnly: true,
 			Description: "Read a note or one section. Long text comes in pages.",
-			Command:     sdk.Command{Name: "note read", Args: []string{"title"}, Text: "content"},
+			Command:     sdk.Command{Name: "note read", Args: []string{"title"}},
 		}, (*vault).read),
 		changing(m, sdk.ToolSpec{
 			Name: "update_note", Title: "Replace a note's text", Destructive: true, Idempotent: true,

@@ -43,6 +43,8 @@ type vault struct {
 	trashRoom *atomic.Int64
 	// command is set when a person runs the tool. No context window limits the result, and the process ends after it.
 	command bool
+	// forPerson lifts the limits on a list.
+	forPerson bool
 	// finished is the interrupted move that this call began by finishing, if any.
 	finished *finishedMove
 }
@@ -59,7 +61,7 @@ func (m *memory) openVault(call *sdk.Call[Settings]) (*vault, error) {
 	return &vault{
 		root: root, excluded: notename.Exclude(root, call.Settings.Exclude), state: state, open: call.Open,
 		dates:   creationDates{dir: filepath.Join(state, "created"), open: call.Open},
-		catalog: &m.catalog, readings: &m.readings, trashRoom: &m.trashRoom, command: call.Client == "cli",
+		catalog: &m.catalog, readings: &m.readings, trashRoom: &m.trashRoom, command: call.Client == "cli", forPerson: call.ForPerson,
 	}, nil
 }
 

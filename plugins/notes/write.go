@@ -139,6 +139,8 @@ func (v *vault) update(ctx context.Context, in updateArguments) (updateResult, e
 	return result, nil
 }
 
+const unchangedMessage = "The note already had this text, and is unchanged."
+
 // change replaces a note's bytes with what revise makes of them. If that loses
 // any text, the old bytes are in the trash before the note is touched.
 func (v *vault) change(ctx context.Context, n note, revise func(old []byte) ([]byte, error)) (updateResult, error) {
@@ -178,7 +180,7 @@ func (v *vault) change(ctx context.Context, n note, revise func(old []byte) ([]b
 		v.prune(ctx, n, kept)
 	}
 	if !changed {
-		result.Message = "The note already had this text, and is unchanged."
+		result.Message = unchangedMessage
 	}
 	return result, err
 }

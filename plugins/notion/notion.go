@@ -39,6 +39,7 @@ func Plugin() sdk.Plugin[Settings] {
 			MCPCommand: []string{"docker", "run", "--rm", "-i", "-e", "NOTION_TOKEN", "-e", "BASE_URL", "mcp/notion"},
 		},
 		Tools: []sdk.Tool[Settings]{entryTool()},
+		Help:  help(),
 		Sink:  &sdk.Sink[Settings]{Needs: [][]string{{"token"}, {"page_id", "database_id"}}, Deliver: s.deliver},
 		Check: check,
 	}

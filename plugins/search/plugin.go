@@ -40,6 +40,9 @@ type result struct {
 	Hits     []hit    `json:"hits"`
 	Message  string   `json:"message,omitempty"`
 	Warnings []string `json:"warnings,omitzero"`
+
+	// shown is set for a person.
+	shown *shownHits
 }
 
 // Plugin returns the search plugin.
@@ -56,8 +59,9 @@ func Plugin() sdk.Plugin[Settings] {
 			ReadOnly:    true,
 			Idempotent:  true,
 			Timeout:     10 * time.Minute, // for the first build of a very large index
-			Command:     sdk.Command{Name: "search", Args: []string{"query"}},
+			Command:     sdk.Command{Name: "search", Args: []string{"query"}, Words: true},
 		}, open.search)},
+		Help:  help(),
 		Check: open.check,
 	}
 }
@@ -104,22 +108,30 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 				hits[i] = f.hit(now)
 				hits[i].Kind = cmp.Or(filter.Kind, f.Kind) // among sessions, a session's decision is a part of it
 			}
-			out.fill(hits, more, remarks(q, wordless))
+			if out.fill(hits, more, remarks(q, wordless)); call.ForPerson {
+				out.shown = markHits(hits, q, &x.Analyzer, more, remarks(q, wordless))
+				out.shown.workspace, _ = call.Workspace() // without one, paths stay whole
+			}
 			return cmp.Or(err, ctx.Err()) // a reading of the records that was cut short is not the state
 		})
 	})
 	return out, err
 }
 
-// filterOf has no enum for kind, as any plugin may add one.
-func filterOf(in request, sources []sdk.Source) (index.Filter, error) {
-	filter := index.Filter{Kind: strings.TrimSpace(in.Kind)}
+func kindsOf(sources []sdk.Source) []string {
 	kinds := []string{entry.Note, entry.Session, entry.Decision, entry.Rule, entry.Task, entry.Summary}
 	for _, source := range sources {
 		if !slices.Contains(kinds, source.Kind) {
 			kinds = append(kinds, source.Kind)
 		}
 	}
+	return kinds
+}
+
+// filterOf has no enum for kind, as any plugin may add one.
+func filterOf(in request, sources []sdk.Source) (index.Filter, error) {
+	filter := index.Filter{Kind: strings.TrimSpace(in.Kind)}
+	kinds := kindsOf(sources)
 	if filter.Kind != "" && !slices.Contains(kinds, filter.Kind) {
 		return filter, fmt.Errorf("there is no kind %q; use one of %s, or leave it out", shorten(in.Kind, 40), strings.Join(kinds, ", "))
 	}

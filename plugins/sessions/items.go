@@ -198,7 +198,7 @@ func listItems(ctx context.Context, call *sdk.Call[Settings], in listItemsInput)
 			continue
 		}
 		full := fullItemOf(item)
-		if room -= full.size(); room < 0 && len(result.Items) > 0 {
+		if room -= full.size(); room < 0 && len(result.Items) > 0 && !call.ForPerson {
 			result.NextCursor = item.ID
 			break
 		}

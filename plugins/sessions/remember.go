@@ -227,7 +227,7 @@ func retire(ctx context.Context, call *sdk.Call[Settings], in retireInput) (resu
 	} else {
 		result.Warnings = a.finish(ctx, items[0].EndedBy)
 	}
-	var room trimmer
+	room := trimmer{whole: call.ForPerson}
 	for _, item := range items {
 		result.Items = append(result.Items, fullItemOf(a.memory.Ledger().Get(item.ID)))
 	}

@@ -34,6 +34,8 @@ type endResult struct {
 	refused bool
 	// stashed names the work that a hook has taken out of the working tree.
 	stashed []string
+	// closing is what the text for people is written from.
+	closing *closing
 }
 
 type endSummary struct {
@@ -64,9 +66,9 @@ type gitResult struct {
 func (c *closing) report() endResult {
 	const share = 1600
 	r, result := c.record, c.result
-	result.Success, result.Record, result.Message = true, r.Path, c.describe()+c.whereabouts()
+	result.Success, result.Record, result.Message, result.closing = true, r.Path, c.describe()+c.whereabouts(), c
 
-	var room trimmer
+	room := trimmer{whole: c.call.ForPerson}
 	result.Summary = endSummary{
 		Timestamp:       r.Time.Format(time.RFC3339),
 		Accomplishments: room.list("accomplishments", r.Accomplishments, share),

@@ -50,7 +50,7 @@ func resumeTool() sdk.Tool[Settings] {
 		Name: "resume_session", Title: "Resume the work",
 		Description: "Where the work stands, from any client's sessions, closed or not: last request and reply, open steps, decisions, files, git.",
 		ReadOnly:    true,
-		Command:     sdk.Command{Name: "resume", Text: "brief"},
+		Command:     sdk.Command{Name: "resume"},
 	}, resume)
 }
 
@@ -84,9 +84,18 @@ func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (
 func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Request) (brief.Brief, error) {
 	tokens.Preload()
 	secrets.Preload()
-	s, err := openSite(ctx, call)
+	request, err := aboutProject(ctx, call, request)
 	if err != nil {
 		return brief.Brief{}, err
+	}
+	return brief.Write(ctx, request), ctx.Err()
+}
+
+// aboutProject adds to a request where the project's past is.
+func aboutProject(ctx context.Context, call *sdk.Call[Settings], request brief.Request) (brief.Request, error) {
+	s, err := openSite(ctx, call)
+	if err != nil {
+		return request, err
 	}
 	store := s.records(ctx)
 	request.Store, request.Repo, request.Open, request.IsOwn = store, s.repo, call.Open, call.Settings.isOwn(s.root)
@@ -95,7 +104,7 @@ func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Req
 	if below := store.Project.Below(s.root.Dir()); below != "" {
 		top, err := call.Open(store.Project.Top)
 		if err != nil {
-			return brief.Brief{}, err
+			return request, err
 		}
 		atTop, here := call.Settings.isOwn(top), request.IsOwn
 		request.IsOwn = func(path string) bool { return atTop(path) || here(strings.TrimPrefix(path, below+"/")) }
@@ -107,5 +116,5 @@ func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Req
 			request.SummaryDirs = append(request.SummaryDirs, source.Path)
 		}
 	}
-	return brief.Write(ctx, request), ctx.Err()
+	return request, nil
 }

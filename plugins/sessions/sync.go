@@ -61,7 +61,7 @@ func syncFiles(ctx context.Context, call *sdk.Call[Settings], in syncInput) (syn
 	if in.DryRun {
 		result.OutOfStep = slices.Concat(result.FilesUpdated, result.OutOfStep)
 	}
-	var room trimmer
+	room := trimmer{whole: call.ForPerson}
 	result.Diff = room.diff(result.Diff, 14000)
 	result.Warnings = room.warnings(result.Warnings)
 	return result, nil

@@ -24,7 +24,7 @@ func tidyTool() sdk.Tool[Settings] {
 		Name: "tidy", Title: "Take out the blocks and the log that are no longer kept up",
 		Description: "Fit this working tree to sessions.views: take out the blocks, log entries and generated files that no close keeps up. " +
 			"Your own text and the records stay. Nothing is committed.",
-		Destructive: true, Command: sdk.Command{Only: true, Text: "diff"},
+		Destructive: true, Command: sdk.Command{Only: true},
 	}, tidy)
 }
 

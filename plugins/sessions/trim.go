@@ -8,12 +8,16 @@ import (
 )
 
 // trimmer keeps a result within what a client will show, and tells what it cut.
-type trimmer struct{ cuts []string }
+type trimmer struct {
+	cuts []string
+	// whole is for a person, who gets everything.
+	whole bool
+}
 
 // fit returns the first items that together take at most room bytes.
 func fit[T any](t *trimmer, name string, items []T, room int, size func(T) int) []T {
 	for i, item := range items {
-		if room -= size(item); room < 0 {
+		if room -= size(item); room < 0 && !t.whole {
 			t.cuts = append(t.cuts, fmt.Sprintf("%s shows %d of %d", name, i, len(items)))
 			return items[:i:i]
 		}

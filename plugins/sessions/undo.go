@@ -240,7 +240,7 @@ func (u *undoing) reopened() (items []*ledger.Item) {
 }
 
 func (u *undoing) report() undoResult {
-	var room trimmer
+	room := trimmer{whole: u.call.ForPerson}
 	result, reopened := u.result, u.reopened()
 	result.Record, result.Commit = u.record.Path, u.Commits.Tip
 	result.Reopened = fit(&room, "reopened (`carryover items` has all)", briefItems(reopened, 100), 6000, briefItem.size)

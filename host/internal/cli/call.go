@@ -14,13 +14,14 @@ import (
 
 	"github.com/carryover/carryover/host/internal/mcpserver"
 	"github.com/carryover/carryover/host/internal/registry"
+	pb "github.com/carryover/carryover/proto/carryover/v1"
+	"github.com/carryover/carryover/sdk/page"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
 func (a *app) callCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "call TOOL [JSON]", Short: "Call any tool with JSON arguments (- reads them from stdin)", Args: takes(1, 2),
-		Example: `  carryover call search_memory '{"query": "why Postgres"}'`,
+		Use: "call TOOL [JSON]", Short: "Call any tool with JSON arguments", Long: "Call a tool as a model would, and print its result. A JSON of - is read from stdin.", Args: takes(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			offered, err := a.registry(command.Context())
 			if err != nil {
@@ -43,7 +44,7 @@ func (a *app) callCommand() *cobra.Command {
 	}
 }
 
-// call runs a tool for a person, showing its progress.
+// call runs a tool for its JSON, showing its progress.
 func (a *app) call(ctx context.Context, tool *registry.Tool, arguments json.RawMessage) (json.RawMessage, error) {
 	bar := &progressBar{}
 	defer bar.clear()
@@ -52,6 +53,17 @@ func (a *app) call(ctx context.Context, tool *registry.Tool, arguments json.RawM
 		err = usageError{err}
 	}
 	return result, err
+}
+
+// textOf runs a tool, and returns its result and its text for a person.
+func (a *app) textOf(ctx context.Context, tool *registry.Tool, arguments json.RawMessage) (json.RawMessage, *pb.Page, error) {
+	bar := &progressBar{}
+	defer bar.clear()
+	result, own, err := a.opened.CallForPerson(ctx, person, tool, arguments, bar.show)
+	if err != nil {
+		return nil, nil, err
+	}
+	return result, resultPage(result, own, tool.Declared.GetCommand().GetText()), nil
 }
 
 // printResultJSON prints what an MCP client would get, and passes a failure on.
@@ -99,12 +111,13 @@ func (a *app) toolsCommand() *cobra.Command {
 			return err
 		}
 		definitions := []mcp.Tool{}
-		rows := [][]string{{"TOOL", "PLUGIN", "DESCRIPTION"}}
+		var p page.Page
+		table := p.Table(page.Whole("TOOL"), page.Whole("PLUGIN"), page.Cut("DESCRIPTION"))
 		for _, tool := range offered.Tools() {
 			definitions = append(definitions, mcpserver.Definition(tool))
-			rows = append(rows, []string{tool.Name, tool.Plugin, firstSentence(tool.Declared.GetDescription())})
+			table.Row(page.Name(tool.Name), page.Faint(tool.Plugin), page.Plain(firstSentence(tool.Declared.GetDescription())))
 		}
-		a.printEither(*asJSON, definitions, rows)
+		a.printEither(*asJSON, definitions, &p)
 		return nil
 	}
 	return command

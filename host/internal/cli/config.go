@@ -10,10 +10,11 @@ import (
 
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/jsonobject"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 func (a *app) configCommand() *cobra.Command {
-	command := &cobra.Command{Use: "config", Short: "Show every setting and where it came from, secrets masked", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "config", Short: "Show and change settings", Long: "Show every setting and where it came from, with secrets masked.", Args: cobra.NoArgs}
 	command.AddCommand(a.getSettingCommand(), a.setSettingCommand(), a.unsetSettingCommand())
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -31,13 +32,21 @@ func (a *app) configCommand() *cobra.Command {
 		for _, problem := range place.Settings.Problems {
 			report.Problems = append(report.Problems, problem.Message)
 		}
-		rows := [][]string{{"SETTING", "FROM", "VALUE"}}
+		var p page.Page
+		table := p.Table(page.Whole("SETTING"), page.Wrapped("FROM"), page.Wrapped("VALUE"))
 		for _, setting := range report.Settings {
-			rows = append(rows, []string{setting.Key, setting.Origin, shown(setting)})
+			style, value := page.Strong, shown(setting)
+			if setting.IsDefault() {
+				style = page.Plain
+			}
+			if _, isText := setting.Value.(string); !isText {
+				value = strings.ReplaceAll(value, `","`, `", "`) // so that a list wraps between its items
+			}
+			table.Row(page.Name(setting.Key), page.Faint(a.short(setting.Origin)), style(value))
 		}
-		a.printEither(*asJSON, report, rows)
+		a.printEither(*asJSON, report, &p)
 		for _, problem := range report.Problems {
-			tell("problem: " + problem + "\n")
+			remark(page.Bad("problem: "), problem)
 		}
 		if len(report.Problems) > 0 {
 			return errReported
@@ -78,7 +87,7 @@ func (a *app) getSettingCommand() *cobra.Command {
 			a.print(shown(value) + "\n")
 		}
 		for _, problem := range place.Settings.Problems {
-			tell("problem: " + problem.Message + "\n")
+			remark(page.Bad("problem: "), problem.Message)
 		}
 		return nil
 	}
@@ -88,8 +97,7 @@ func (a *app) getSettingCommand() *cobra.Command {
 func (a *app) setSettingCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "set KEY VALUE", Short: "Check a value, and write it to your own settings file", Args: takes(2, 2),
-		Long:    "Check a value against its plugin's schema, and write it to your own settings file.\nA VALUE of - is read from stdin, which keeps a secret out of the shell's history.",
-		Example: "  carryover config set sessions.commit own --project\n  carryover config set notion.token - < token.txt",
+		Long: "Check a value against its plugin's schema, and write it to your own settings file.\nA VALUE of - is read from stdin, which keeps a secret out of the shell's history.",
 	}
 	return a.editCommand(command, "Set", func(ctx context.Context, settings *config.Loader, edit config.Edit, args []string) (config.Edited, error) {
 		value, err := textArgument(args[1])
@@ -129,12 +137,12 @@ func (a *app) editCommand(command *cobra.Command, did string, run func(context.C
 			return err
 		}
 		if edited.Changed {
-			a.print(fmt.Sprintf("%s %s%s in %s.\n", did, edited.Key, scope, edited.File))
+			a.say("%s %s%s in %s.", did, edited.Key, scope, edited.File)
 		} else {
-			a.print(fmt.Sprintf("There was nothing to change%s in %s.\n", scope, edited.File))
+			a.say("There was nothing to change%s in %s.", scope, edited.File)
 		}
 		if origin := offered.Settings().Overrider(place.Workspace, edit); origin != "" {
-			tell(fmt.Sprintf("note: here, %s comes from %s\n", edited.Key, origin))
+			remark(page.Caution("note: "), fmt.Sprintf("here, %s comes from %s", edited.Key, origin))
 		}
 		return nil
 	}

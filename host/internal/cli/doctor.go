@@ -15,6 +15,7 @@ import (
 	"github.com/carryover/carryover/host/internal/setup"
 	"github.com/carryover/carryover/host/internal/version"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 type checkReport struct {
@@ -45,21 +46,18 @@ func (a *app) printFindings(findings []sdk.Finding, asJSON bool) error {
 		Version string        `json:"version"`
 		Checks  []checkReport `json:"checks"`
 	}{OK: true, Version: version.String()}
-	var text strings.Builder
+	var p page.Page
 	for _, f := range findings {
 		report.Checks = append(report.Checks, checkReport{Subject: f.Subject, OK: f.Cure == "", Detail: f.Detail, Cure: f.Cure})
 		if f.Cure == "" {
-			fmt.Fprintf(&text, "ok       %s: %s\n", f.Subject, f.Detail)
+			p.Item(page.Good("ok       "), page.Strong(f.Subject+":"), page.Plain(" "+f.Detail))
 		} else {
 			report.OK = false
-			fmt.Fprintf(&text, "PROBLEM  %s: %s\n         fix: %s\n", f.Subject, f.Detail, f.Cure)
+			p.Item(page.Bad("PROBLEM  "), page.Strong(f.Subject+":"), page.Plain(" "+f.Detail))
+			p.Item(page.Caution("         fix: "), page.Plain(f.Cure))
 		}
 	}
-	if asJSON {
-		a.printJSON(report)
-	} else {
-		a.print(text.String())
-	}
+	a.printEither(asJSON, report, &p)
 	if !report.OK {
 		return errReported
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/carryover/carryover/host/internal/profile"
 	"github.com/carryover/carryover/host/internal/setup"
 	"github.com/carryover/carryover/host/internal/workspace"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 var errNoClient = errors.New("found no client to set up: name one of " + strings.Join(clients.Names(), ", "))
@@ -172,37 +173,44 @@ func thisMachine() (setup.Machine, error) {
 }
 
 func (a *app) printInit(r initReport, removing bool) {
-	var rows [][]string
-	var diffs, faults string
+	var changes []setup.Change
+	var diffs string
+	var faults []string
 	for _, change := range r.Changes {
 		if change.Action == setup.Failed {
-			faults += fmt.Sprintf("carryover: %s was left as it is: %s\n", change.Path, change.Error)
-			continue
+			faults = append(faults, change.Path+" was left as it is: "+change.Error)
+		} else if !removing || change.Action != setup.Unchanged {
+			changes, diffs = append(changes, change), diffs+change.Diff
 		}
-		if removing && change.Action == setup.Unchanged {
-			continue
-		}
-		action := string(change.Action)
-		if r.DryRun && change.Action != setup.Unchanged {
-			action = "would be " + action
-		}
-		rows, diffs = append(rows, []string{cmp.Or(change.Client, "-"), action, change.Path}), diffs+change.Diff
 	}
+	var p page.Page
 	if diffs += r.Diff; diffs != "" {
-		a.print(diffs + "\n")
+		p.Diff(diffs + "\n")
 	}
 	switch {
-	case len(rows) == 0 && r.Success:
-		a.print("Nothing to remove.\n")
-	case len(rows) > 0 && r.Workspace != "":
-		a.print("In " + r.Workspace + ":\n")
+	case len(changes) == 0 && r.Success:
+		p.Linef("Nothing to remove.")
+	case len(changes) > 0 && r.Workspace != "":
+		p.Linef("In %s:", r.Workspace)
 	}
-	a.printEither(false, nil, rows)
-	if p, err := profile.Named(r.Profile); err == nil {
-		r.Notes = slices.Insert(r.Notes, 0, "Profile: "+p.Name+". "+p.Gist)
+	table := p.Table(page.Whole(""), page.Whole(""), page.Wrapped(""))
+	for _, change := range changes {
+		action := page.Good(string(change.Action))
+		if change.Action == setup.Unchanged {
+			action = page.Faint(string(change.Action))
+		} else if r.DryRun {
+			action = page.Caution("would be " + string(change.Action))
+		}
+		table.Row(page.Name(cmp.Or(change.Client, "-")), action, page.Plain(a.short(change.Path)))
+	}
+	if chosen, err := profile.Named(r.Profile); err == nil {
+		r.Notes = slices.Insert(r.Notes, 0, "Profile: "+chosen.Name+". "+chosen.Gist)
 	}
 	if len(r.Notes) > 0 {
-		a.print("\n" + strings.Join(r.Notes, "\n") + "\n")
+		p.Linef("\n%s", strings.Join(r.Notes, "\n"))
 	}
-	tell(faults)
+	a.show(p.Wire())
+	for _, fault := range faults {
+		complain(fault)
+	}
 }

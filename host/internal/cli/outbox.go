@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/host/internal/outbox"
 	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 func (a *app) outboxCommand() *cobra.Command {
@@ -29,14 +30,29 @@ func (a *app) listOutboxCommand() *cobra.Command {
 			return err
 		}
 		waiting := offered.Outbox.List()
-		rows := [][]string{{"ID", "SINK", "STATUS", "QUEUED", "ATTEMPTS", "TITLE", "PROBLEM"}}
+		var p page.Page
+		table := p.Table(page.Whole("ID"), page.Whole("SINK"), page.Whole("STATUS"), page.Whole("QUEUED"), page.Whole("TRIES"), page.Cut("TITLE"))
+		var problems []string
+		affected := map[string][]string{}
 		for _, w := range waiting {
-			rows = append(rows, []string{w.ID, w.Sink, w.Status, w.QueuedAt.Format(time.DateTime), strconv.Itoa(w.Attempts), fmt.Sprintf("%.40s", w.Title), w.Error})
+			table.Row(page.Name(w.ID), page.Plain(w.Sink), styleOf(w.Status)(w.Status), page.Minute(w.QueuedAt.Format(time.RFC3339)), page.Faint(strconv.Itoa(w.Attempts)), page.Plain(w.Title))
+			if problem := w.Sink + ": " + w.Error; w.Error != "" {
+				if affected[problem] = append(affected[problem], w.ID); len(affected[problem]) == 1 {
+					problems = append(problems, problem)
+				}
+			}
+		}
+		for _, problem := range problems {
+			entries := affected[problem][0]
+			if others := len(affected[problem]) - 1; others > 0 {
+				entries += " and " + page.Count(others, "other")
+			}
+			p.Item(page.Bad("problem: "), page.Plain(entries+" to "+problem))
 		}
 		if len(waiting) == 0 {
-			rows = [][]string{{"The outbox is empty."}}
+			p.Linef("The outbox is empty.")
 		}
-		a.printEither(*asJSON, waiting, rows)
+		a.printEither(*asJSON, waiting, &p)
 		return nil
 	}
 	return command
@@ -74,7 +90,7 @@ func (a *app) retryCommand() *cobra.Command {
 			if err != nil && named {
 				return err
 			} else if err != nil {
-				tell(fmt.Sprintln("warning:", err))
+				warn(err.Error())
 			}
 		}
 		for _, slot := range slots {
@@ -93,7 +109,7 @@ func (a *app) dropCommand() *cobra.Command {
 			if err := offered.Outbox.Drop(ctx, slot); err != nil {
 				return err
 			}
-			a.print(fmt.Sprintf("Dropped %s for %s.\n", slot.ID, slot.Sink))
+			a.say("Dropped %s for %s.", slot.ID, slot.Sink)
 		}
 		return nil
 	})
@@ -123,8 +139,25 @@ func (a *app) entryCommand(name, short string, run func(ctx context.Context, off
 	return command
 }
 
-func detail(delivery sdk.Delivery) string {
-	return delivery.Location + " " + delivery.Warning + delivery.Error
+// styleOf gives a delivery's status its colour.
+func styleOf(status string) func(string) page.Span {
+	switch status {
+	case outbox.Delivered:
+		return page.Good
+	case outbox.Failed:
+		return page.Bad
+	}
+	return page.Caution
+}
+
+// detail is where an entry has arrived or why it has not, after a colon.
+func detail(d sdk.Delivery) string {
+	return strings.TrimSuffix(": "+strings.TrimSpace(d.Location+" "+d.Warning+d.Error), ": ")
+}
+
+// addDelivery gives a line to one entry of several.
+func addDelivery(p *page.Page, entry string, d sdk.Delivery) {
+	p.Item(styleOf(d.Status)(fmt.Sprintf("%-9s  ", d.Status)), page.Plain(entry+" to "+d.Sink+detail(d)))
 }
 
 func (a *app) printDeliveries(box *outbox.Outbox, slots []outbox.Slot, asJSON bool) error {
@@ -133,21 +166,20 @@ func (a *app) printDeliveries(box *outbox.Outbox, slots []outbox.Slot, asJSON bo
 		sdk.Delivery
 	}
 	deliveries, undelivered := []delivery{}, 0
-	rows := [][]string{{"ID", "SINK", "STATUS", "DETAIL"}}
+	var p page.Page
 	for i, report := range box.Deliveries(slots) {
 		if report.Status == outbox.Queued || report.Status == outbox.Failed {
 			undelivered++
 		}
 		deliveries = append(deliveries, delivery{slots[i].ID, report})
-		rows = append(rows, []string{slots[i].ID, report.Sink, report.Status, detail(report)})
+		addDelivery(&p, slots[i].ID, report)
 	}
 	if len(slots) == 0 {
-		rows = [][]string{{"The outbox is empty."}}
+		p.Linef("The outbox is empty.")
 	}
-	a.printEither(asJSON, deliveries, rows)
+	a.printEither(asJSON, deliveries, &p)
 	if undelivered > 0 {
-		fmt.Fprintf(os.Stderr, "carryover: %d not delivered; a queued entry is tried again by a running server or the next flush, and a failed one needs `carryover outbox retry ID` or `drop ID`\n", undelivered)
-		return errReported
+		return fmt.Errorf("%d not delivered; a queued entry is tried again by a running server or the next flush, and a failed one needs `carryover outbox retry ID` or `drop ID`", undelivered)
 	}
 	return nil
 }

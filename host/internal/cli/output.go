@@ -3,54 +3,77 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
+	"github.com/carryover/carryover/host/internal/terminal"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
+	"github.com/carryover/carryover/sdk/page"
 )
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+const jsonUsage = "Print the result as JSON"
 
-func jsonFlag(command *cobra.Command) *bool {
-	return command.Flags().Bool("json", false, "print the result as JSON")
-}
+func isTerminal(file *os.File) bool { return terminal.Is(file) }
+
+func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, jsonUsage) }
 
 func (a *app) printJSON(value any) {
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, jsonobject.Encode(value), "", "  ") // it was just encoded
-	a.write(indented.String() + "\n")
+	a.write(terminal.Of(os.Stdout).JSON(indented.String()) + "\n")
 }
 
-// printEither prints a value for programs, or its table for people.
-func (a *app) printEither(asJSON bool, value any, rows [][]string) {
+// printEither prints a value for programs, or its page for people.
+func (a *app) printEither(asJSON bool, value any, p *page.Page) {
 	if asJSON {
 		a.printJSON(value)
-		return
-	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(cell), " ")
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	_ = table.Flush() // a builder takes everything
-	for line := range strings.Lines(text.String()) {
-		a.print(strings.TrimRight(line, " \n") + "\n")
+	} else {
+		a.show(p.Wire())
 	}
 }
 
-// print shows a result.
-func (a *app) print(text string) { a.write(fitFor(os.Stdout, text)) }
+// print shows a text as it is.
+func (a *app) print(text string) { a.page(terminal.Of(os.Stdout).Text(text)) }
+
+// say shows sentences, wrapped to the window.
+func (a *app) say(format string, args ...any) {
+	var p page.Page
+	p.Linef(format, args...)
+	a.show(p.Wire())
+}
+
+func (a *app) show(p *pb.Page) { a.showWith(p, func(note string) string { return note }) }
+
+// showWith shows a page, and then its notes as reword puts them.
+func (a *app) showWith(p *pb.Page, reword func(string) string) {
+	rendered := terminal.Of(os.Stdout).Render(p)
+	a.page(rendered)
+	// Where both streams are one, a note must not run on from a document's last line.
+	unended := rendered != "" && !strings.HasSuffix(rendered, "\n")
+	for _, block := range p.GetBlocks() {
+		note := reword(block.GetNote())
+		if note != "" && unended {
+			remark(page.Span{}, "")
+			unended = false
+		}
+		if warning, warns := strings.CutPrefix(note, warningLabel); warns {
+			warn(warning)
+		} else if note != "" {
+			remark(page.Span{}, note)
+		}
+	}
+}
+
+func (a *app) page(rendered string) {
+	if !terminal.Of(os.Stdout).Page(rendered) {
+		a.write(rendered)
+	}
+}
 
 // write keeps its first error for Main: a result that went to a full disk is no success.
 func (a *app) write(text string) {
@@ -59,30 +82,40 @@ func (a *app) write(text string) {
 	}
 }
 
-// tell shows what is no result.
-func tell(text string) { fmt.Fprint(os.Stderr, fitFor(os.Stderr, text)) }
-
-// fitFor keeps a repository's text from steering the terminal. A pipe gets every byte.
-func fitFor(to *os.File, text string) string {
-	if isTerminal(to) {
-		text = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) && r != '\n' && r != '\t' {
-				return -1
-			}
-			return r
-		}, text)
-		if text != "" && !strings.HasSuffix(text, "\n") {
-			text += "\n"
-		}
+// short writes the user's home as ~, where a table has little room.
+func (a *app) short(path string) string {
+	if below, inside := strings.CutPrefix(path, a.opened.UserHome+string(filepath.Separator)); inside && a.opened.UserHome != "" && isTerminal(os.Stdout) {
+		return filepath.Join("~", below)
 	}
-	return text
+	return path
+}
+
+const warningLabel = "warning: "
+
+func warn(warning string) { remark(page.Caution(warningLabel), warning) }
+
+func complain(fault string) { remark(page.Bad("carryover: "), fault) }
+
+// remark shows, on stderr, what is no result.
+func remark(label page.Span, text string) {
+	var p page.Page
+	p.Line(label, page.Plain(text))
+	_, _ = os.Stderr.WriteString(terminal.Of(os.Stderr).Render(p.Wire())) // there is nowhere else to say so
+}
+
+// stderr takes the log, which may quote stored text.
+type stderr struct{}
+
+func (stderr) Write(text []byte) (int, error) {
+	_, err := os.Stderr.WriteString(terminal.Clean(string(text)))
+	return len(text), err
 }
 
 // progressBar shows a tool's progress on a terminal, from its first report on.
 type progressBar struct{ bar *progressbar.ProgressBar }
 
 func (p *progressBar) show(progress *pb.Progress) {
-	if !isTerminal(os.Stderr) {
+	if !terminal.Of(os.Stderr).Decorated {
 		return
 	}
 	total := progress.GetTotal()
@@ -92,7 +125,7 @@ func (p *progressBar) show(progress *pb.Progress) {
 	if p.bar == nil {
 		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
 	}
-	p.bar.Describe(progress.GetMessage())
+	p.bar.Describe(terminal.OneLine(progress.GetMessage()))
 	_ = p.bar.Set64(progress.GetDone()) // only decoration
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/carryover/carryover/host/internal/spelling"
 	"github.com/carryover/carryover/host/internal/supervisor"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 func (a *app) installPluginCommand() *cobra.Command {
@@ -50,7 +51,7 @@ func (a *app) installPluginCommand() *cobra.Command {
 		if lines = append(lines, report.Notes...); report.Sink != "" {
 			lines = append(lines, fmt.Sprintf("`carryover config set %s.KEY VALUE` sets it up, `carryover plugins test %[1]s` tries it, and `carryover publish` sends it past sessions.", plugin.Name))
 		}
-		a.print(strings.Join(lines, "\n") + "\n")
+		a.say("%s", strings.Join(lines, "\n"))
 		return nil
 	}
 	return command
@@ -83,7 +84,7 @@ func (a *app) removePluginCommand() *cobra.Command {
 		if err := plugin.Remove(); err != nil {
 			return err
 		}
-		a.print(fmt.Sprintf("Removed %s. Any settings for it stay; `carryover config unset %[1]s` deletes them.\n", plugin.Name))
+		a.say("Removed %s. Any settings for it stay; `carryover config unset %[1]s` deletes them.", plugin.Name)
 		waiting := 0
 		for _, entry := range offered.Outbox.List() {
 			if entry.Sink == plugin.Name {
@@ -91,7 +92,7 @@ func (a *app) removePluginCommand() *cobra.Command {
 			}
 		}
 		if waiting > 0 {
-			a.print(fmt.Sprintf("The outbox keeps %s for it, in case it is installed again; `carryover outbox drop --all --sink %s` gives them up.\n", counted(waiting, "item"), plugin.Name))
+			a.say("The outbox keeps %s for it, in case it is installed again; `carryover outbox drop --all --sink %s` gives them up.", page.Count(waiting, "item"), plugin.Name)
 		}
 		return nil
 	})
@@ -139,7 +140,7 @@ func (a *app) pluginLogsCommand() *cobra.Command {
 			lines = slices.AppendSeq(lines, strings.Lines(string(text)))
 		}
 		if len(lines) == 0 {
-			tell("Plugin " + plugin.Name + " has logged nothing.\n")
+			remark(page.Span{}, "Plugin "+plugin.Name+" has logged nothing.")
 		}
 		if most > 0 && uint(len(lines)) > most {
 			lines = lines[uint(len(lines))-most:]

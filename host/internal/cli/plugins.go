@@ -10,6 +10,7 @@ import (
 
 	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/host/internal/supervisor"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 func (a *app) pluginsCommand() *cobra.Command {
@@ -43,24 +44,29 @@ func (a *app) listPluginsCommand() *cobra.Command {
 		}
 		place := offered.Locate(person)
 		var reports []pluginReport
-		var notes string
-		rows := [][]string{{"PLUGIN", "STATUS", "TOOLS", "SINK", "VERSION", "PROGRAM"}}
 		for _, plugin := range offered.Plugins() {
 			reports = append(reports, reportOn(plugin, offered, place))
 		}
 		for _, stray := range offered.Strays() {
 			reports = append(reports, pluginReport{Name: filepath.Base(stray.Path), Status: "misnamed", Program: stray.Path, Tools: []string{}, Notes: []string{stray.Reason}})
 		}
+		var p page.Page
+		table := p.Table(page.Whole("PLUGIN"), page.Whole("STATUS"), page.Whole("TOOLS"), page.Whole("SINK"), page.Cut("VERSION"), page.Wrapped("FOLDER"))
 		for _, report := range reports {
-			rows = append(rows, []string{report.Name, report.Status, strconv.Itoa(len(report.Tools)), report.Sink, report.Version, report.Program})
+			status := page.Bad(report.Status)
+			switch report.Status {
+			case "on":
+				status = page.Good(report.Status)
+			case "off":
+				status = page.Faint(report.Status)
+			}
+			folder, _ := filepath.Split(report.Program)
+			table.Row(page.Name(report.Name), status, page.Plain(strconv.Itoa(len(report.Tools))), page.Plain(report.Sink), page.Faint(report.Version), page.Faint(a.short(folder)))
 			for _, note := range report.Notes {
-				notes += "\n" + note
+				p.Item(page.Caution("note: "), page.Plain(note))
 			}
 		}
-		a.printEither(*asJSON, reports, rows)
-		if notes != "" && !*asJSON {
-			a.print(notes + "\n")
-		}
+		a.printEither(*asJSON, reports, &p)
 		return nil
 	}
 	return command

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -47,7 +46,7 @@ func (a *app) powerCommand() *cobra.Command {
 			}{dir.Dir(), files})
 			return nil
 		}
-		a.print(fmt.Sprintf("Wrote the Power to %s (%d files).\nIn Kiro, open the Powers panel, choose Add Custom Power, and pick that folder.\n", dir.Dir(), len(files)))
+		a.say("Wrote the Power to %s (%d files).\nIn Kiro, open the Powers panel, choose Add Custom Power, and pick that folder.", dir.Dir(), len(files))
 		return nil
 	}
 	return group("power", "Package Carryover as a Kiro Power", command)

@@ -15,6 +15,7 @@ import (
 	"github.com/carryover/carryover/host/internal/registry"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // planned is the status of a delivery in a dry run.
@@ -59,18 +60,16 @@ func (a *app) publishCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows, left := [][]string{{"ID", "CLOSED", "SINK", "STATUS", "TITLE", "DETAIL"}}, false
+		var p page.Page
+		left := false
 		for _, d := range report.Deliveries {
-			rows = append(rows, []string{d.ID, d.Time.Local().Format(time.DateTime), d.Sink, d.Status, fmt.Sprintf("%.40s", d.Title), detail(d.Delivery)})
+			addDelivery(&p, fmt.Sprintf("%s (%s, %.40s)", d.ID, d.Time.Local().Format(time.DateOnly), d.Title), d.Delivery)
 			left = left || d.Status == outbox.Queued || d.Status == outbox.Failed
 		}
-		if *asJSON || len(rows) > 1 {
-			a.printEither(*asJSON, report, rows)
-		}
-		if !*asJSON {
-			a.print(report.Message + "\n")
+		p.Line(page.Plain(report.Message))
+		if a.printEither(*asJSON, report, &p); !*asJSON {
 			for _, warning := range report.Warnings {
-				tell("warning: " + warning + "\n")
+				warn(warning)
 			}
 		}
 		if left {
@@ -119,11 +118,11 @@ func publish(ctx context.Context, offered *registry.Registry, ids []string, opti
 				sent++
 			}
 		}
-		did := fmt.Sprintf("Sent %d of %s", sent, counted(len(missing), "session"))
+		did := fmt.Sprintf("Sent %d of %s", sent, page.Count(len(missing), "session"))
 		if len(missing) == 0 {
 			did = "There is nothing to send"
 		} else if options.dryRun {
-			did = "Would send " + counted(len(missing), "session")
+			did = "Would send " + page.Count(len(missing), "session")
 		}
 		sentences = append(sentences, fmt.Sprintf("%s to %s, which had %d already.", did, sink, len(entries)-len(missing)))
 	}
@@ -158,10 +157,10 @@ func (r *publishReport) choose(sessions []sdk.Session, ids []string, allAuthors 
 		}
 	}
 	if keptBack > 0 {
-		omissions = append(omissions, "Left out "+counted(keptBack, "session")+" closed with publish: false; name one to send it.")
+		omissions = append(omissions, "Left out "+page.Count(keptBack, "session")+" closed with publish: false; name one to send it.")
 	}
 	if others > 0 {
-		omissions = append(omissions, "Left out "+counted(others, "session")+" by others, who may have sent theirs; --all-authors includes them.")
+		omissions = append(omissions, "Left out "+page.Count(others, "session")+" by others, who may have sent theirs; --all-authors includes them.")
 	}
 	return entries, omissions, nil
 }
@@ -202,13 +201,6 @@ func send(ctx context.Context, offered *registry.Registry, place registry.Place,
 		}
 	}
 	return offered.Outbox.Deliveries(slots), nil
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // parseDate gives the start of a local day, or an exact time. "" is the zero time.

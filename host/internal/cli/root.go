@@ -12,8 +12,10 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/spelling"
 	"github.com/carryover/carryover/host/internal/version"
 )
 
@@ -35,6 +37,8 @@ type app struct {
 	options  registry.Options
 	logLevel string
 	opened   *registry.Registry
+	// commandOf has, by a tool's name, the command that runs it.
+	commandOf map[string]string
 	// outputErr is why stdout did not take a result.
 	outputErr error
 }
@@ -59,7 +63,7 @@ var person = registry.Caller{Client: "cli"}
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	a := &app{options: registry.Options{Log: os.Stderr}}
+	a := &app{options: registry.Options{Log: stderr{}}}
 	defer func() {
 		if a.opened != nil {
 			a.opened.Answered()
@@ -72,9 +76,10 @@ func Main() int {
 	if found, _, _ := root.Find(args); found == root {
 		args = protectTexts(args)
 		if err := a.addToolCommands(ctx, root, args); err != nil {
-			fmt.Fprintln(os.Stderr, "carryover:", err)
+			complain(err.Error())
 			return exitFailed
 		}
+		a.addCompletions(root)
 	}
 	// Cobra's own refusals all come before this.
 	running := false
@@ -95,24 +100,30 @@ func Main() int {
 		if command == root && a.opened != nil {
 			message += a.opened.Absences()
 		}
-		tell(fmt.Sprintf("carryover: %s\nRun '%s --help' for usage.\n", message, command.CommandPath()))
+		complain(fmt.Sprintf("%s\nRun '%s --help' for usage.", message, command.CommandPath()))
 		return exitUsage
 	}
-	tell(fmt.Sprintln("carryover:", err))
+	complain(err.Error())
 	return exitFailed
 }
 
 func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false // a plugin lists its tools in the order of their use
 	root := &cobra.Command{
 		Use:           "carryover",
 		Short:         "Carry your work from one AI coding session to the next",
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		RunE:          a.showStatus,
+		Long:          "Carry your work from one AI coding session to the next. With no command, show where this project stands.",
+		Example:       "carryover init\ncarryover end \"Added CSV export. Next: add refunds.\"\ncarryover resume\ncarryover search why streaming",
 	}
+	root.Flags().BoolP("version", "v", false, "Print the version")
+	root.SetHelpFunc(a.showHelp)
+	root.SetFlagErrorFunc(suggestFlag)
 	root.SetVersionTemplate("carryover {{.Version}}\n")
 	a.addGlobalFlags(root)
-	root.AddGroup(&cobra.Group{ID: toolGroup, Title: "Tools:"})
 	root.AddCommand(
 		a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),
 		a.outboxCommand(), a.publishCommand(), a.doctorCommand(), a.initCommand(), a.hookCommand(), a.powerCommand(), a.versionCommand(),
@@ -122,19 +133,41 @@ func (a *app) rootCommand() *cobra.Command {
 
 func (a *app) addGlobalFlags(command *cobra.Command) {
 	flags := command.PersistentFlags()
-	flags.StringVar(&a.options.Workspace, "workspace", "", "the project's `folder` (default: the working folder's git root)")
-	flags.StringArrayVar(&a.options.Set, "set", nil, "override a setting, as `key=value`: sessions.commit=own")
-	flags.StringVar(&a.logLevel, "log-level", "", "the `level` to log from: trace, debug, info, warn, error or off")
+	flags.StringVar(&a.options.Workspace, "workspace", "", "Work in this `DIR` (default: this folder's git root)")
+	flags.StringArrayVar(&a.options.Set, "set", nil, "Override a setting, with a `KEY=VALUE` such as sessions.commit=own")
+	flags.StringVar(&a.logLevel, "log-level", "", "Log from this `LEVEL` up: trace, debug, info, warn, error or off")
 }
 
 // group returns a command that only holds others, and refuses a name that is none of them.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	parent := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
+		Use: name, Short: short, Args: knownCommand,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	parent.AddCommand(commands...)
 	return parent
+}
+
+func knownCommand(parent *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, command := range parent.Commands() {
+		names = append(names, command.Name())
+	}
+	return fmt.Errorf("`%s` has no command %.100q; %s", parent.CommandPath(), args[0], spelling.Hint(args[0], names))
+}
+
+func suggestFlag(command *cobra.Command, err error) error {
+	if unknown, isUnknown := errors.AsType[*pflag.NotExistError](err); isUnknown {
+		var names []string
+		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if nearest := spelling.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return err
 }
 
 // takes refuses a wrong number of arguments by showing the command's form.
@@ -153,13 +186,17 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// refuseUnknownTopics mends cobra's own commands, which answer a wrong word with help and success.
-func refuseUnknownTopics(root *cobra.Command) {
+// addCobrasCommands adds help and completion, which as they come answer a wrong word with success.
+func addCobrasCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		switch command.Name() {
 		case "completion":
+			command.Short, command.Long = "Print the script that completes commands in your shell", ""
 			command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
 		case "help":
+			command.Short, command.Long = "Show a command's help", ""
 			command.Args = func(_ *cobra.Command, words []string) error {
 				_, _, err := root.Find(words)
 				return err

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,23 +15,6 @@ import (
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/registry"
 )
-
-const (
-	toolGroup = "tools"
-	// textMark hides a text's leading dash from the flag parser. No real argument can hold it.
-	textMark = "\x00"
-)
-
-// protectTexts marks arguments such as "- a list item", which are no flags.
-func protectTexts(args []string) []string {
-	protected := slices.Clone(args)
-	for i, arg := range args {
-		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "-") && strings.ContainsFunc(name, unicode.IsSpace) {
-			protected[i] = textMark + arg
-		}
-	}
-	return protected
-}
 
 // addToolCommands makes a command of each tool. The global flags are read
 // first, as they bear on which plugins there are.
@@ -46,9 +27,8 @@ func (a *app) addToolCommands(ctx context.Context, root *cobra.Command, args []s
 	if err != nil {
 		return err
 	}
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	refuseUnknownTopics(root)
+	addCobrasCommands(root)
+	a.commandOf = map[string]string{}
 	for _, tool := range offered.Commands() {
 		arguments, err := tool.Arguments()
 		if err != nil {
@@ -57,11 +37,9 @@ func (a *app) addToolCommands(ctx context.Context, root *cobra.Command, args []s
 		// A command's name may be taken even where the tool's is not.
 		for _, name := range []string{tool.Declared.GetCommand().GetName(), flagName(tool.Name), flagName(tool.Plugin + "_" + tool.Name)} {
 			if parent, word := placeFor(root, strings.Fields(name)); parent != nil {
-				command := a.toolCommand(word, tool, arguments)
-				if parent == root {
-					command.GroupID = toolGroup
-				}
+				command := a.newToolCommand(word, tool, arguments)
 				parent.AddCommand(command)
+				a.commandOf[tool.Name] = command.CommandPath()
 				break
 			}
 		}
@@ -82,10 +60,10 @@ func placeFor(root *cobra.Command, words []string) (parent *cobra.Command, word 
 		parent = root
 	case 2:
 		if parent = child(root, words[0]); parent == nil {
-			parent = group(words[0], "The "+words[0]+" tools")
-			parent.GroupID = toolGroup
+			parent = group(words[0], "The "+words[0]+" commands")
+			parent.Annotations = map[string]string{holdsTools: "yes"}
 			root.AddCommand(parent)
-		} else if parent.GroupID != toolGroup || !parent.HasSubCommands() {
+		} else if parent.Annotations[holdsTools] == "" {
 			return nil, ""
 		}
 	default:
@@ -97,162 +75,116 @@ func placeFor(root *cobra.Command, words []string) (parent *cobra.Command, word 
 	return parent, word
 }
 
-func (a *app) toolCommand(name string, tool *registry.Tool, arguments []registry.Argument) *cobra.Command {
-	declared := tool.Declared.GetCommand()
-	command := &cobra.Command{
-		Use: name, Short: cmp.Or(tool.Declared.GetTitle(), firstSentence(tool.Declared.GetDescription())),
-		Long: tool.Declared.GetDescription(), Args: takes(0, len(declared.GetArgs())),
+// toolCommand runs one tool for a person.
+type toolCommand struct {
+	*app
+	*cobra.Command
+	tool      *registry.Tool
+	arguments []*argumentFlag
+	// positional are some of the arguments, in the order of the command line.
+	positional    []*argumentFlag
+	asJSON, check bool
+	// file is the value of --file.
+	file string
+}
+
+func (a *app) newToolCommand(name string, tool *registry.Tool, arguments []registry.Argument) *cobra.Command {
+	declared, help := tool.Declared.GetCommand(), tool.Declared.GetHelp()
+	c := &toolCommand{app: a, tool: tool, Command: &cobra.Command{
+		Use: name, Short: cmp.Or(help.GetSummary(), tool.Declared.GetTitle(), firstSentence(tool.Declared.GetDescription())),
+		Long: cmp.Or(help.GetAbout(), tool.Declared.GetDescription()), Args: takes(0, len(declared.GetArgs())),
+		Example:     strings.Join(help.GetExamples(), "\n"),
+		Annotations: map[string]string{helpGroup: cmp.Or(help.GetGroup(), "Plugin "+tool.Plugin)},
+	}}
+	c.RunE, c.ValidArgsFunction = c.run, c.completePositional
+	flags := c.Flags()
+	// The schema's own spelling, such as --dryRun, works too.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })
+	flags.BoolVar(&c.asJSON, "json", false, jsonUsage)
+	if declared.GetCheck() != "" {
+		flags.BoolVar(&c.check, "check", false, "Change nothing, and exit 1 if something would change")
 	}
-	for i, positional := range declared.GetArgs() {
-		word := strings.ToUpper(strings.ReplaceAll(flagName(positional), "-", "_"))
-		if !slices.ContainsFunc(arguments, func(a registry.Argument) bool { return a.Name == positional && a.Required }) {
+	for _, argument := range arguments {
+		f := &argumentFlag{Argument: argument, help: help.GetArguments()[argument.Name], positional: slices.Contains(declared.GetArgs(), argument.Name)}
+		if c.arguments = append(c.arguments, f); f.addTo(c.Command) {
+			completeFlag(c.Command, f.flag, c.completer(f))
+		}
+	}
+	for i, name := range declared.GetArgs() {
+		f := c.argument(name)
+		word := f.word()
+		if i == len(declared.GetArgs())-1 && (f.Kind() == "array" || declared.GetWords()) {
+			word, c.Args = word+"...", cobra.ArbitraryArgs
+		}
+		if !f.Required {
 			word = "[" + word + "]"
 		}
-		// A list in the last place takes all the rest.
-		if i == len(declared.GetArgs())-1 && slices.ContainsFunc(arguments, func(a registry.Argument) bool { return a.Name == positional && a.Kind() == "array" }) {
-			word, command.Args = word+"...", cobra.ArbitraryArgs
-		}
-		command.Use += " " + word
+		c.Use, c.positional = c.Use+" "+word, append(c.positional, f)
 	}
-	if len(declared.GetArgs()) > 0 {
-		command.Long += "\n\nA text given as - is read from stdin."
+	if input := c.argument(declared.GetInput()); input != nil && flags.Lookup("file") == nil {
+		flags.StringVar(&c.file, "file", "", "Read "+input.word()+" from this `PATH`. A pipe works too")
+		completeFlag(c.Command, "file", files)
 	}
-	// The schema's own spelling, such as --dryRun, works too.
-	command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })
-	asJSON, check := jsonFlag(command), false
-	if declared.GetCheck() != "" {
-		command.Flags().BoolVar(&check, "check", false, "change nothing, and exit 1 if something would change")
-	}
-	given := addArgumentFlags(command, arguments)
-	input := addInput(command, declared, given)
-
-	command.RunE = func(command *cobra.Command, args []string) error {
-		for i, text := range args {
-			name := declared.GetArgs()[min(i, len(declared.GetArgs())-1)]
-			if len(given[name].texts) > 0 && given[name].Kind() != "array" {
-				return usageError{fmt.Errorf("%s is given both as an argument and as --%s", name, flagName(name))}
-			}
-			_ = given[name].Set(text)
-		}
-		values, err := encodeArguments(arguments, given)
-		if err == nil {
-			err = input.fill(&values)
-		}
-		if err != nil {
-			return err
-		}
-		if check {
-			values.Set("dryRun", json.RawMessage("true"))
-		}
-		result, err := a.call(command.Context(), tool, values.Bytes())
-		fields, _ := jsonobject.Parse(result) // nothing after a failure
-		if *asJSON {
-			err = a.printResultJSON(result, err)
-		} else if err == nil {
-			a.printResult(fields, declared.GetText())
-		}
-		var pending []json.RawMessage
-		if _ = json.Unmarshal(fields.Get(declared.GetCheck()), &pending); check && len(pending) > 0 {
-			fmt.Fprintf(os.Stderr, "carryover: out of step; run '%s'\n", command.CommandPath())
-			return errReported
-		}
-		return err
-	}
-	return command
+	return c.Command
 }
 
-// argumentFlag collects what was typed for one argument.
-type argumentFlag struct {
-	registry.Argument
-	texts []string
-}
-
-func (f *argumentFlag) String() string { return "" }
-
-func (f *argumentFlag) Set(text string) error {
-	f.texts = append(f.texts, strings.TrimPrefix(text, textMark))
+// argument returns nil for a name that the tool does not have.
+func (c *toolCommand) argument(name string) *argumentFlag {
+	if i := slices.IndexFunc(c.arguments, func(f *argumentFlag) bool { return f.Name == name }); i >= 0 {
+		return c.arguments[i]
+	}
 	return nil
 }
 
-func (f *argumentFlag) Type() string {
-	switch f.Kind() {
-	case "boolean":
-		return "bool"
-	case "integer", "number":
-		return "number"
+func (c *toolCommand) run(command *cobra.Command, args []string) error {
+	values, err := c.values(args)
+	if err != nil {
+		return err
 	}
-	return "text"
+	var result json.RawMessage
+	if c.asJSON {
+		result, err = c.call(command.Context(), c.tool, values.Bytes())
+		err = c.printResultJSON(result, err)
+	} else {
+		result, err = c.runForPerson(command.Context(), values)
+	}
+	fields, _ := jsonobject.Parse(result) // nothing after a failure
+	var pending []json.RawMessage
+	if _ = json.Unmarshal(fields.Get(c.tool.Declared.GetCommand().GetCheck()), &pending); c.check && len(pending) > 0 {
+		return fmt.Errorf("out of step; run '%s'", c.CommandPath())
+	}
+	return err
 }
 
-func addArgumentFlags(command *cobra.Command, arguments []registry.Argument) map[string]*argumentFlag {
-	given := map[string]*argumentFlag{}
-	for _, argument := range arguments {
-		value := &argumentFlag{Argument: argument}
-		given[argument.Name] = value
-		name, usage := flagName(argument.Name), strings.ReplaceAll(argument.Description, "`", "")
-		if command.Flags().Lookup(name) != nil || slices.Contains([]string{"help", "set", "log-level"}, name) {
-			name = "arg-" + name
-		}
-		var choices []string
-		for _, choice := range argument.Enum {
-			choices = append(choices, fmt.Sprint(choice))
-		}
-		if len(choices) > 0 {
-			usage += " (" + strings.Join(choices, ", ") + ")"
-		} else if argument.Kind() == "array" {
-			usage += " (repeat for each)"
-		}
-		if command.Flags().Lookup(name) != nil {
-			continue // two names that differ only in spelling; `carryover call` reaches both
-		}
-		if flag := command.Flags().VarPF(value, name, "", strings.TrimSpace(usage)); argument.Kind() == "boolean" {
-			flag.NoOptDefVal = "true"
-		}
-		if len(choices) > 0 {
-			_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-		}
+func (c *toolCommand) runForPerson(ctx context.Context, values jsonobject.Object) (json.RawMessage, error) {
+	result, text, err := c.textOf(ctx, c.tool, values.Bytes())
+	if refusal, refused := errors.AsType[registry.ArgumentError](err); refused && len(refusal.Faults) > 0 {
+		return nil, usageError{errors.New(c.rewordFaults(refusal.Faults))}
+	} else if err != nil {
+		return nil, errors.New(c.reword(err.Error()))
 	}
-	return given
+	c.showWith(text, c.reword)
+	return result, nil
 }
 
-func encodeArguments(arguments []registry.Argument, given map[string]*argumentFlag) (jsonobject.Object, error) {
-	var values jsonobject.Object
-	stdinRead := false
-	for _, argument := range arguments {
-		texts := slices.Clone(given[argument.Name].texts)
-		for i, text := range texts {
-			if text == "-" && stdinRead {
-				return nil, usageError{errors.New("only one argument can be read from stdin")}
-			}
-			stdinRead = stdinRead || text == "-"
-			var err error
-			if texts[i], err = textArgument(text); err != nil {
-				return nil, err
-			}
-		}
-		switch {
-		case len(texts) == 0:
-		// One item may well hold commas, so only JSON stands for a whole list.
-		case argument.Kind() == "array" && (len(texts) > 1 || json.Unmarshal([]byte(texts[0]), &[]json.RawMessage{}) != nil):
-			values.Set(argument.Name, jsonobject.Encode(texts))
-		case len(texts) > 1:
-			return nil, usageError{fmt.Errorf("--%s is given more than once", flagName(argument.Name))}
-		default:
-			value, _ := argument.FromText(texts[0]) // the registry names every fault at once
-			values.Set(argument.Name, jsonobject.Encode(value))
-		}
+// values gathers the tool's arguments from the command line, a file and a pipe.
+func (c *toolCommand) values(args []string) (jsonobject.Object, error) {
+	if last := len(c.positional) - 1; c.tool.Declared.GetCommand().GetWords() && last >= 0 && len(args) > last {
+		args = append(args[:last:last], strings.ReplaceAll(strings.Join(args[last:], " "), textMark, ""))
 	}
-	return values, nil
-}
-
-// flagName turns dryRun and token_budget into dry-run and token-budget.
-func flagName(argument string) string {
-	var name strings.Builder
-	for i, r := range strings.ReplaceAll(argument, "_", "-") {
-		if unicode.IsUpper(r) && i > 0 && unicode.IsLower(rune(argument[i-1])) {
-			name.WriteByte('-')
+	for i, text := range args {
+		f := c.positional[min(i, len(c.positional)-1)]
+		if len(f.texts) > 0 && f.Kind() != "array" {
+			return nil, usageError{fmt.Errorf("%s is given both as an argument and as --%s", f.word(), f.flag)}
 		}
-		name.WriteRune(unicode.ToLower(r))
+		_ = f.Set(text) // it takes anything
 	}
-	return name.String()
+	values, err := encodeArguments(c.arguments)
+	if err == nil {
+		err = c.fillInput(&values)
+	}
+	if c.check {
+		values.Set("dryRun", json.RawMessage("true"))
+	}
+	return values, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/host/internal/schema"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -105,6 +106,12 @@ func (l *Loader) Get(dir, key string) (Value, error) {
 		return value, nil
 	}
 	return Value{}, l.unknownKey(name)
+}
+
+// Schema describes a setting. It is zero for a key that is none.
+func (l *Loader) Schema(key string) schema.Property {
+	k, _ := l.keys.find(fullName(key))
+	return k.property
 }
 
 // Overrider names the layer that decides an edited key in a workspace, unless

@@ -166,6 +166,9 @@ type Value struct {
 	Origin string `json:"origin"`
 }
 
+// IsDefault reports whether nothing has set it.
+func (v Value) IsDefault() bool { return v.Origin == defaultOrigin }
+
 // Values lists every setting, with secrets masked.
 func (s *Settings) Values() []Value {
 	values := make([]Value, len(s.keys))

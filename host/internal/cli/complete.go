@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/terminal"
+	"github.com/carryover/carryover/sdk"
+)
+
+// offer keeps the choices that begin with what is typed, in any letter case, and are not yet on the line.
+// A shell prints them, so one with a control character is left out.
+func offer(choices []sdk.Choice, args []string, typed string) (offered []cobra.Completion, _ cobra.ShellCompDirective) {
+	// bash passes a word on as it stands, with its quotation mark and backslashes.
+	typed = strings.ToLower(strings.ReplaceAll(strings.TrimLeft(typed, `"'`), `\`, ""))
+	for _, choice := range choices {
+		if strings.HasPrefix(strings.ToLower(choice.Value), typed) && terminal.OneLine(choice.Value) == choice.Value && !slices.Contains(args, choice.Value) {
+			offered = append(offered, cobra.CompletionWithDesc(choice.Value, fmt.Sprintf("%.70s", terminal.OneLine(choice.Description))))
+		}
+	}
+	return offered, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func named(values []string) (choices []sdk.Choice) {
+	for _, value := range values {
+		choices = append(choices, sdk.Choice{Value: value})
+	}
+	return choices
+}
+
+func files(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
+}
+
+func folders(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+// completeFlag does nothing for a flag that is missing, or that completes already.
+func completeFlag(command *cobra.Command, name string, complete cobra.CompletionFunc) {
+	_ = command.RegisterFlagCompletionFunc(name, complete)
+}
+
+func (c *toolCommand) completer(f *argumentFlag) cobra.CompletionFunc {
+	switch f.help.GetPlaceholder() {
+	case "PATH":
+		return files
+	case "DIR":
+		return folders
+	}
+	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		choices := named(f.choices())
+		if f.help.GetCompletes() {
+			given, _ := c.opened.Complete(command.Context(), person, c.tool, f.Name) // a shell has no place for an error
+			for _, choice := range given {
+				choices = append(choices, sdk.Choice{Value: choice.GetValue(), Description: choice.GetDescription()})
+			}
+		}
+		if f.Kind() != "array" {
+			args = nil
+		}
+		return offer(choices, args, typed)
+	}
+}
+
+func (c *toolCommand) completePositional(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	last := len(c.positional) - 1
+	if last < 0 || len(args) > last && c.positional[last].Kind() != "array" {
+		return offer(nil, nil, "")
+	}
+	return c.completer(c.positional[min(len(args), last)])(command, args, typed)
+}
+
+// addCompletions completes the host's own commands. It needs the registry open.
+func (a *app) addCompletions(root *cobra.Command) {
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	from := func(list func(context.Context, *registry.Registry) []sdk.Choice) cobra.CompletionFunc {
+		return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return offer(list(command.Context(), a.opened), args, typed)
+		}
+	}
+	for path, complete := range map[string]cobra.CompletionFunc{
+		"config get": first(a.completeKey), "config unset": first(a.completeKey), "config set": a.completeSetting,
+		"plugins test": first(from(pluginNames)), "plugins logs": first(from(pluginNames)), "plugins remove": first(from(pluginNames)),
+		"plugins install": first(files), "power export": first(folders), "call": first(from(toolNames)),
+		"outbox retry": first(from(waitingIDs)), "outbox drop": first(from(waitingIDs)), "publish": from(sessionIDs),
+	} {
+		if command, _, err := root.Find(strings.Fields(path)); err == nil {
+			command.ValidArgsFunction = complete
+			completeFlag(command, "sink", from(sinkNames))
+		}
+	}
+	for _, command := range root.Commands() {
+		completeFlag(command, "session", from(sessionIDs))
+		// Cobra offers ValidArgs for the first argument alone.
+		if names := command.ValidArgs; len(names) > 0 && strings.HasSuffix(command.Use, "...]") {
+			command.ValidArgs, command.ValidArgsFunction = nil, from(func(context.Context, *registry.Registry) []sdk.Choice { return named(names) })
+		}
+	}
+	completeFlag(root, "workspace", folders)
+	completeFlag(root, "set", a.completeOverride)
+	completeFlag(root, "log-level", func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return a.completeSetting(command, []string{"log_level"}, typed)
+	})
+}
+
+// first completes a command's first argument, and no other.
+func first(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return offer(nil, nil, "")
+		}
+		return complete(command, args, typed)
+	}
+}
+
+func (a *app) completeKey(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var keys []sdk.Choice
+	for _, setting := range a.opened.Locate(person).Settings.Values() {
+		key := setting.Key
+		if !strings.HasPrefix(typed, "plugins") {
+			key = strings.TrimPrefix(key, "plugins.")
+		}
+		keys = append(keys, sdk.Choice{Value: key, Description: a.opened.Settings().Schema(key).Description})
+	}
+	return offer(keys, nil, typed)
+}
+
+// valuesOf lists what a setting may be, where that is known.
+func (a *app) valuesOf(key string) (values []string) {
+	property := a.opened.Settings().Schema(key)
+	switch {
+	case property.Schema == nil:
+		return nil
+	case property.Kind() == "boolean":
+		return []string{"true", "false"}
+	case property.Items != nil:
+		property.Schema = property.Items
+	}
+	for _, value := range property.Enum {
+		values = append(values, fmt.Sprint(value))
+	}
+	return values
+}
+
+func (a *app) completeSetting(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) == 1 {
+		return offer(named(a.valuesOf(args[0])), nil, typed)
+	}
+	return first(a.completeKey)(command, args, typed)
+}
+
+// completeOverride completes KEY=VALUE.
+func (a *app) completeOverride(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if key, _, hasKey := strings.Cut(typed, "="); hasKey {
+		values := a.valuesOf(key)
+		for i := range values {
+			values[i] = key + "=" + values[i]
+		}
+		return offer(named(values), nil, typed)
+	}
+	keys, directive := a.completeKey(command, nil, typed)
+	for i := range keys {
+		keys[i] = strings.Replace(keys[i], "\t", "=\t", 1)
+	}
+	return keys, directive | cobra.ShellCompDirectiveNoSpace
+}
+
+func pluginNames(_ context.Context, offered *registry.Registry) (choices []sdk.Choice) {
+	for _, plugin := range offered.Plugins() {
+		choices = append(choices, sdk.Choice{Value: plugin.Name})
+	}
+	return choices
+}
+
+func sinkNames(ctx context.Context, offered *registry.Registry) []sdk.Choice {
+	return slices.DeleteFunc(pluginNames(ctx, offered), func(choice sdk.Choice) bool { return !offered.Plugin(choice.Value).MayBeSink() })
+}
+
+func toolNames(_ context.Context, offered *registry.Registry) (choices []sdk.Choice) {
+	for _, tool := range offered.Tools() {
+		choices = append(choices, sdk.Choice{Value: tool.Name, Description: tool.Declared.GetTitle()})
+	}
+	return choices
+}
+
+func waitingIDs(_ context.Context, offered *registry.Registry) (choices []sdk.Choice) {
+	for _, waiting := range offered.Outbox.List() {
+		if choice := (sdk.Choice{Value: waiting.ID, Description: waiting.Title}); !slices.Contains(choices, choice) {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}
+
+func sessionIDs(ctx context.Context, offered *registry.Registry) (choices []sdk.Choice) {
+	const newest = 200
+	sessions, _ := offered.Sessions(ctx, offered.Locate(person), sdk.SessionQuery{Limit: newest}) // a shell has no place for an error
+	for _, session := range sessions {
+		if session.Problem == "" {
+			choices = append(choices, sdk.Choice{Value: session.Entry.ID, Description: session.Entry.Title})
+		}
+	}
+	return choices
+}

@@ -1,0 +1,131 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/search/query"
+	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
+)
+
+type argumentHelp = map[string]sdk.ArgumentHelp[Settings]
+
+func help() map[string]sdk.Help[Settings] {
+	return map[string]sdk.Help[Settings]{
+		"search_memory": {
+			Group: "Memory", Summary: "Search notes, sessions and decisions",
+			About:    "Search all that this project remembers, best hits first. Ask a question, or give words or a file's path. For an exact phrase, pass its quotation marks on.",
+			Examples: []string{"carryover search why did we choose streaming", `carryover search '"rate limit"' --kind decision --since 7d`},
+			Arguments: argumentHelp{
+				"kind":  {Placeholder: "KIND", Usage: "Only this kind, such as note, session or decision", Complete: completeKind},
+				"since": {Placeholder: "DATE", Usage: "From this day on: 2026-03-04, today, yesterday or 7d"},
+				"until": {Placeholder: "DATE", Usage: "Up to and including this day"},
+				"limit": {Usage: fmt.Sprintf("Show this many hits, up to %d (default %d)", maxLimit, defaultLimit)},
+			},
+		},
+	}
+}
+
+func completeKind(_ context.Context, call *sdk.Call[Settings]) (choices []sdk.Choice, _ error) {
+	for _, kind := range kindsOf(call.Sources) {
+		choices = append(choices, sdk.Choice{Value: kind})
+	}
+	return choices, nil
+}
+
+// shownHits is a search's result with the matches marked.
+type shownHits struct {
+	hits    []shownHit
+	remarks []string
+	// workspace is what paths are shown from.
+	workspace string
+}
+
+type shownHit struct {
+	hit
+	title, excerpt []page.Span
+}
+
+func markHits(hits []hit, q *query.Query, analyzer *terms.Analyzer, more bool, remarks []string) *shownHits {
+	marked := func(text string, style func(string) page.Span) (spans []page.Span) {
+		from := 0
+		for _, mark := range q.Marks(analyzer, text) {
+			spans, from = append(spans, style(text[from:mark.Start]), page.Match(text[mark.Start:mark.End])), mark.End
+		}
+		return append(spans, style(text[from:]))
+	}
+	shown := &shownHits{remarks: remarks}
+	for _, h := range hits {
+		title, excerpt := strings.Join(strings.Fields(h.Title), " "), strings.Join(strings.Fields(h.Excerpt), " ")
+		one := shownHit{hit: h, title: marked(title, page.Strong)}
+		if excerpt != "" && strings.TrimRight(excerpt, ".") != strings.TrimRight(title, ".") {
+			one.excerpt = marked(nearMatch(excerpt, q.Marks(analyzer, excerpt)), page.Plain)
+		}
+		shown.hits = append(shown.hits, one)
+	}
+	switch {
+	case len(hits) == 0 && len(remarks) == 0:
+		shown.remarks = []string{"Nothing matches. Try other words, or fewer flags."}
+	case more && len(hits) < maxLimit:
+		shown.remarks = append(remarks, "There are more hits: raise --limit, or add words, --kind or --since.")
+	case more:
+		shown.remarks = append(remarks, "There are more hits: add words, --kind or --since.")
+	}
+	return shown
+}
+
+// nearMatch cuts an excerpt to about two lines, with the first match in them.
+func nearMatch(excerpt string, marks []query.Mark) string {
+	const room, lead = 145, 60
+	if len(marks) > 0 && marks[0].End > room-lead && marks[0].Start > lead && len(excerpt) > room {
+		before := strings.ToValidUTF8(excerpt[marks[0].Start-lead:marks[0].Start], "")
+		excerpt = "…" + before[strings.IndexByte(before, ' ')+1:] + excerpt[marks[0].Start:]
+	}
+	return shorten(excerpt, room)
+}
+
+func (r result) Show(p *page.Page) {
+	indent := page.Plain("  ")
+	for i, h := range r.shown.hits {
+		if i > 0 {
+			p.Line()
+		}
+		p.Line(h.title...)
+		facts := []string{h.Kind, h.ID, h.Status, h.Branch, h.Author}
+		if h.Status == "open" {
+			facts[2] = ""
+		}
+		facts = slices.DeleteFunc(append(facts, h.place(r.shown.workspace)), func(fact string) bool { return fact == "" })
+		if h.Date == "" {
+			p.Item(indent, page.Faint(strings.Join(facts, "  ")))
+		} else {
+			p.Item(indent, page.Day(h.Date), page.Faint("  "+strings.Join(facts, "  ")))
+		}
+		if h.excerpt != nil {
+			p.Item(indent, h.excerpt...)
+		}
+		if h.ReplacedBy != "" {
+			p.Item(indent, page.Caution("Replaced by "+h.ReplacedBy+": "), page.Plain(h.Replacement))
+		} else if h.WhyEnded != "" {
+			p.Item(indent, page.Caution("Ended: "), page.Plain(h.WhyEnded))
+		}
+		for _, ended := range h.Ended {
+			p.Item(indent, page.Caution(ended))
+		}
+	}
+	p.Note(strings.Join(r.shown.remarks, " "))
+}
+
+// place is where to read on.
+func (h hit) place(workspace string) string {
+	path := h.Path
+	if below, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(below) {
+		path = below
+	}
+	return fmt.Sprintf("%s:%d", path, h.Line)
+}
