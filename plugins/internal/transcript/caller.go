@@ -123,6 +123,10 @@ func (c Call) suspects(ctx context.Context) (candidates, recent []Live) {
 			recent = append(recent, session)
 			// A session that began elsewhere has a server of its own, unless its log shows this very call.
 			mayCall := session.evidence == waitsWithWords || inProject(c.Workspace, session.Dir)
+			// Where logs are saved late, the one that looks active may be the session before the caller's.
+			if session.listed != nil && session.listed.savesLate {
+				mayCall = session.evidence == waitsWithWords
+			}
 			if mayCall && (session.Client == c.Client || c.fromShell()) && !session.Stopped && time.Since(session.Modified) < ActiveWindow {
 				candidates = append(candidates, session)
 			}

@@ -97,10 +97,8 @@ type claudeReader struct {
 	queue claudeQueue
 	// command is a slash command, until the next record shows whom it was for.
 	command *slashCommand
-	// background holds the calls of the commands that go on in the background.
-	background map[string]bool
-	model      string
-	window     int
+	model   string
+	window  int
 }
 
 func readClaude(s *stream) func(gjson.Result) {
@@ -186,11 +184,7 @@ func (r *claudeReader) toolResult(block, facts gjson.Result) {
 	case failed && c.command != "" && hasAnyPrefix(output, "<tool_use_error>", "Permission ", "Claude requested permissions", "This command requires approval"):
 		r.stopped(id, output)
 	case !failed && c.command != "" && (strings.HasPrefix(output, "Command running in background") || facts.Get("backgroundTaskId").Exists()):
-		if r.background == nil {
-			r.background = map[string]bool{}
-		}
-		r.background[strings.Clone(id)] = true
-		r.running(id, "")
+		r.detach(id, id, "")
 	default:
 		r.result(id, output, failed)
 	}
@@ -226,15 +220,12 @@ var claudeExitCode = lazy.Pattern(`exit code (\d+)`)
 // backgroundEnd gives a command that went on in the background its result.
 func (r *claudeReader) backgroundEnd(notice string) {
 	id, _ := inside(notice, "tool-use-id")
-	if !r.background[id] {
-		return
-	}
-	delete(r.background, id)
 	status, _ := inside(notice, "status")
 	summary, _ := inside(notice, "summary")
 	if code := claudeExitCode().FindStringSubmatch(summary); status == "completed" || status == "failed" {
-		r.result(id, "", status == "failed" || code != nil && code[1] != "0")
-	} else {
+		r.rejoin(id, "", status == "failed" || code != nil && code[1] != "0")
+	} else if r.detached[id] != "" {
+		delete(r.detached, id)
 		r.stopped(id, "")
 	}
 }

@@ -20,6 +20,9 @@ func init() {
 	formats = append(formats, &format{
 		client: clients.ClaudeCode,
 		recognises: func(record gjson.Result) bool {
+			if isQwen(record) {
+				return false
+			}
 			switch record.Get("type").Str {
 			case "user", "assistant":
 				return record.Get("message").IsObject() || record.Get("parentUuid").Exists()

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -272,11 +271,7 @@ func (r *codexReader) commandEnd(id string, end gjson.Result) {
 	if !r.direct[id] {
 		dir := r.dir
 		r.script = ""
-		if folder, err := url.Parse(end.Get("cwd").Str); err == nil && folder.Scheme == "file" {
-			r.in(folder.Path)
-		} else {
-			r.in(end.Get("cwd").Str)
-		}
+		r.in(cmp.Or(pathOfURI(end.Get("cwd").Str), end.Get("cwd").Str))
 		r.call(id, "exec_command", gjson.Parse(`{"command":`+cmp.Or(end.Get("command").Raw, `""`)+`}`), nil)
 		r.dir = dir
 	} else if process := end.Get("process_id").String(); r.processes[process] == id {

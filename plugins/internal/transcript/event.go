@@ -158,7 +158,8 @@ type Usage struct {
 }
 
 // Position is a place in one transcript. It only grows as the session goes
-// on, and may be stored. Zero is the start.
+// on, and may be stored. Zero is the start. OpenCode and VS Code add a result
+// to its call, so there the two have one position.
 type Position int64
 
 // Span is the part of a transcript to read. The zero Span is all of it.

@@ -166,7 +166,7 @@ func (q Query) candidates(formats []*format, wanted func(dir string) bool) []*ca
 	}
 	inParallel(all, func(c *candidate) {
 		// A link could lead to any file, so only regular files count.
-		if info, err := os.Lstat(c.Path); err == nil && info.Mode().IsRegular() {
+		if info, err := os.Lstat(c.Path); err == nil && info.Mode().IsRegular() && !c.shared {
 			c.Modified, c.Size = info.ModTime(), info.Size()
 		}
 	})

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"crypto/sha256"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,11 +25,13 @@ type machine struct {
 	home, workspace string
 	// written is the time of the last log; each is a second newer.
 	written time.Time
+	// db is OpenCode's, once it has one.
+	db *sql.DB
 }
 
 func newMachine(t *testing.T) *machine {
 	root := RealPath(t.TempDir())
-	m := &machine{t, filepath.Join(root, "home"), filepath.Join(root, "my_app é"), time.Now().Add(-time.Minute)}
+	m := &machine{t, filepath.Join(root, "home"), filepath.Join(root, "my_app é"), time.Now().Add(-time.Minute), nil}
 	write(t, filepath.Join(m.workspace, ".git", "HEAD"), "ref")
 	t.Setenv("HOME", m.home)
 	t.Setenv("USERPROFILE", m.home)
@@ -75,6 +78,15 @@ func (m *machine) session(client, id, dir string) string {
 		return m.put(".gemini/tmp/"+hash+"/chats/session-"+id+".jsonl", `{"sessionId":"`+id+`","projectHash":"ab"}`+"\n")
 	case "cursor":
 		return m.put(".cursor/projects/"+hyphenated(dir[1:])+"/agent-transcripts/"+id+"/"+id+".jsonl", fixture("cursor.jsonl"))
+	case "copilot":
+		return m.put(".copilot/session-state/"+id+"/events.jsonl", `{"type":"session.start","data":{"context":{"cwd":`+quoted(dir)+"}}}\n")
+	case "qwen":
+		return m.put(".qwen/projects/"+hyphenated(dir)+"/chats/"+id+".jsonl", `{"parentUuid":null,"type":"user","cwd":`+quoted(dir)+`,"message":{"parts":[]}}`+"\n")
+	case "vscode":
+		m.put(m.vscodeStorage(hash, "workspace.json"), `{"folder":"`+fileURI(dir)+`"}`)
+		return m.put(m.vscodeStorage(hash, "chatSessions", id+".jsonl"), fixture("vscode.jsonl"))
+	case "opencode":
+		return m.openCode().session(id, dir, "").user("Hello").path()
 	case "kiro":
 		m.put(".kiro/sessions/cli/"+id+".json", `{"session_id":"`+id+`","cwd":`+quoted(dir)+`,"session_created_reason":"subagent"}`)
 		return m.put(".kiro/sessions/cli/"+id+".jsonl", fixture("kiro2.jsonl"))
@@ -97,7 +109,7 @@ func (m *machine) expect(q Query, ids ...string) {
 }
 
 func TestFindKeepsToTheProject(t *testing.T) {
-	for _, client := range []string{"claude-code", "codex", "gemini", "cursor", "kiro", "kiro3"} {
+	for _, client := range []string{"claude-code", "codex", "copilot", "gemini", "cursor", "kiro", "kiro3", "opencode", "qwen", "vscode"} {
 		t.Run(client, func(t *testing.T) {
 			m := newMachine(t)
 			m.workspace += "x" // Cursor's name for a folder keeps only ASCII
@@ -112,6 +124,14 @@ func TestFindKeepsToTheProject(t *testing.T) {
 			m.workspace += "-v2" // what the first search remembered hides nothing
 			m.expect(Query{}, "sibling")
 		})
+	}
+}
+
+func TestEveryClientWithLogsHasAReader(t *testing.T) {
+	for _, client := range clients.All() {
+		if own, _ := (Query{Client: client.Name}).formats(); (len(own) > 0) != (len(client.Logs) > 0) {
+			t.Errorf("%s has %d folders of logs and %d readers", client.Name, len(client.Logs), len(own))
+		}
 	}
 }
 

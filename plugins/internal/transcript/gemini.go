@@ -72,7 +72,11 @@ func listGemini(q Query, folder string) []Transcript {
 	return logs
 }
 
-const geminiSnapshot = "<state_snapshot>"
+const (
+	geminiSnapshot = "<state_snapshot>"
+	// referencedFiles parts the person's words from the files that they named with @.
+	referencedFiles = "--- Content from referenced files ---"
+)
 
 // geminiReplay drops the messages that the log later replaces or rewinds. What
 // a compression replaces did happen, and stays.
@@ -146,8 +150,7 @@ func (s *stream) geminiMessage(message gjson.Result) {
 	s.at(message.Get("timestamp"))
 	switch content := message.Get("content"); message.Get("type").Str {
 	case "user":
-		// Files that the person named with @ follow the words.
-		words, files, _ := strings.Cut(textOf(content), "--- Content from referenced files ---")
+		words, files, _ := strings.Cut(textOf(content), referencedFiles)
 		s.typed(words, "System: ")
 		s.say(Injected, files)
 	case "error":

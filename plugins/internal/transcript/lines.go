@@ -22,6 +22,9 @@ type extent struct{ start, end Position }
 // lines visits the lines that start in part, with their line ends. A long
 // record is shortened, and a long line of text comes in pieces.
 func (s *source) lines(ctx context.Context, part extent, visit func(line string, at extent)) error {
+	if s.table != nil {
+		return s.table.lines(ctx, part, visit)
+	}
 	// The byte before the start tells whether the start is that of a line.
 	next := max(part.start-1, 0)
 	skipping := part.start > 0

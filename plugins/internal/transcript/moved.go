@@ -16,7 +16,7 @@ func (t Transcript) LastDir(ctx context.Context) string {
 	defer src.close()
 	dir := t.Dir
 	if src.format != nil && src.format.folderOf != nil {
-		_ = src.lines(ctx, extent{Position(max(src.size-tail, 0)), toEnd}, func(line string, _ extent) { // what was read must do
+		_ = src.lines(ctx, src.last(tail), func(line string, _ extent) { // what was read must do
 			dir = cmp.Or(src.format.folderOf(wholeRecord(line)), dir)
 		})
 	}

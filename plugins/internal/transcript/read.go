@@ -107,10 +107,7 @@ func (t Transcript) Usage(ctx context.Context) (usage Usage, reported bool, err 
 		return Usage{}, false, nil
 	}
 	for tail, settled := int64(headSize), false; !settled; tail *= 4 {
-		part := extent{0, toEnd}
-		if src.seekable() {
-			part.start = Position(max(src.size-tail, 0))
-		}
+		part := src.last(tail)
 		settled = part.start == 0
 		err := t.read(ctx, src, []extent{part}, func(event Event) {
 			if event.Kind == UsageReport || event.Kind == Compaction {
@@ -133,6 +130,9 @@ func (s *source) parts(span Span) ([]extent, error) {
 	if start < 0 || start > end {
 		start = 0
 	}
+	if s.table != nil {
+		return s.table.within(span, extent{start, end}), err
+	}
 	return span.within(extent{start, end}), err
 }
 
@@ -146,7 +146,7 @@ func (span Span) within(whole extent) []extent {
 }
 
 func (t Transcript) read(ctx context.Context, src *source, parts []extent, visit func(Event)) error {
-	s := &stream{visit: visit, dir: t.Dir, head: src.head, calls: map[string]call{}}
+	s := &stream{visit: visit, dir: t.Dir, path: t.Path, head: src.head, calls: map[string]call{}}
 	for i, part := range parts {
 		if i > 0 {
 			s.gap(part.start)

@@ -129,6 +129,7 @@ func TestReadingFromAStoredEnd(t *testing.T) {
 		"half-written": {prompt("old") + prompt("new")[:20], prompt("old") + prompt("new")},
 		"rewritten":    {oldGemini("old"), oldGemini("old", "new")},
 		"replaced":     {prompt("old") + prompt("older"), prompt("new")},
+		"replayed":     {vscodeStarted, vscodeStarted + `{"kind":2,"k":["requests"],"v":[{"timestamp":9000,"message":{"text":"new"}}]}`},
 		"text":         {"User: old\n", "User: old\nUser: new\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -84,6 +84,114 @@ var readerCases = []struct {
 	usage        Usage
 	events       string
 }{
+	{"copilot.jsonl", "copilot", Usage{Tokens: 120, Window: 1000}, `
+person Add CSV export.
+injected How to write tables.
+usage {300 1000 0}
+reasoning Read first.
+agent Looking.
+call view
+result package report
+read /w/app/report.go
+call edit
+result failed No match found
+call create
+result stopped The user rejected this tool call.
+person Leave that file alone.
+call apply_patch
+result Added 1 file
+edit /w/app/csv.go written
+call bash go test
+result failed FAIL
+call bash go vet
+result
+call bash make
+result running
+call bash make lint
+result running so far
+call read_bash
+result built⏎<shellId: m completed with exit code 0>
+result built
+injected Shell 3 ended.
+result failed
+edit by subagent /w/app/csv.md written
+call ask_user
+result User selected: Semicolon
+answer Which delimiter? = Semicolon
+interrupt
+compaction CSV is half done.
+usage {120 1000 0}
+error You have no quota.
+`},
+	{"qwen.jsonl", "qwen", Usage{Tokens: 120, Window: 1000}, `
+person Add CSV export to @report.go
+injected package report
+reasoning Read first.
+agent Looking.
+usage {300 1000 0}
+call write_file
+result Created
+edit /w/app/csv.go written
+call edit
+result stopped Not allowed
+call run_shell_command go test
+result failed FAIL
+call run_shell_command make
+result running
+injected <task-notification><task-id>bg_1</task-id><status>failed</status></task-notification>
+result failed
+call todo_write
+result Saved
+tasks [{Quote commas pending}]
+call mcp__carryover__resume_session
+injected The brief
+call ask_user_question
+result Answered
+answer Which delimiter? = Semicolon
+call exit_plan_mode
+result User approved. Go on.
+plan Quote, then test.
+compaction CSV is half done.
+person Go on.
+agent Quoting.
+usage {120 1000 0}
+person Go on again.
+error You have no quota.
+`},
+	{"vscode.jsonl", "vscode", Usage{Tokens: 420}, `
+person Add CSV export.
+reasoning Read first.
+agent Looking at ` + "`report.go`" + `.
+call copilot_readFile
+result
+read /w/app/report.go
+edit /w/app/csv.go modified
+agent Testing.
+call run_in_terminal go test
+result failed FAIL
+call run_in_terminal rm main.go
+result stopped
+call run_in_terminal make serve
+result unreported
+call manage_todo_list
+result
+tasks [{Quote commas pending}]
+call mcp_carryover_remember
+result failed No text
+agent One test fails.
+usage {300 0 0}
+person Go on.
+interrupt
+injected The terminal is done.
+usage {420 0 0}
+person Go on again.
+error You have no quota.
+`},
+	{"vscode-old.json", "vscode", Usage{}, `
+person Add CSV export.
+agent Started.
+interrupt
+`},
 	{"claude.jsonl", "claude-code", Usage{Tokens: 505}, `
 injected <carryover-brief>⏎Never use tabs.⏎</carryover-brief>
 person Add CSV export.
@@ -375,16 +483,18 @@ func TestSamples(t *testing.T) {
 		usage               Usage
 		typed, edits, tasks int
 	}{
-		"claude-code-task-list.jsonl":  {Usage{Tokens: 32950}, 1, 0, 3},
-		"claude-code-compaction.jsonl": {Usage{Tokens: 19569}, 2, 0, 0},
-		"claude-code-subagent.jsonl":   {Usage{Tokens: 25284}, 1, 0, 0},
-		"codex-apply-patch.jsonl":      {Usage{Tokens: 32499, Window: 258400}, 3, 1, 0},
-		"codex-compaction.jsonl":       {Usage{Tokens: 5780, Window: 258400}, 1, 0, 0},
-		"codex-paginated.jsonl":        {Usage{Tokens: 23784, Window: 258400}, 1, 0, 0},
-		"gemini-todos.jsonl":           {Usage{Tokens: 13334, Window: 1 << 20}, 1, 0, 3},
-		"gemini-compression.jsonl":     {Usage{Tokens: 11944, Window: 1 << 20}, 2, 0, 0},
-		"kiro-cli-write.jsonl":         {Usage{Tokens: 11861, Window: 256000, Percent: 4.633203}, 1, 1, 0},
-		"cursor-tool-use.jsonl":        {Usage{}, 1, 3, 0},
+		"claude-code-task-list.jsonl":               {Usage{Tokens: 32950}, 1, 0, 3},
+		"claude-code-compaction.jsonl":              {Usage{Tokens: 19569}, 2, 0, 0},
+		"claude-code-subagent.jsonl":                {Usage{Tokens: 25284}, 1, 0, 0},
+		"codex-apply-patch.jsonl":                   {Usage{Tokens: 32499, Window: 258400}, 3, 1, 0},
+		"codex-compaction.jsonl":                    {Usage{Tokens: 5780, Window: 258400}, 1, 0, 0},
+		"codex-paginated.jsonl":                     {Usage{Tokens: 23784, Window: 258400}, 1, 0, 0},
+		"gemini-todos.jsonl":                        {Usage{Tokens: 13334, Window: 1 << 20}, 1, 0, 3},
+		"gemini-compression.jsonl":                  {Usage{Tokens: 11944, Window: 1 << 20}, 2, 0, 0},
+		"kiro-cli-write.jsonl":                      {Usage{Tokens: 11861, Window: 256000, Percent: 4.633203}, 1, 1, 0},
+		"../more-clients/copilot-cli-events.jsonl":  {Usage{}, 1, 0, 0},
+		"../more-clients/vscode-chat-session.jsonl": {Usage{Tokens: 9948}, 2, 1, 0},
+		"cursor-tool-use.jsonl":                     {Usage{}, 1, 3, 0},
 	} {
 		t.Run(file, func(t *testing.T) {
 			source := openFile(t, filepath.Join(samples, "transcripts", file))

@@ -27,6 +27,8 @@ type source struct {
 	// format is nil for text.
 	format *format
 	head   string
+	// table, when set, has the records and their positions, and the rest is only how it was made.
+	table *table
 
 	raw io.ReaderAt
 	// size is raw's when it was opened; what is appended later is not read.
@@ -39,11 +41,14 @@ type source struct {
 func (t Transcript) open() (*source, error) {
 	src := &source{raw: strings.NewReader(t.text), size: int64(len(t.text))}
 	var err error
-	if t.Path != "" {
+	if t.Path != "" && !t.shared {
 		err = src.openFile(t.Path)
 	}
 	if err == nil {
 		err = src.examine(t.listed)
+	}
+	if err == nil && src.format != nil && src.format.table != nil {
+		src.table, err = src.format.table(t, src)
 	}
 	if err != nil {
 		src.close()
@@ -123,6 +128,9 @@ func (s *source) from(start Position) io.Reader {
 const toEnd Position = math.MaxInt64
 
 func (s *source) length() (Position, error) {
+	if s.table != nil {
+		return s.table.end, nil
+	}
 	if s.seekable() {
 		return Position(s.size), nil
 	}
@@ -130,11 +138,23 @@ func (s *source) length() (Position, error) {
 	return Position(n), err
 }
 
+// last returns about that many bytes at the end, or all where the end cannot be sought.
+func (s *source) last(bytes int64) extent {
+	switch {
+	case s.table != nil:
+		parts := s.table.within(Span{Tail: bytes}, extent{0, toEnd})
+		return parts[len(parts)-1]
+	case s.seekable():
+		return extent{Position(max(s.size-bytes, 0)), toEnd}
+	}
+	return extent{0, toEnd}
+}
+
 // end is the position after the last whole line.
 func (s *source) end() (Position, error) {
 	end, err := s.length()
 	block := make([]byte, headSize)
-	for err == nil && end > 0 && s.seekable() {
+	for err == nil && end > 0 && s.seekable() && s.table == nil {
 		start := max(end-headSize, 0)
 		_, err = s.raw.ReadAt(block[:end-start], int64(start))
 		if i := bytes.LastIndexByte(block[:end-start], '\n'); i >= 0 {

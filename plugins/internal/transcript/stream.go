@@ -19,9 +19,9 @@ type stream struct {
 	// reader turns a record into events, and remembers across a gap.
 	reader func(record gjson.Result)
 	tools  map[string]action
-	// head is the file's first bytes; fromTop says that reading began there.
-	head    string
-	fromTop bool
+	// head is the first bytes of the file at path; fromTop says that reading began there.
+	path, head string
+	fromTop    bool
 	// plain says that the lines of an event's text are lines of the source.
 	plain bool
 
@@ -39,7 +39,9 @@ type stream struct {
 	atEnd func()
 
 	calls map[string]call
-	tasks []numberedTask
+	// detached has the calls of the commands in the background, by their handles.
+	detached map[string]string
+	tasks    []numberedTask
 	// tasksAdded numbers the tasks of clients that count them from 1.
 	tasksAdded int
 }

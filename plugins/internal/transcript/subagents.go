@@ -28,7 +28,9 @@ func (e *subagentEdits) gather(ctx context.Context, t Transcript, f *format, spa
 	e.fromStart = span.From == 0
 	var logs []Transcript
 	for _, log := range f.subagents(t) {
-		if info, err := os.Lstat(log.Path); err == nil && info.Mode().IsRegular() {
+		if log.shared {
+			logs = append(logs, log)
+		} else if info, err := os.Lstat(log.Path); err == nil && info.Mode().IsRegular() {
 			log.Dir, log.Modified, log.Size, log.listed = t.Dir, info.ModTime(), info.Size(), f
 			logs = append(logs, log)
 		}

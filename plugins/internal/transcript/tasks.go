@@ -20,7 +20,7 @@ type numberedTask struct {
 
 // taskOf reads an item of any client's list. Its status is empty if it names none.
 func taskOf(item gjson.Result) numberedTask {
-	text := cmp.Or(item.Str, firstString(item, "subject", "content", "step", "task_description", "description"))
+	text := cmp.Or(item.Str, firstString(item, "subject", "content", "step", "task_description", "title", "description"))
 	task := numberedTask{id: strings.Clone(item.Get("id").String()), Task: Task{Text: clean(strings.Clone(text))}}
 	switch strings.ToLower(item.Get("status").Str) {
 	case "":

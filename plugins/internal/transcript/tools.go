@@ -44,10 +44,10 @@ func (s *stream) call(id, tool string, input gjson.Result, onSuccess func(output
 	switch action := s.tools[tool]; action {
 	case runs:
 		c.command = commandOf(input)
-		dir := resolve(s.dir, firstString(input, "workdir", "working_directory", "working_dir", "dir_path", "cwd"))
+		dir := resolve(s.dir, firstString(input, "workdir", "working_directory", "working_dir", "dir_path", "directory", "cwd"))
 		c.effects = commandEffects(cmp.Or(dir, s.dir), c.command)
 	case patches:
-		c.effects = patchEffects(s.dir, cmp.Or(input.Str, firstString(input, "input", "patch")))
+		c.effects = patchEffects(s.dir, cmp.Or(input.Str, firstString(input, "input", "patch", "patchText")))
 	case reads, writes, modifies, deletes:
 		for _, path := range pathsOf(input) {
 			c.effects = append(c.effects, effect(action, resolve(s.dir, path)))
@@ -80,6 +80,23 @@ func (s *stream) stopped(id, output string) {
 // running emits the output so far of a command, whose call stays open.
 func (s *stream) running(id, output string) {
 	s.emitResult(id, Event{Text: output, Progress: Running})
+}
+
+// detach is running for a command that the client will refer to by a handle of its own.
+func (s *stream) detach(id, handle, output string) {
+	if s.detached == nil || len(s.detached) >= maxOpenCalls {
+		s.detached = map[string]string{}
+	}
+	s.detached[strings.Clone(handle)] = strings.Clone(id)
+	s.running(id, output)
+}
+
+// rejoin emits the result of a detached command, once.
+func (s *stream) rejoin(handle, output string, failed bool) {
+	if id, known := s.detached[handle]; known {
+		delete(s.detached, handle)
+		s.result(id, output, failed)
+	}
 }
 
 func (s *stream) emitResult(id string, result Event) {

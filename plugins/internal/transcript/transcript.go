@@ -2,7 +2,7 @@
 // sessions, and reads them all into one stream of events.
 //
 // The formats are unstable, so a reader takes the fields that it knows and
-// passes over the rest. Each client is one file, which registers a format.
+// passes over the rest. Each client registers a format.
 package transcript
 
 import (
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,17 +29,21 @@ type Transcript struct {
 	Client string
 	// ID is the client's name for the session.
 	ID string
-	// Path is the file, and is empty for pasted text.
+	// Path names the log, and is empty for pasted text. It is a file or, where
+	// sessions share a database, that file, "#" and the ID.
 	Path string
 	// Dir is the folder in which the session started, where known.
 	Dir string
-	// Modified and Size are the file's, as they were when it was found.
+	// Modified and Size are as they were when the log was found, and one of them changes
+	// whenever the session does. In a shared database, Size is an estimate.
 	Modified time.Time
 	Size     int64
 
 	text string
 	// listed is the format of the client in whose folder Find met the log.
 	listed *format
+	// shared says that the session is rows in OpenCode's database, and no file.
+	shared bool
 }
 
 // format is what the package knows of one way to write a session down.
@@ -48,7 +53,7 @@ type format struct {
 	// short. No two formats claim one record.
 	recognises func(record gjson.Result) bool
 	// describe sets ID and Dir from the file's first bytes or its neighbours,
-	// and reports whether the session is a subagent's.
+	// and reports whether the log is no session of the person's, as a subagent's is not.
 	describe func(t *Transcript, head string) (subagent bool)
 	// read returns the function that turns each record into events.
 	read  func(s *stream) func(record gjson.Result)
@@ -60,6 +65,12 @@ type format struct {
 
 	// The rest is optional.
 
+	// holds tells a transcript from the other files in a folder that has more than logs.
+	holds func(path string) bool
+	// table gives the records of a session that is not written as a file that only grows.
+	table func(t Transcript, src *source) (*table, error)
+	// savesLate says that a log may be minutes behind its session.
+	savesLate bool
 	// retractions returns a function that is shown each record before any is
 	// read, and drops the earlier ones that it takes back.
 	retractions func(r *retracted) func(record string, at extent)
@@ -96,7 +107,7 @@ func recognise(head string) *format {
 			return f
 		}
 	}
-	if f := claim(head); f != nil && f.asLines != nil {
+	if f := claim(head); f != nil && (f.asLines != nil || f.table != nil) {
 		return f
 	}
 	return nil
@@ -151,6 +162,11 @@ func Open(path string, places Places) (Transcript, error) {
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(places.Workspace, path)
 	}
+	if places.Clients {
+		if session, isOpenCodes, err := openCodeSession(path); isOpenCodes {
+			return session, err
+		}
+	}
 	resolved, missing := filepath.EvalSymlinks(path)
 	if missing != nil {
 		resolved = filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
@@ -198,7 +214,7 @@ func inClientFolder(path string) bool {
 	}
 	for _, f := range formats {
 		for _, folder := range logFolders(f.client) {
-			if _, inside := Relative(RealPath(folder), path); inside && filepath.IsAbs(path) {
+			if _, inside := Relative(RealPath(folder), path); inside && filepath.IsAbs(path) && (f.holds == nil || f.holds(path)) {
 				return true
 			}
 		}
@@ -224,6 +240,26 @@ func Relative(workspace, path string) (relative string, inside bool) {
 func isAbs(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\\`) ||
 		len(path) > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
+}
+
+// pathOfURI returns the path that a file URI names, or "" for any other text.
+func pathOfURI(uri string) string {
+	parsed, err := url.Parse(uri)
+	switch {
+	case err != nil || parsed.Scheme != "file":
+		return ""
+	case parsed.Host != "":
+		return filepath.FromSlash("//" + parsed.Host + parsed.Path)
+	}
+	return localPath(parsed.Path)
+}
+
+// localPath turns the path part of a URI into a path, which starts with its drive if it has one.
+func localPath(path string) string {
+	if len(path) > 2 && path[0] == '/' && path[2] == ':' {
+		path = path[1:]
+	}
+	return filepath.FromSlash(path)
 }
 
 // RealPath resolves links where it can.
