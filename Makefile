@@ -31,7 +31,7 @@ lint:
 generate:
 	cd proto && $(BUF) generate
 	go generate ./plugins/internal/secrets
-	go test -count=1 ./host/e2e -run '^TestToolDefinitions$$' -update
+	go test -count=1 ./host/e2e -run '^(TestToolDefinitions|TestSamplesAreWhatInitWrites)$$' -update
 
 bench:
 	go run -tags dev ./host/bench $(SUITES)

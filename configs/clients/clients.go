@@ -35,6 +35,10 @@ type Client struct {
 	Server Server
 	// Hooks is nil for a client without any.
 	Hooks *Hooks
+	// Allow is nil for a client that keeps no list of tools that run unasked.
+	Allow *Allow
+	// Start is nil for a client that has no agent for the terminal.
+	Start *Start
 	// Next is what the user must still do in the client after init.
 	Next string
 }
@@ -46,10 +50,45 @@ type Server struct {
 	// User is the file for all projects.
 	User Place
 	// Key is the member or table that holds the servers.
-	Key string
+	Key     string
+	Dialect Dialect
 	// Type is an entry's "type", where it has one.
 	Type string
 	Pin  Pin
+	// Withheld matches the variables that the client keeps from a server whose
+	// entry does not name them. It is nil where an entry need name none.
+	Withheld func(variable string) bool
+}
+
+// Dialect is the form of a server's entry.
+type Dialect int
+
+// The forms.
+const (
+	Standard Dialect = iota // JSON, with "command", "args" and "env"
+	Table                   // TOML, with "command", "args" and "env_vars"
+	ArgList                 // JSON, with the arguments in "command"; the file's name may end in .jsonc
+)
+
+// Allow is a client's list of the tools that it runs without asking.
+type Allow struct {
+	// List leads to the list, from the top of the file that holds the hooks.
+	List []string
+	// InEntry means that List starts at the server's entry instead.
+	InEntry bool
+	// Rule is a tool's name in the list, with SERVER and TOOL to fill in.
+	Rule string
+}
+
+// Start is how to run a client's agent at a terminal, with a first prompt.
+type Start struct {
+	// Programs are the names that its command may have.
+	Programs []string
+	// Command goes before the user's arguments, and Prompt between them and the prompt.
+	Command []string
+	Prompt  string
+	// Attaches means that it reads the file that a prompt names as @path.
+	Attaches bool
 }
 
 // Pin is how a server's entry names the workspace.
@@ -73,10 +112,13 @@ type Hooks struct {
 	// Start and Prompt are the events' names. Prompt is empty unless the client
 	// takes text at that event and its transcript reports token counts.
 	Start, Prompt string
+	// Failure is the event of a turn that an error ended, where the answer can reach the person.
+	Failure string
+	Reply   Reply
 	// Milliseconds is the unit of "timeout", in place of seconds.
 	Milliseconds bool
-	// PowerShell runs the command on Windows.
-	PowerShell bool
+	// Windows is what runs the command there.
+	Windows Shell
 	// MaxBytes is the most text that the client takes.
 	MaxBytes int
 }
@@ -90,11 +132,38 @@ const (
 	Versioned              // hooks.<event>[], with a version
 	Flat                   // hooks.<event>[]
 	Triggered              // hooks[], each with its trigger
+	Module                 // JavaScript, all of it Carryover's
 )
+
+// Reply is where a hook's output has the text for the agent.
+type Reply int
+
+// The places.
+const (
+	Nested       Reply = iota // hookSpecificOutput.additionalContext
+	NestedAndTop              // that, and additionalContext
+	Top                       // additional_context
+	Plain                     // the whole output
+)
+
+// Shell is what runs a hook's command on Windows.
+type Shell int
+
+// The shells.
+const (
+	AnyShell   Shell = iota // one that takes a path in double quotes
+	PowerShell              // always
+	NamedShell              // the one that the hook's "shell" names
+)
+
+// Events lists the events that Carryover answers.
+func (h *Hooks) Events() []string {
+	return slices.DeleteFunc([]string{h.Start, h.Prompt, h.Failure}, func(event string) bool { return event == "" })
+}
 
 // All lists the clients.
 func All() []*Client {
-	return []*Client{Cursor, Kiro, ClaudeCode, ClaudeDesktop, Codex, Gemini, VSCode}
+	return []*Client{Cursor, Kiro, ClaudeCode, ClaudeDesktop, Codex, Gemini, OpenCode, Copilot, Qwen, VSCode}
 }
 
 // Names lists the clients' names.
@@ -106,10 +175,10 @@ func Names() []string {
 	return names
 }
 
-// Named returns the client of that name.
+// Named returns the client of that name, or the one whose command it is.
 func Named(name string) (*Client, error) {
 	for _, client := range All() {
-		if strings.EqualFold(client.Name, name) {
+		if strings.EqualFold(client.Name, name) || name != "" && name == client.Program {
 			return client, nil
 		}
 	}

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,6 +14,8 @@ import (
 //   - "~", the user's home;
 //   - "APPS", where desktop programs keep their settings; or
 //   - "$NAME", which applies only when that variable holds an absolute path.
+//
+// One with a folder whose name ends in "*" applies only when such a folder exists.
 type Place []string
 
 // To returns the place of a path inside this one.
@@ -56,9 +59,18 @@ func ThisSystem() System {
 func (s System) Path(place Place) string {
 	for _, alternative := range place {
 		start, rest, _ := strings.Cut(alternative, "/")
-		if base := s.base(start); filepath.IsAbs(base) {
-			return filepath.Join(base, filepath.FromSlash(rest))
+		base := s.base(start)
+		if !filepath.IsAbs(base) {
+			continue
 		}
+		if pattern, below, isPattern := strings.Cut(rest, "*"); isPattern {
+			found, _ := fs.Glob(os.DirFS(base), pattern+"*") // the pattern is well formed
+			if len(found) == 0 {
+				continue
+			}
+			rest = found[0] + below
+		}
+		return filepath.Join(base, filepath.FromSlash(rest))
 	}
 	return ""
 }

@@ -11,7 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/e2e/rig"
+	"github.com/carryover/carryover/host/e2e/scratch"
 )
 
 // initServer is the entry that a client reads.
@@ -24,11 +26,15 @@ func initReadServer(w *rig.World, file string) initServer {
 	var config struct {
 		MCPServers map[string]initServer `toml:"mcp_servers"`
 		Servers    map[string]initServer
+		MCP        map[string]struct{ Command []string }
 	}
 	if strings.HasSuffix(file, ".toml") {
 		w.Must(toml.Unmarshal([]byte(w.Read(file)), &config))
 	} else {
 		w.Must(json.Unmarshal([]byte(w.Read(file)), &config))
+	}
+	if command := config.MCP["carryover"].Command; len(command) > 0 {
+		return initServer{command[0], command[1:]}
 	}
 	if config.Servers != nil {
 		return config.Servers["carryover"]
@@ -47,6 +53,7 @@ func TestInitWritesServersThatStartWithoutPath(t *testing.T) {
 	files := map[string]string{
 		"cursor": ".cursor/mcp.json", "kiro": ".kiro/settings/mcp.json", "claude-code": ".mcp.json",
 		"codex": ".codex/config.toml", "gemini": ".gemini/settings.json", "vscode": ".vscode/mcp.json",
+		"copilot": ".mcp.json", "qwen": ".qwen/settings.json", "opencode": "opencode.json",
 	}
 	for client, file := range files {
 		w.OK("init", client)
@@ -63,6 +70,40 @@ func TestInitWritesServersThatStartWithoutPath(t *testing.T) {
 		rig.Contains(t, w.Read("notes/"+client+".md"), "from "+client)
 	}
 	rig.Contains(t, w.Run("doctor").Stdout, "ok       cursor: .cursor/mcp.json: server and hooks set up")
+}
+
+// With -update, this writes the samples.
+func TestSamplesAreWhatInitWrites(t *testing.T) {
+	t.Parallel()
+	for _, client := range clients.All() {
+		w, args := rig.New(t), []string{"init", "--json", client.Name}
+		if client.PerProject() {
+			args = append(args, "--team")
+		}
+		var report struct {
+			Changes []struct{ Client, Path string }
+		}
+		w.Must(json.Unmarshal([]byte(w.OK(args...)), &report))
+		folder, written := filepath.Join("../../configs/clients", client.Name), 0
+		for _, change := range report.Changes {
+			if change.Client == "" {
+				continue
+			}
+			written++
+			program, _ := json.Marshal(scratch.Executable(w.Bin, "carryover"))
+			got := strings.ReplaceAll(w.Read(change.Path), string(program), `"/usr/local/bin/carryover"`)
+			path := filepath.Join(folder, strings.TrimPrefix(filepath.Base(change.Path), "."))
+			if *update {
+				w.Must(os.WriteFile(path, []byte(got), 0o644))
+			}
+			if want, err := os.ReadFile(path); got != string(want) {
+				t.Errorf("%s: init writes\n%s\nthe sample is\n%s%v; run make generate", change.Path, got, want, err)
+			}
+		}
+		if samples, _ := os.ReadDir(folder); len(samples) != written {
+			t.Errorf("%s has %d samples for %d files", client.Name, len(samples), written)
+		}
+	}
 }
 
 func TestInitDetectsAddsAndRemoves(t *testing.T) {

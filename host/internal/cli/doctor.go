@@ -104,6 +104,7 @@ func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
 	if machine, err := setup.ThisMachine(place.Workspace, offered.Home); err != nil {
 		findings = append(findings, finding("clients", err.Error(), "set HOME"))
 	} else {
+		machine.Needs = needsOf(offered)
 		findings = append(findings, machine.Status()...)
 	}
 	return append(findings, examineOutbox(offered.Outbox)...)

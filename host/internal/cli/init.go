@@ -14,6 +14,7 @@ import (
 	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/profile"
+	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/host/internal/setup"
 	"github.com/carryover/carryover/host/internal/workspace"
 	"github.com/carryover/carryover/sdk/page"
@@ -118,7 +119,7 @@ func (s *initRun) survey(ctx context.Context, hasProfile bool) (err error) {
 	if err != nil {
 		return err
 	}
-	s.loader = offered.Settings()
+	s.loader, s.machine.Needs = offered.Settings(), needsOf(offered)
 	s.before = s.loader.For(s.machine.Workspace)
 	s.report = initReport{DryRun: s.options.DryRun, Workspace: s.machine.Workspace, Changes: []setup.Change{}}
 	return nil
@@ -161,6 +162,10 @@ func namedClients(names []string, options setup.Options) ([]*clients.Client, err
 		}
 	}
 	return chosen, nil
+}
+
+func needsOf(offered *registry.Registry) setup.Needs {
+	return setup.Needs{ReadOnlyTools: offered.ReadOnlyTools(), Variables: offered.Variables()}
 }
 
 // thisMachine starts no plugin, and has no workspace.

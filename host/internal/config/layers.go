@@ -150,6 +150,11 @@ func (l *Loader) variableLayer() layer {
 	return from
 }
 
+// VariablesInUse names those from which a setting now takes its value.
+func (l *Loader) VariablesInUse() []string {
+	return slices.Sorted(maps.Values(l.variableLayer().variables))
+}
+
 // isGiven is false for a placeholder too, which a client that does not expand it passes on as it is.
 func isGiven(variable string) bool { return variable != "" && !strings.HasPrefix(variable, "${") }
 

@@ -3,15 +3,14 @@
 package hooks
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -21,20 +20,18 @@ const (
 	// Deadline is when a hook gives up, as the user is waiting for it.
 	Deadline = 5 * time.Second
 	// maxEvent leaves room for a very large prompt.
-	maxEvent   = 32 << 20
-	longestTag = 64
-	cutNotice  = "\n[Cut to fit. Call resume_session for the rest.]"
+	maxEvent = 32 << 20
 )
 
-// ErrIgnored means that an event is none of the two that Carryover answers.
+// ErrIgnored means that an event is none of those that Carryover answers.
 var ErrIgnored = errors.New("not an event that Carryover answers")
 
-// Event is a session's start or a prompt, in any client's dialect.
+// Event is a session's start, a prompt or a usage limit, in any client's dialect.
 type Event struct {
 	// Client fired the event. It may be running another client's hooks.
 	Client *clients.Client
-	// Prompt is false for a session's start.
-	Prompt bool
+	// Prompt and Limit are both false for a session's start.
+	Prompt, Limit bool
 	// Cause is why a session starts: "startup", "resume", "clear" or "compact".
 	Cause                     string
 	SessionID, TranscriptPath string
@@ -56,6 +53,10 @@ type payload struct {
 	CursorRoots    []string `json:"workspace_roots"`
 	VSCodeName     string   `json:"hookEventName"`
 	VSCodeSession  string   `json:"sessionId"`
+	// Error is a code, a message, or Copilot's object with a message.
+	Error json.RawMessage `json:"error"`
+	// Timestamp is never in Claude Code's events.
+	Timestamp json.RawMessage `json:"timestamp"`
 }
 
 // ReadEvent reads the event that a hook of the configured client was given. It
@@ -66,12 +67,12 @@ func ReadEvent(configured *clients.Client, input io.Reader, getenv func(string) 
 	text := safefile.NewReader(safefile.NewReader(io.LimitReader(input, maxEvent)))
 	if err := json.NewDecoder(text).Decode(&p); err != nil {
 		// Kiro's IDE may send nothing, and only starts are set up there.
-		if !errors.Is(err, io.EOF) || configured.Name != "kiro" {
+		if !errors.Is(err, io.EOF) || configured != clients.Kiro {
 			return Event{}, fmt.Errorf("read the event: %w", err)
 		}
 	}
 	event := Event{
-		Client:         p.sender(configured),
+		Client:         p.sender(configured, getenv),
 		SessionID:      cmp.Or(p.CursorSession, p.SessionID, p.VSCodeSession),
 		TranscriptPath: p.TranscriptPath,
 		Folder:         p.Folder,
@@ -80,14 +81,16 @@ func ReadEvent(configured *clients.Client, input io.Reader, getenv func(string) 
 	switch {
 	case style == nil:
 		return Event{}, ErrIgnored
-	case strings.EqualFold(name, style.Start), event.Client.Name == "kiro" && (name == "" || name == "agentSpawn"):
+	case strings.EqualFold(name, style.Start), event.Client == clients.Kiro && (name == "" || name == "agentSpawn"):
 		event.Cause = cause(p.Source)
 	case name != "" && strings.EqualFold(name, style.Prompt):
 		event.Prompt = true
+	case name != "" && strings.EqualFold(name, style.Failure) && p.tellsOfLimit():
+		event.Limit = true
 	default:
 		return Event{}, ErrIgnored
 	}
-	if event.Client.Name == "cursor" {
+	if event.Client == clients.Cursor {
 		event.TranscriptPath = cmp.Or(p.TranscriptPath, getenv("CURSOR_TRANSCRIPT_PATH"))
 		event.Folder = cmp.Or(getenv("CURSOR_PROJECT_DIR"), event.Folder)
 		if event.Folder == "" && len(p.CursorRoots) > 0 {
@@ -98,17 +101,29 @@ func ReadEvent(configured *clients.Client, input io.Reader, getenv func(string) 
 	return event, nil
 }
 
-// sender sees through Cursor and VS Code, which also run Claude Code's hooks.
-func (p payload) sender(configured *clients.Client) *clients.Client {
-	name := configured.Name
+// sender sees through Cursor, Copilot and VS Code, which also run other clients' hooks.
+func (p payload) sender(configured *clients.Client, getenv func(string) string) *clients.Client {
+	runByGitHubs := configured == clients.ClaudeCode || configured == clients.Copilot || configured == clients.VSCode
 	switch {
 	case p.CursorVersion != "" || p.CursorSession != "" && p.CursorRoots != nil:
-		name = "cursor"
-	case name == "claude-code" && (p.VSCodeName != "" || p.Source == "new"):
-		name = "vscode"
+		return clients.Cursor
+	case runByGitHubs && p.Timestamp != nil && getenv("COPILOT_PROJECT_DIR") != "":
+		return clients.Copilot
+	case runByGitHubs && p.VSCodeName != "", configured == clients.ClaudeCode && p.Source == "new":
+		return clients.VSCode
 	}
-	client, _ := clients.Named(name) // all three names are known
-	return client
+	return configured
+}
+
+var limitWords = regexp.MustCompile(`(?i)(rate|usage)[ _-]?limit|quota|billing_error|credit balance|too many requests`)
+
+func (p payload) tellsOfLimit() bool {
+	// The rest of Copilot's object is a stack, which may name anything.
+	var fault struct{ Message string }
+	if json.Unmarshal(p.Error, &fault) == nil {
+		return limitWords.MatchString(fault.Message)
+	}
+	return limitWords.Match(p.Error)
 }
 
 func cause(source string) string {
@@ -127,56 +142,4 @@ func withoutURISlash(path string) string {
 		return path[1:]
 	}
 	return path
-}
-
-// MaxChars is the most text that the client takes from a hook.
-func (e Event) MaxChars() int { return e.Client.Hooks.MaxBytes }
-
-// Reply returns what the hook prints to put text in the agent's context.
-func (e Event) Reply(text string) []byte {
-	text = fit(strings.ToValidUTF8(text, "\uFFFD"), e.MaxChars())
-	type output struct {
-		Name string `json:"hookEventName"`
-		Text string `json:"additionalContext"`
-	}
-	var reply struct {
-		Cursor string `json:"additional_context,omitempty"`
-		Output output `json:"hookSpecificOutput,omitzero"`
-	}
-	switch style := e.Client.Hooks; {
-	case style.Shape == clients.Triggered:
-		return []byte(text)
-	case style.Shape == clients.Versioned:
-		reply.Cursor = text
-	case e.Prompt:
-		reply.Output = output{style.Prompt, text}
-	default:
-		reply.Output = output{style.Start, text}
-	}
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(reply) // strings always encode
-	return line.Bytes()
-}
-
-// fit cuts text to limit bytes, at a line's end if one is near. Bytes are the
-// strictest of the units in which clients count. A closing tag on the last
-// line stays, as it shows where injected text ends in a transcript.
-func fit(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	ending := cutNotice
-	if tag := strings.LastIndex(text, "\n</"); tag >= 0 && len(text)-tag <= longestTag {
-		ending += text[tag:]
-	}
-	end := limit - len(ending)
-	if line := strings.LastIndexByte(text[:end], '\n'); line > end/2 {
-		end = line
-	}
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + ending
 }

@@ -26,8 +26,10 @@ func event(t *testing.T, client, input string) (Event, error) {
 }
 
 const (
-	cursorStart = `{"hook_event_name":"sessionStart","conversation_id":"s","cursor_version":"3","workspace_roots":["/w","/x"],"transcript_path":null}`
-	startReply  = `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"<a>"}}`
+	cursorStart  = `{"hook_event_name":"sessionStart","conversation_id":"s","cursor_version":"3","workspace_roots":["/w","/x"],"transcript_path":null}`
+	copilotStart = `{"hook_event_name":"SessionStart","source":"new","session_id":"s","cwd":"/w","timestamp":"t"}`
+	bothReply    = `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"<a>"},"additionalContext":"<a>"}`
+	startReply   = `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"<a>"}}`
 )
 
 var dialects = []struct{ configured, input, client, cause, reply string }{
@@ -41,8 +43,11 @@ var dialects = []struct{ configured, input, client, cause, reply string }{
 	{"cursor", "\uFEFF\uFEFF" + cursorStart + "\r\n", "cursor", "startup", `{"additional_context":"<a>"}`},
 	{"claude-code", cursorStart, "cursor", "startup", `{"additional_context":"<a>"}`},
 	{"kiro", `{"hook_event_name":"SessionStart","session_id":"s","cwd":"/w"}`, "kiro", "startup", "<a>"},
-	{"vscode", `{"hook_event_name":"SessionStart","source":"new","session_id":"s","cwd":"/w"}`, "vscode", "startup", startReply},
-	{"claude-code", `{"hookEventName":"SessionStart","sessionId":"s","cwd":"/w"}`, "vscode", "startup", startReply},
+	{"vscode", `{"hook_event_name":"SessionStart","source":"new","session_id":"s","cwd":"/w"}`, "vscode", "startup", bothReply},
+	{"claude-code", `{"hookEventName":"SessionStart","sessionId":"s","cwd":"/w"}`, "vscode", "startup", bothReply},
+	{"copilot", copilotStart, "copilot", "startup", bothReply},
+	{"qwen", `{"hook_event_name":"SessionStart","source":"startup","session_id":"s","cwd":"/w","timestamp":"t"}`, "qwen", "startup", startReply},
+	{"opencode", `{"hook_event_name":"SessionStart","source":"compact","session_id":"s","cwd":"/w"}`, "opencode", "compact", "<a>"},
 }
 
 func TestDialects(t *testing.T) {
@@ -59,6 +64,44 @@ func TestDialects(t *testing.T) {
 	}
 	if e, _ := event(t, "cursor", strings.Replace(cursorStart, "/w", "/c:/w", 1)); e.Folder != "c:/w" {
 		t.Errorf("a root on Windows = %q", e.Folder)
+	}
+}
+
+func TestCopilotIsKnownInOtherClientsHooks(t *testing.T) {
+	inCopilot := func(name string) string { return map[string]string{"COPILOT_PROJECT_DIR": "/w"}[name] }
+	for _, c := range []struct {
+		configured, want *clients.Client
+		input            string
+	}{
+		{clients.ClaudeCode, clients.Copilot, copilotStart},
+		{clients.ClaudeCode, clients.Copilot, strings.Replace(copilotStart, "new", "resume", 1)},
+		{clients.VSCode, clients.Copilot, copilotStart},
+		{clients.ClaudeCode, clients.ClaudeCode, `{"hook_event_name":"SessionStart","source":"startup"}`},
+		{clients.Qwen, clients.Qwen, copilotStart},
+	} {
+		if e, err := ReadEvent(c.configured, strings.NewReader(c.input), inCopilot); err != nil || e.Client != c.want {
+			t.Errorf("hook %s < %s: %+v, %v", c.configured.Name, c.input, e.Client, err)
+		}
+	}
+}
+
+func TestOnlyALimitGetsTheNotice(t *testing.T) {
+	for _, c := range []struct{ client, input, opening string }{
+		{"claude-code", `{"hook_event_name":"StopFailure","error":"rate_limit"}`, `{"terminalSequence":"\u001b]9;Claude Code has`},
+		{"claude-code", `{"hook_event_name":"StopFailure","error":"billing_error"}`, `{"terminalSequence"`},
+		{"claude-code", `{"hook_event_name":"StopFailure","error":"server_error","last_assistant_message":"the rate limit code"}`, ""},
+		{"claude-code", `{"hook_event_name":"StopFailure"}`, ""},
+		{"copilot", `{"hook_event_name":"ErrorOccurred","error":{"message":"You have no quota"}}`, `{"message":"GitHub Copilot CLI has`},
+		{"copilot", `{"hook_event_name":"ErrorOccurred","error":{"message":"No route","stack":"at rateLimiter"}}`, ""},
+		{"opencode", `{"hook_event_name":"StopFailure","error":"The usage limit has been reached"}`, "OpenCode has"},
+		{"opencode", `{"hook_event_name":"StopFailure","error":"The operation was aborted"}`, ""},
+	} {
+		e, err := event(t, c.client, c.input)
+		if e.Limit != (c.opening != "") || !e.Limit && !errors.Is(err, ErrIgnored) {
+			t.Errorf("%s: %+v, %v", c.input, e, err)
+		} else if e.Limit && (!strings.HasPrefix(string(e.Notice()), c.opening) || !strings.Contains(string(e.Notice()), "carryover continue")) {
+			t.Errorf("%s: %s", c.input, e.Notice())
+		}
 	}
 }
 
@@ -158,7 +201,8 @@ func FuzzEvent(f *testing.F) {
 				continue
 			}
 			reply := e.Reply(strings.Repeat(text, 1000/(len(text)/20+1)))
-			if !utf8.Valid(reply) || e.Client.Name != "kiro" && !json.Valid(reply) || e.Client.Name == "kiro" && len(reply) > e.MaxChars() {
+			plain := e.Client.Hooks.Reply == clients.Plain
+			if !utf8.Valid(reply) || !plain && !json.Valid(reply) || plain && len(reply) > e.MaxChars() {
 				t.Errorf("%s replies %q", client, reply)
 			}
 		}

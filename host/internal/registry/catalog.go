@@ -70,6 +70,31 @@ func (r *Registry) Tools() []*Tool {
 	return slices.DeleteFunc(slices.Clone(r.Commands()), (*Tool).OnlyCommand)
 }
 
+// ReadOnlyTools names those that change nothing and stay on this machine.
+func (r *Registry) ReadOnlyTools() []string {
+	var names []string
+	for _, tool := range r.Tools() {
+		if tool.Declared.GetReadOnly() && !tool.Declared.GetOpenWorld() {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+// Variables names those that a server should be given for its settings: the ones
+// that plugins declare, those of secrets, and any other that is set now.
+func (r *Registry) Variables() []string {
+	names := r.Settings().VariablesInUse()
+	for _, plugin := range r.Plugins() {
+		for _, setting := range plugin.Declared().GetSettings() {
+			if names = append(names, setting.GetEnv()...); setting.GetSecret() {
+				names = append(names, config.Variables(plugin.Name, setting)...)
+			}
+		}
+	}
+	return names
+}
+
 // Commands lists the tools of all plugins that work, also those that are only commands.
 func (r *Registry) Commands() []*Tool { return r.catalog.Load().tools }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/carryover/carryover/configs/clients"
 )
@@ -12,6 +13,7 @@ import (
 // Carryover to the clients with these changes.
 func (m Machine) Advice(chosen []*clients.Client, changes []Change, options Options) []string {
 	var notes []string
+	var allowing []string
 	holdsPaths := false
 	for _, client := range chosen {
 		did := func(actions ...Action) bool {
@@ -23,9 +25,19 @@ func (m Machine) Advice(chosen []*clients.Client, changes []Change, options Opti
 		} else if personal && did(Created, Updated) {
 			holdsPaths = true
 		}
+		own, hasOwn := m.ownEntry(client, options)
+		if hasOwn {
+			notes = append(notes, fmt.Sprintf("%s: %q already starts Carryover, so no second server was added.", own.path, own.name))
+		}
 		if did(Created, Updated) && !did(Failed) && !options.DryRun {
 			notes = append(notes, client.Next)
+			if client.Allow != nil && (!hasOwn || !client.Allow.InEntry) {
+				allowing = append(allowing, client.Title)
+			}
 		}
+	}
+	if len(allowing) > 0 && len(m.ReadOnlyTools) > 0 {
+		notes = append(notes, fmt.Sprintf("These read-only tools are allowed without a question in %s: %s.", strings.Join(allowing, ", "), strings.Join(m.ReadOnlyTools, ", ")))
 	}
 	if holdsPaths {
 		notes = append(notes, "These files hold this machine's paths. Ignore them in git, or use --team for files to commit.")
@@ -44,6 +56,7 @@ func (m Machine) Advice(chosen []*clients.Client, changes []Change, options Opti
 
 // Portable reports whether a client's project file finds Carryover on PATH, as a team's does.
 func (m Machine) Portable(client *clients.Client) bool {
-	servers, _ := m.readServers(client, client.Server.Project) // a broken file names no program
+	path, _ := m.files(client, false)
+	servers, _ := m.readServers(client, path) // a broken file names no program
 	return servers[serverName].Command == serverName
 }

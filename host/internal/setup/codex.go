@@ -11,12 +11,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-const (
-	codexTable = "mcp_servers"
-	// Codex gives a server only the variables that are named. Commits are
-	// signed through the SSH agent, and Codex's logs are found by CODEX_HOME.
-	codexVariables = `["CARRYOVER_HOME", "CODEX_HOME", "SSH_AUTH_SOCK"]`
-)
+const codexTable = "mcp_servers"
 
 func codexServers(text string) (map[string]server, error) {
 	var config struct {
@@ -39,20 +34,56 @@ func (l launch) addCodexServer(d *draft) error {
 	if !present {
 		return l.appendCodexServer(d)
 	}
-	ours := statementsUnder(d.text, codexTable, serverName)
 	if !l.runs(entry.Command) {
 		return errNameTaken(codexLine(d.text))
 	}
-	if l.keeps(entry.Command) || entry.Command == l.program {
+	if l.keeps(entry.Command) || entry.Command == l.program && len(entry.lacks(l.variables)) == 0 {
 		return nil
 	}
-	at := slices.IndexFunc(ours, func(s statement) bool { return len(s.key) == 3 && s.key[2] == "command" })
-	if at < 0 {
+	command, found := codexKey(d.text, "command")
+	if !found {
 		return errInlineTable(d.text)
 	}
-	value := ours[at].value
-	d.text = d.text[:value.Offset] + tomlString(l.program) + d.text[value.Offset+value.Length:]
+	if entry.Command != l.program {
+		d.text = d.text[:command.value.Offset] + tomlString(l.program) + d.text[command.value.Offset+command.value.Length:]
+	}
+	if lacking := entry.lacks(l.variables); len(lacking) > 0 {
+		passCodexVariables(d, lacking)
+	}
 	return nil
+}
+
+// codexKey finds a key of Carryover's entry.
+func codexKey(text, key string) (statement, bool) {
+	found := statementsUnder(text, codexTable, serverName, key)
+	if len(found) == 0 || found[0].header {
+		return statement{}, false
+	}
+	return found[0], true
+}
+
+// passCodexVariables puts the names first in env_vars, or adds that key above the command.
+func passCodexVariables(d *draft, names []string) {
+	if list, found := codexKey(d.text, "env_vars"); found {
+		at := list.start + strings.IndexByte(d.text[list.start:], '[') + 1
+		d.text = d.text[:at] + tomlLines(names, d.lineEnd) + d.text[at:]
+		return
+	}
+	command, _ := codexKey(d.text, "command")
+	key, _, _ := strings.Cut(d.text[command.start:], "command") // the indent, and the start of a dotted key
+	d.text = d.text[:command.start] + key + "env_vars = [" + tomlLines(names, d.lineEnd) + "]" + d.lineEnd + d.text[command.start:]
+}
+
+// tomlLines writes the inside of a list, a few texts to a line.
+func tomlLines(texts []string, lineEnd string) string {
+	var lines string
+	for some := range slices.Chunk(texts, 4) {
+		lines += lineEnd + " "
+		for _, text := range some {
+			lines += " " + tomlString(text) + ","
+		}
+	}
+	return lines + lineEnd
 }
 
 // appendCodexServer adds a blank line and a table, which ends as the file did.
@@ -65,7 +96,7 @@ func (l launch) appendCodexServer(d *draft) error {
 		"[" + codexTable + "." + serverName + "]",
 		"command = " + tomlString(l.program),
 		"args = [" + strings.Join(args, ", ") + "]",
-		"env_vars = " + codexVariables,
+		"env_vars = [" + tomlLines(l.variables, d.lineEnd) + "]",
 	}, d.lineEnd)
 	switch {
 	case d.text == "":

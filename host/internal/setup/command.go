@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,10 @@ type launch struct {
 	client  *clients.Client
 	program string
 	args    []string
+	// name is that of the server's entry.
+	name string
+	// variables are those that the entry must name, and tools those that may run unasked.
+	variables, tools []string
 	// ownsArgs is set when args depend on where the project is.
 	ownsArgs bool
 	// keepsPortable leaves alone an entry that finds Carryover on PATH, as it
@@ -24,7 +29,8 @@ func (m Machine) launch(client *clients.Client, options Options) launch {
 	inProject := !options.Global && client.PerProject()
 	l := launch{
 		client: client, program: m.Program, args: []string{"serve"},
-		keepsPortable: inProject, windows: m.OS == "windows",
+		name: serverName, variables: m.withheld(client), tools: m.ReadOnlyTools,
+		keepsPortable: inProject && !options.Team, windows: m.OS == "windows",
 	}
 	if options.Team {
 		l.program = serverName
@@ -43,9 +49,22 @@ func (m Machine) launch(client *clients.Client, options Options) launch {
 
 // runs reports whether a configured program is Carryover, wherever it is.
 func (l launch) runs(program string) bool {
-	base := program[strings.LastIndexAny(program, `/\`)+1:]
-	return program == l.program || strings.TrimSuffix(strings.ToLower(base), ".exe") == serverName
+	return program != "" && program == l.program || commandName(program) == serverName
 }
+
+// commandName is a program's name without its folder and the ending that Windows adds.
+func commandName(program string) string {
+	base := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
+	return strings.TrimSuffix(strings.TrimSuffix(base, ".exe"), ".cmd")
+}
+
+// starts reports whether an entry starts Carryover, by itself or through a runner of npm's packages.
+func (l launch) starts(entry server) bool {
+	return l.runs(entry.Command) || slices.Contains([]string{"npx", "bunx", "pnpx"}, commandName(entry.Command)) &&
+		slices.ContainsFunc(entry.Args, npmPackage.MatchString)
+}
+
+var npmPackage = regexp.MustCompile(`^(@[\w.-]+/)?carryover(-mcp)?(@.+)?$`)
 
 // keeps reports whether an entry that runs program is to stay as it is.
 func (l launch) keeps(program string) bool { return l.keepsPortable && program == serverName }
@@ -66,12 +85,20 @@ func (l launch) hookCommand() string {
 	case plainWord(program):
 	case !l.windows:
 		program = "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
-	case l.client.Hooks.PowerShell:
-		program = "& '" + strings.ReplaceAll(program, "'", "''") + "'"
+	case l.client.Hooks.Windows != clients.AnyShell:
+		program = "& '" + strings.NewReplacer("'", "''", "’", "’’", "‘", "‘‘").Replace(program) + "'"
 	default:
 		program = `"` + program + `"`
 	}
 	return program + " hook " + l.client.Name
+}
+
+// hookShell is the shell that a hook must name for hookCommand to run, if any.
+func (l launch) hookShell() string {
+	if l.client.Hooks.Windows == clients.NamedShell && strings.HasPrefix(l.hookCommand(), "& ") {
+		return "powershell"
+	}
+	return ""
 }
 
 // hookProgram returns the program of a line that hookCommand may have written.
@@ -86,6 +113,9 @@ func (l launch) hookProgram(command string) (program string, ours bool) {
 		inner, closed := strings.CutSuffix(inner, quoting.mark)
 		if opened && closed && !strings.Contains(strings.ReplaceAll(inner, quoting.escaped, ""), quoting.mark) {
 			program = strings.ReplaceAll(inner, quoting.escaped, quoting.mark)
+			if quoting.open == "& '" {
+				program = strings.NewReplacer("’’", "’", "‘‘", "‘").Replace(program)
+			}
 			return program, l.runs(program)
 		}
 	}

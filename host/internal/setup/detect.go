@@ -12,19 +12,36 @@ import (
 func (m Machine) Detect() []*clients.Client {
 	var found []*clients.Client
 	for _, client := range clients.All() {
+		// A shared file of servers is a trace of the client whose hooks stand beside it, or else of the first.
+		serverFile, _ := m.files(client, false)
 		inProject := m.Workspace != "" && client.PerProject() &&
-			(isTrace(filepath.Join(m.Workspace, client.Marker)) || exists(filepath.Join(m.Workspace, client.Server.Project)))
-		if inProject || exists(m.Path(client.Folder)) || exists(m.Path(client.Server.User)) || m.lookPath(client.Program) != "" {
+			(isTrace(m.absolute(client.Marker)) || exists(m.absolute(serverFile)) && m.ownsServerFile(client, false))
+		if inProject || isTrace(m.Path(client.Folder)) || exists(m.Path(client.Server.User)) || m.lookPath(client.Program) != "" {
 			found = append(found, client)
 		}
 	}
 	return found
 }
 
-// isTrace passes over a folder that holds only the context file which a close creates for Cursor.
+// Agent returns the path of a client's agent for the terminal, or "" if it is not installed.
+func (m Machine) Agent(client *clients.Client) string {
+	if client.Start == nil {
+		return ""
+	}
+	for _, name := range client.Start.Programs {
+		if path := m.lookPath(name); path != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+// isTrace passes over a folder that holds only what Carryover may have put there
+// for another client: Cursor's context file, or VS Code's hooks in Copilot's folder.
 func isTrace(marker string) bool {
 	files, _ := os.ReadDir(marker) // it may be a file, or missing
-	return exists(marker) && (len(files) != 1 || files[0].Name() != "context.md")
+	return exists(marker) && (len(files) != 1 || files[0].Name() != "context.md" &&
+		(files[0].Name() != "hooks" || filepath.Base(marker) != ".copilot"))
 }
 
 func exists(path string) bool {

@@ -13,6 +13,7 @@ const hookTimeout = 10
 type handler struct {
 	Type    string `json:"type,omitempty"`
 	Command string `json:"command"`
+	Shell   string `json:"shell,omitempty"`
 	Timeout int    `json:"timeout,omitempty"`
 }
 
@@ -27,13 +28,6 @@ type kiroHook struct {
 	Timeout int     `json:"timeout"`
 }
 
-func hookEvents(s *clients.Hooks) []string {
-	if s.Prompt == "" {
-		return []string{s.Start}
-	}
-	return []string{s.Start, s.Prompt}
-}
-
 // hookList is where an event's hooks are.
 func hookList(s *clients.Hooks, event string) jsonc.Path {
 	if s.Shape == clients.Triggered {
@@ -43,8 +37,9 @@ func hookList(s *clients.Hooks, event string) jsonc.Path {
 }
 
 // hookEntry is what init appends to an event's list.
-func hookEntry(s *clients.Hooks, event, command string) any {
-	run := handler{Type: "command", Command: command, Timeout: hookTimeout}
+func (l launch) hookEntry(event string) any {
+	s, command := l.client.Hooks, l.hookCommand()
+	run := handler{Type: "command", Command: command, Shell: l.hookShell(), Timeout: hookTimeout}
 	if s.Milliseconds {
 		run.Timeout *= 1000
 	}
@@ -72,9 +67,9 @@ func hookVersion(s *clients.Hooks) any {
 
 // installedHook is a hook that runs Carryover.
 type installedHook struct {
-	entry   jsonc.Path // what to take out to be rid of it
-	command jsonc.Path
-	program string
+	entry         jsonc.Path // what to take out to be rid of it
+	command       jsonc.Path
+	line, program string
 }
 
 func (l launch) findHooks(doc *jsonc.Document, event string) []installedHook {
@@ -83,7 +78,7 @@ func (l launch) findHooks(doc *jsonc.Document, event string) []installedHook {
 		var line string
 		doc.Decode(command, &line)
 		if program, ours := l.hookProgram(line); ours {
-			found = append(found, installedHook{entry, command, program})
+			found = append(found, installedHook{entry, command, line, program})
 		}
 	}
 	list := hookList(l.client.Hooks, event)
@@ -107,7 +102,12 @@ func (l launch) findHooks(doc *jsonc.Document, event string) []installedHook {
 }
 
 func (l launch) hooksEdit(remove bool) edit {
-	if remove {
+	switch module := l.client.Hooks.Shape == clients.Module; {
+	case module && remove:
+		return removeModule
+	case module:
+		return l.addModule
+	case remove:
 		return editJSON(l.removeHooks)
 	}
 	return editJSON(l.addHooks)
@@ -123,18 +123,21 @@ func (l launch) addHooks(f jsonFile) error {
 			return err
 		}
 	}
-	for _, event := range hookEvents(style) {
+	if first := l.findHooks(f.Document, style.Start); len(first) > 0 && l.keeps(first[0].program) {
+		return nil
+	}
+	for _, event := range style.Events() {
 		installed := l.findHooks(f.Document, event)
 		if len(installed) == 0 {
-			if err := f.add(hookList(style, event), jsonc.Array, "", hookEntry(style, event, l.hookCommand())); err != nil {
+			if err := f.add(hookList(style, event), jsonc.Array, "", l.hookEntry(event)); err != nil {
 				return err
 			}
 		}
 		for _, hook := range installed {
-			if l.keeps(hook.program) || hook.program == l.program {
+			if l.keeps(hook.program) || hook.line == l.hookCommand() {
 				continue
 			}
-			if err := f.Replace(hook.command, l.hookCommand()); err != nil {
+			if err := l.rewriteHook(f, hook); err != nil {
 				return err
 			}
 		}
@@ -142,9 +145,21 @@ func (l launch) addHooks(f jsonFile) error {
 	return nil
 }
 
+func (l launch) rewriteHook(f jsonFile, hook installedHook) error {
+	err := f.Replace(hook.command, l.hookCommand())
+	shell := hook.command.Parent().To("shell")
+	switch {
+	case err != nil || l.hookShell() == "":
+		return err
+	case f.Kind(shell) == jsonc.Missing:
+		return f.Append(shell.Parent(), "shell", l.hookShell())
+	}
+	return f.Replace(shell, l.hookShell())
+}
+
 func (l launch) removeHooks(f jsonFile) error {
 	style, version, before := l.client.Hooks, jsonc.Path{"version"}, f.String()
-	for _, event := range slices.Backward(hookEvents(style)) {
+	for _, event := range slices.Backward(style.Events()) {
 		for installed := l.findHooks(f.Document, event); len(installed) > 0; installed = l.findHooks(f.Document, event) {
 			if err := f.remove(installed[0].entry); err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/setup/jsonc"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -24,6 +25,7 @@ type Machine struct {
 	// Program is the absolute path of the carryover executable.
 	Program string
 	clients.System
+	Needs
 }
 
 // ThisMachine describes the running process's surroundings.
@@ -103,3 +105,21 @@ func (m Machine) read(path string) (safefile.Text, error) {
 }
 
 func (m Machine) locks() string { return filepath.Join(m.Home, "locks") }
+
+// absolute completes a path that is relative to the workspace.
+func (m Machine) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(m.Workspace, path)
+}
+
+// readJSON returns an empty document for a file that is missing or broken.
+func (m Machine) readJSON(path string) *jsonc.Document {
+	text, _ := m.read(path)
+	doc, err := parseJSON(text.Body, "\n")
+	if err != nil {
+		doc, _ = parseJSON("", "\n")
+	}
+	return doc
+}

@@ -44,13 +44,14 @@ func jsonSettings(t *rapid.T, client *clients.Client) string {
 	list := func() string {
 		return container(t, "[]", some(t, `{"command": "date"}`, `{"hooks": []}`, `{"hooks": [{"command": "a // b"}]}`))
 	}
-	members := []string{`"theme": "é\u00e9"`, `"version": 1`, `"n": 1.50`,
+	members := []string{`"theme": "é\u00e9"`, `"version": 1`, `"n": 1.50`, `"$schema": "s"`,
+		`"permissions": ` + container(t, "{}", some(t, `"deny": []`, `"allow": `+container(t, "[]", some(t, `"Bash"`, `"mcp__db"`)))),
 		fmt.Sprintf("%q: %s", client.Server.Key, container(t, "{}", some(t, `"db": {"command": "db"}`, `"web": {}`)))}
 	if client.Hooks != nil && client.Hooks.Shape == clients.Triggered {
 		members = append(members, `"hooks": `+list())
 	} else if client.Hooks != nil {
 		events := []string{`"Stop": ` + list()}
-		for _, event := range hookEvents(client.Hooks) {
+		for _, event := range client.Hooks.Events() {
 			events = append(events, fmt.Sprintf("%q: %s", event, list()))
 		}
 		members = append(members, `"hooks": `+container(t, "{}", some(t, events...)))
@@ -65,16 +66,20 @@ func tomlSettings(t *rapid.T) string {
 }
 
 func TestRemoveGivesBackTheOriginalBytes(t *testing.T) {
-	m := Machine{Workspace: "/work", Program: "/my tools/carryover"}
+	m := Machine{Workspace: "/work", Program: "/my tools/carryover", Needs: Needs{ReadOnlyTools: []string{"read", "list"}}}
+	m.Getenv = func(string) string { return "" }
 	rapid.Check(t, func(t *rapid.T) {
 		client := rapid.SampledFrom(clients.All()).Draw(t, "client")
 		l := m.launch(client, Options{Team: rapid.Bool().Draw(t, "team")})
 		add, remove := task{edits: []edit{l.serverEdit(false)}}, task{edits: []edit{l.serverEdit(true)}}
 		var text string
-		if client.Name == "codex" {
+		if client == clients.Codex {
 			text = tomlSettings(t)
-		} else if text = jsonSettings(t, client); client.Hooks != nil {
+		} else if text = jsonSettings(t, client); client.Hooks != nil && client.Hooks.Shape != clients.Module {
 			add.edits, remove.edits = append(add.edits, l.hooksEdit(false)), append(remove.edits, l.hooksEdit(true))
+		}
+		if client.Allow != nil {
+			add.edits, remove.edits = append(add.edits, l.allowEdit(false)), append(remove.edits, l.allowEdit(true))
 		}
 		original := []byte(oneOf(t, "", "\uFEFF") + strings.ReplaceAll(text, "\n", oneOf(t, "\n", "\r\n")))
 

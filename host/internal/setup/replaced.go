@@ -2,7 +2,6 @@ package setup
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,18 +34,17 @@ func predecessors() []predecessor {
 // and says how to switch. It changes nothing and shows no variable's value.
 func (m Machine) replaced(chosen []*clients.Client) []sdk.Finding {
 	var findings []sdk.Finding
+	var seen []string
 	for _, client := range chosen {
-		for _, global := range m.scopes(client) {
-			path, _ := m.files(client, global)
-			servers, _ := m.readServers(client, path) // Setup and Status report a broken file
-			for _, name := range slices.Sorted(maps.Keys(servers)) {
-				if old, found := recognise(name, servers[name]); found && name != m.otherName(client, servers) {
-					findings = append(findings, sdk.Finding{
-						Subject: client.Name,
-						Detail:  fmt.Sprintf("%s: %q looks like %s, whose tools Carryover has under the same names", path, name, old.title),
-						Cure:    "delete that entry, so that the agent sees each tool once; " + old.advice,
-					})
-				}
+		own, _ := m.ownEntry(client, Options{})
+		for _, e := range m.entries(client) {
+			if old, found := recognise(e.name, e.server); found && e.name != own.name && !slices.Contains(seen, e.path+e.name) {
+				seen = append(seen, e.path+e.name) // two clients may share the file
+				findings = append(findings, sdk.Finding{
+					Subject: client.Name,
+					Detail:  fmt.Sprintf("%s: %q looks like %s, whose tools Carryover has under the same names", e.path, e.name, old.title),
+					Cure:    "delete that entry, so that the agent sees each tool once; " + old.advice,
+				})
 			}
 		}
 	}

@@ -79,8 +79,12 @@ type task struct {
 // cannot be edited is left whole and reported, and the others still change.
 func (m Machine) Setup(ctx context.Context, chosen []*clients.Client, options Options) ([]Change, error) {
 	var tasks []task
-	for _, client := range chosen {
-		tasks = append(tasks, m.tasks(client, options)...)
+	for i, client := range chosen {
+		own := m.tasks(client, options)
+		if m.leavesServerFile(client, chosen[:i], chosen, options) {
+			own = own[1:]
+		}
+		tasks = append(tasks, own...)
 	}
 	if options.Team && !options.KeepViews {
 		change := addViews
@@ -120,42 +124,84 @@ func (m Machine) runAll(ctx context.Context, tasks []task, options Options) ([]C
 	return changes, nil
 }
 
+// leavesServerFile reports whether a file of servers that two clients share is
+// edited for an earlier one, or must stay for one that is not being removed.
+func (m Machine) leavesServerFile(client *clients.Client, earlier, chosen []*clients.Client, options Options) bool {
+	return slices.ContainsFunc(m.sharers(client, options.Global), func(other *clients.Client) bool {
+		return slices.Contains(earlier, other) || options.Remove && !slices.Contains(chosen, other) && m.hasHooks(other, options.Global)
+	})
+}
+
+// sharers lists the other clients that read a client's file of servers.
+func (m Machine) sharers(client *clients.Client, global bool) []*clients.Client {
+	return slices.DeleteFunc(clients.All(), func(other *clients.Client) bool {
+		return other == client || global || !client.PerProject() || other.Server.Project != client.Server.Project
+	})
+}
+
+// tasks starts with that of the file of servers.
 func (m Machine) tasks(client *clients.Client, options Options) []task {
-	l := m.launch(client, options)
-	serverFile, hookFiles := m.files(client, options.Global || !client.PerProject())
-	tasks := []task{{client.Name, serverFile, []edit{l.serverEdit(options.Remove)}}}
+	l, global := m.launch(client, options), options.Global || !client.PerProject()
+	serverFile, hookFiles := m.files(client, global)
+	tasks := []task{{client: client.Name, path: serverFile}}
+	plan := func(path string, change edit) {
+		i := slices.IndexFunc(tasks, func(t task) bool { return t.path == path })
+		if i < 0 {
+			i, tasks = len(tasks), append(tasks, task{client: client.Name, path: path})
+		}
+		tasks[i].edits = append(tasks[i].edits, change)
+	}
+	planHooks := func(path string, remove bool) {
+		plan(path, l.hooksEdit(remove))
+		if client.Allow != nil && !client.Allow.InEntry {
+			plan(path, l.allowEdit(remove))
+		}
+	}
+
+	own, hasOwn := m.ownEntry(client, options)
+	if hasOwn {
+		l.name = own.name
+	}
+	if !hasOwn || options.Remove {
+		plan(serverFile, l.serverEdit(options.Remove))
+	}
+	if !hasOwn && !options.Remove && client.Allow != nil && client.Allow.InEntry {
+		plan(serverFile, l.allowEdit(false))
+	}
 	if len(hookFiles) > 1 && !options.Remove {
 		shared, personal := hookFiles[0], hookFiles[1]
-		if options.Team || len(m.hookPrograms(client, shared)) > 0 {
+		if options.Team || len(m.hooksIn(client, shared)) > 0 {
 			hookFiles = []string{shared}
 		} else {
 			hookFiles = []string{personal}
 		}
-		if options.Team && len(m.hookPrograms(client, personal)) > 0 {
-			tasks = append(tasks, task{client.Name, personal, []edit{l.hooksEdit(true)}})
+		if options.Team && len(m.hooksIn(client, personal)) > 0 {
+			planHooks(personal, true)
 		}
 	}
 	for _, path := range hookFiles {
-		if path == serverFile {
-			tasks[0].edits = append(tasks[0].edits, l.hooksEdit(options.Remove))
-		} else {
-			tasks = append(tasks, task{client.Name, path, []edit{l.hooksEdit(options.Remove)}})
-		}
+		planHooks(path, options.Remove)
 	}
 	return tasks
 }
 
 // files returns where a client keeps its servers and its hooks.
 func (m Machine) files(client *clients.Client, global bool) (serverFile string, hookFiles []string) {
+	if serverFile = client.Server.Project; global {
+		serverFile = m.Path(client.Server.User)
+	}
+	if client.Server.Dialect == clients.ArgList && exists(m.absolute(serverFile+"c")) {
+		serverFile += "c"
+	}
 	switch {
 	case client.Hooks == nil:
-		return m.Path(client.Server.User), nil
+		return serverFile, nil
 	case global:
-		return m.Path(client.Server.User), []string{m.Path(client.Hooks.User)}
+		return serverFile, []string{m.Path(client.Hooks.User)}
 	case client.Hooks.Personal != "":
-		return client.Server.Project, []string{client.Hooks.Project, client.Hooks.Personal}
+		return serverFile, []string{client.Hooks.Project, client.Hooks.Personal}
 	}
-	return client.Server.Project, []string{client.Hooks.Project}
+	return serverFile, []string{client.Hooks.Project}
 }
 
 func (m Machine) run(ctx context.Context, t task, book *ledger, options Options) (Change, error) {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
@@ -23,6 +24,7 @@ func machine(t *testing.T) Machine {
 	}
 	m := Machine{
 		Workspace: filepath.Join(top, "work"), Home: t.TempDir(),
+		Needs:   Needs{ReadOnlyTools: []string{"resume_session", "read_note"}, Variables: []string{"NOTION_TOKEN"}},
 		Program: filepath.Join(t.TempDir(), "my tools", "carryover"),
 		System:  clients.System{UserHome: filepath.Join(top, "user"), OS: "linux", Getenv: func(string) string { return "" }},
 	}
@@ -164,28 +166,6 @@ func TestAddTwiceThenRemove(t *testing.T) {
 	}
 }
 
-func TestSnippetsAreWhatInitWrites(t *testing.T) {
-	for _, client := range clients.All() {
-		m := machine(t)
-		m.Program = "/usr/local/bin/carryover"
-		written := 0
-		for _, change := range setUp(t, m, Options{Team: client.PerProject()}, client.Name) {
-			if change.Client == "" {
-				continue
-			}
-			written++
-			got, _ := m.read(change.Path)
-			want, err := os.ReadFile(filepath.Join("../../../configs/clients", client.Name, strings.TrimPrefix(filepath.Base(change.Path), ".")))
-			if err != nil || got.Body != string(want) {
-				t.Errorf("%s: init writes\n%s\nthe snippet is\n%s%v", change.Path, got.Body, want, err)
-			}
-		}
-		if snippets, _ := os.ReadDir(filepath.Join("../../../configs/clients", client.Name)); len(snippets) != written {
-			t.Errorf("%s has %d snippets for %d files", client.Name, len(snippets), written)
-		}
-	}
-}
-
 func TestDryRunWritesNothingAndShowsNoNeighbour(t *testing.T) {
 	m := machine(t)
 	put(t, m, map[string]string{"work/.mcp.json": "{\n \"mcpServers\": {\n  \"db\": {\n   \"env\": {\"KEY\": \"private\"}\n  }\n }\n}\n"})
@@ -231,9 +211,10 @@ func TestAFileAtFaultIsLeftAlone(t *testing.T) {
 func TestAMovedProgramIsFollowedAndOwnVariablesStay(t *testing.T) {
 	m := machine(t)
 	m.Program = "/new/carryover"
+	passed, _ := json.Marshal(m.withheld(clients.Codex))
 	files := map[string]string{
 		"work/.mcp.json":          `{"mcpServers": {"carryover": {"command": "/old/carryover", "args": ["serve"], "env": {"A": "b"}}}}`,
-		"work/.codex/config.toml": "[mcp_servers.\"carryover\"]\ncommand = \"/old/carryover\" # why\n[mcp_servers.carryover.env]\nA = 'b'\n",
+		"work/.codex/config.toml": "[mcp_servers.\"carryover\"]\ncommand = \"/old/carryover\" # why\nenv_vars = " + string(passed) + "\n[mcp_servers.carryover.env]\nA = 'b'\n",
 	}
 	put(t, m, files)
 	put(t, m, map[string]string{"work/.codex/hooks.json": `{"hooks":{"SessionStart":[{"hooks":[{"command":"date"},{"command":"'/o ld/carryover' hook codex"}]}]}}`})
@@ -356,7 +337,9 @@ func TestHookCommandsSurviveTheShell(t *testing.T) {
 	windows := Machine{System: clients.System{OS: "windows"}, Program: `C:\Program Files\carryover.exe`}
 	for name, want := range map[string]string{
 		"gemini":      `& 'C:/Program Files/carryover.exe' hook gemini`,
-		"claude-code": `"C:/Program Files/carryover.exe" hook claude-code`,
+		"claude-code": `& 'C:/Program Files/carryover.exe' hook claude-code`,
+		"codex":       `& 'C:/Program Files/carryover.exe' hook codex`,
+		"kiro":        `"C:/Program Files/carryover.exe" hook kiro`,
 	} {
 		l := windows.launch(named(t, name)[0], Options{})
 		if _, ours := l.hookProgram(want); l.hookCommand() != want || !ours {
@@ -368,11 +351,18 @@ func TestHookCommandsSurviveTheShell(t *testing.T) {
 func TestUserFilesBySystemAndVariable(t *testing.T) {
 	m := machine(t)
 	moved := filepath.Join(m.UserHome, "moved")
+	put(t, m, map[string]string{"user/moved/Packages/Claude_x1/": ""})
 	for _, c := range []struct{ os, variable, client, want string }{
 		{"darwin", "", "claude-desktop", "Library/Application Support/Claude/claude_desktop_config.json"},
 		{"linux", "", "vscode", ".config/Code/User/mcp.json"},
 		{"linux", "XDG_CONFIG_HOME", "vscode", "moved/Code/User/mcp.json"},
 		{"windows", "APPDATA", "claude-desktop", "moved/Claude/claude_desktop_config.json"},
+		{"windows", "LOCALAPPDATA", "claude-desktop", "moved/Packages/Claude_x1/LocalCache/Roaming/Claude/claude_desktop_config.json"},
+		{"linux", "GEMINI_CLI_HOME", "gemini", "moved/.gemini/settings.json"},
+		{"linux", "COPILOT_HOME", "copilot", "moved/mcp-config.json"},
+		{"linux", "KIRO_HOME", "kiro", "moved/settings/mcp.json"},
+		{"linux", "QWEN_HOME", "qwen", "moved/settings.json"},
+		{"linux", "XDG_CONFIG_HOME", "opencode", "moved/opencode/opencode.json"},
 		{"linux", "CODEX_HOME", "codex", "moved/config.toml"},
 		{"linux", "CLAUDE_CONFIG_DIR", "claude-code", "moved/.claude.json"},
 	} {

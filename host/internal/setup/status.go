@@ -1,8 +1,8 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -34,10 +34,8 @@ func (m Machine) SetUp(global bool) []*clients.Client {
 		if !slices.Contains(m.scopes(client), global) {
 			return true
 		}
-		path, _ := m.files(client, global)
-		servers, _ := m.readServers(client, path) // a broken file starts nothing
-		_, present := servers[serverName]
-		return !present && m.otherName(client, servers) == ""
+		_, present := m.entryIn(client, global)
+		return !present && !m.hasHooks(client, global) || !m.ownsServerFile(client, global)
 	})
 }
 
@@ -57,108 +55,153 @@ func (m Machine) noneSetUp() sdk.Finding {
 	}
 }
 
-// scopes lists the values of "global" for which a client has files here.
-func (m Machine) scopes(client *clients.Client) []bool {
-	if m.Workspace == "" || !client.PerProject() {
-		return []bool{true}
-	}
-	return []bool{false, true}
-}
-
-func (m Machine) readServers(client *clients.Client, path string) (map[string]server, error) {
-	text, err := m.read(path)
-	if err != nil {
-		return nil, err
-	}
-	return serversIn(client, text.Body)
-}
-
-// hookPrograms returns what Carryover's hooks in a file run, by event. A file
-// that cannot be read has none; init names its fault.
-func (m Machine) hookPrograms(client *clients.Client, path string) map[string]string {
-	programs := map[string]string{}
-	text, _ := m.read(path)
-	if doc, err := parseJSON(text.Body, text.LineEnd()); err == nil {
-		for _, event := range hookEvents(client.Hooks) {
-			for _, hook := range m.launch(client, Options{}).findHooks(doc, event) {
-				programs[event] = hook.program
-			}
-		}
-	}
-	return programs
-}
-
-// otherName is the entry that starts Carryover in a file that has none of its
-// own name, as when an old server's entry was given the new command.
-func (m Machine) otherName(client *clients.Client, servers map[string]server) string {
-	if _, present := servers[serverName]; present {
-		return ""
-	}
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if entry := servers[name]; !entry.off() && entry.Command != "" && m.launch(client, Options{}).runs(entry.Command) {
-			return name
-		}
-	}
-	return ""
-}
-
+// status gives one finding on a client's own or project's files, or none where they do not name Carryover.
 func (m Machine) status(client *clients.Client, global bool) []sdk.Finding {
 	path, _ := m.files(client, global)
-	initAgain := "run `carryover init " + client.Name + "`"
-	if global {
-		initAgain = "run `carryover init --global " + client.Name + "`"
-	}
-	finding := func(detail, cure string) []sdk.Finding {
-		return []sdk.Finding{{Subject: client.Name, Detail: path + ": " + detail, Cure: cure}}
-	}
-	servers, err := m.readServers(client, path)
-	if err != nil {
-		return finding(err.Error(), "mend the file, then "+initAgain)
-	}
-	entry, present := servers[serverName]
-	switch other := m.otherName(client, servers); {
-	case other != "":
-		return finding(fmt.Sprintf("the server is set up by hand as %q, which is not checked", other), "")
-	case !present:
+	if !m.ownsServerFile(client, global) {
 		return nil
-	case entry.off():
-		return finding("the server is turned off", "turn it on in "+client.Title)
-	case !m.launch(client, Options{}).runs(entry.Command):
-		return finding("the server is started by a command of your own, which is not checked", "")
-	case m.launch(client, Options{Global: global}).replacesArgs(entry.Args) && len(entry.Args) > 1:
-		return finding("the server is pinned to another folder, "+entry.Args[2], initAgain)
 	}
-
-	programs, detail := []string{entry.Command}, "server"
+	finding := func(f fault) []sdk.Finding {
+		return []sdk.Finding{{Subject: client.Name, Detail: cmp.Or(f.path, path) + ": " + f.detail, Cure: f.fix}}
+	}
+	c := check{Machine: m, client: client, global: global}
+	if _, err := m.readServers(client, path); err != nil {
+		return finding(fault{detail: err.Error(), fix: "repair the file, then " + c.initAgain()})
+	}
+	var present bool
+	if c.entry, present = m.entryIn(client, global); !present {
+		if !m.hasHooks(client, global) {
+			return nil
+		}
+		// The hooks of a project may go with a server for all projects, and the reverse.
+		if c.entry, present = m.entryIn(client, !global); !present {
+			return finding(fault{detail: "the hooks are set up, but not the server", fix: c.initAgain()})
+		}
+		path = c.entry.path
+	}
+	faults := slices.Concat(c.serverFaults(), c.hookFaults(), c.gates())
+	if i := slices.IndexFunc(faults, func(f fault) bool { return f.fix != "" }); i >= 0 {
+		return finding(faults[i])
+	}
+	details := []string{"server set up"}
 	if client.Hooks != nil {
-		hooks := map[string]string{}
-		for _, scope := range m.scopes(client) {
-			_, paths := m.files(client, scope)
-			for _, path := range paths {
-				for event, program := range m.hookPrograms(client, path) {
-					if _, seen := hooks[event]; !seen || scope == global {
-						hooks[event] = program
-					}
-				}
-			}
-		}
-		for _, event := range hookEvents(client.Hooks) {
-			if hooks[event] == "" {
-				return finding("the server is set up, but not its "+event+" hook", initAgain)
-			}
-		}
-		programs, detail = append(programs, slices.Sorted(maps.Values(hooks))...), "server and hooks"
+		details[0] = "server and hooks set up"
 	}
-	for _, program := range programs {
-		if program == serverName && m.lookPath(program) == "" {
-			return finding("carryover is not on PATH", fmt.Sprintf("add %s to the PATH that %s starts with", filepath.Dir(m.Program), client.Title))
+	for _, remark := range faults {
+		if !slices.Contains(details, remark.detail) {
+			details = append(details, remark.detail)
 		}
-		if !filepath.IsAbs(program) {
+	}
+	return finding(fault{detail: strings.Join(details, "; ")})
+}
+
+// check is a look at the files of one client, the user's own or the project's.
+type check struct {
+	Machine
+	client *clients.Client
+	global bool
+	entry  entry
+}
+
+// fault keeps a set-up from working. One without a fix is only a remark.
+type fault struct{ path, detail, fix string }
+
+func (c check) initAgain() string {
+	flag := ""
+	if c.global {
+		flag = "--global "
+	} else if c.Portable(c.client) {
+		flag = "--team "
+	}
+	return "run `carryover init " + flag + c.client.Name + "`"
+}
+
+func (c check) serverFaults() []fault {
+	l, fix := c.launch(c.client, Options{Global: c.entry.global}), c.initAgain()
+	var faults []fault
+	if c.entry.name != serverName || !l.runs(c.entry.Command) {
+		fix = fmt.Sprintf("correct the entry %q by hand", c.entry.name)
+		faults = append(faults, fault{detail: fmt.Sprintf("the entry %q is your own, so its arguments are not checked", c.entry.name)})
+	} else if l.replacesArgs(c.entry.Args) && len(c.entry.Args) > 1 {
+		return []fault{{detail: "the server is pinned to another folder, " + c.entry.Args[2], fix: fix}}
+	}
+	if c.entry.off() {
+		return []fault{c.turnedOff("the server is", "")}
+	}
+	faults = append(faults, c.programFaults("", c.entry.Command, fix)...)
+	if lost := slices.DeleteFunc(c.entry.lacks(l.variables), func(name string) bool { return c.Getenv(name) == "" }); len(lost) > 0 {
+		faults = append(faults, fault{detail: c.client.Title + " keeps " + strings.Join(lost, ", ") + " from the server", fix: fix})
+	}
+	return faults
+}
+
+func (c check) turnedOff(what, path string) fault {
+	return fault{path, what + " turned off", "change that in " + c.client.Title}
+}
+
+func (c check) programFaults(path, program, fix string) []fault {
+	found := program
+	switch {
+	case filepath.IsAbs(program):
+		if _, err := exec.LookPath(program); err != nil {
+			return []fault{{path, program + " has moved, or cannot be run", fix}}
+		}
+	case program == "" || strings.ContainsAny(program, `/\$`):
+		return nil // only the client knows where that is
+	default:
+		if found = c.lookPath(program); found == "" && program == serverName {
+			fix = fmt.Sprintf("add %s to the PATH that %s starts with", filepath.Dir(c.Program), c.client.Title)
+		}
+		if found == "" {
+			return []fault{{path, program + " is not on PATH", fix}}
+		}
+	}
+	if filepath.IsAbs(program) && commandName(program) == serverName && !sameFile(found, c.Program) {
+		return []fault{{detail: "it runs another copy of Carryover, " + program}}
+	}
+	return nil
+}
+
+// hooks lists those that run with the entry: the ones beside it, and for other events the remaining files'.
+func (c check) hooks() []hook {
+	var found []hook
+	for _, global := range []bool{c.global, !c.global} {
+		if !slices.Contains(c.scopes(c.client), global) {
 			continue
 		}
-		if _, err := exec.LookPath(program); err != nil {
-			return finding(program+" cannot be run", initAgain)
+		nearer := slices.Clone(found)
+		_, paths := c.files(c.client, global)
+		for _, path := range paths {
+			found = append(found, slices.DeleteFunc(c.hooksIn(c.client, path), func(h hook) bool { return hasEvent(nearer, h.event) })...)
 		}
 	}
-	return finding(detail+" set up", "")
+	return found
+}
+
+func hasEvent(hooks []hook, event string) bool {
+	return slices.ContainsFunc(hooks, func(h hook) bool { return h.event == event })
+}
+
+func (c check) hookFaults() []fault {
+	if c.client.Hooks == nil {
+		return nil
+	}
+	var faults []fault
+	hooks := c.hooks()
+	for _, event := range c.client.Hooks.Events() {
+		switch {
+		case hasEvent(hooks, event):
+		case event == c.client.Hooks.Failure:
+			faults = append(faults, fault{detail: "for a notice at a usage limit, " + c.initAgain()})
+		default:
+			faults = append(faults, fault{detail: "the server is set up, but not its " + event + " hook", fix: c.initAgain()})
+		}
+	}
+	for _, h := range hooks {
+		faults = append(faults, c.programFaults(h.path, h.program, c.initAgain())...)
+		if c.OS == "windows" && c.client.Hooks.Windows == clients.PowerShell && strings.HasPrefix(h.line, `"`) {
+			faults = append(faults, fault{h.path, "PowerShell cannot run the hook as it is quoted", c.initAgain()})
+		}
+	}
+	return faults
 }

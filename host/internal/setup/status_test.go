@@ -38,7 +38,7 @@ func TestStatusOfAGoodSetUp(t *testing.T) {
 		t.Errorf("findings = %+v", findings)
 	}
 	for _, finding := range findings {
-		if finding.Cure != "" {
+		if (finding.Cure != "") != (finding.Subject == "codex") { // which skips what it has not been told to trust
 			t.Errorf("%+v", finding)
 		}
 	}
@@ -48,7 +48,7 @@ func TestStatusNamesEachProblemAndItsCure(t *testing.T) {
 	for want, damage := range map[string]func(m Machine){
 		"cannot be run run `carryover init kiro`": func(m Machine) { _ = os.Remove(m.Program) },
 		"not its SessionStart hook":               func(m Machine) { _ = os.RemoveAll(filepath.Join(m.Workspace, ".kiro", "hooks")) },
-		"not set up in Kiro":                      func(m Machine) { _ = os.RemoveAll(filepath.Join(m.Workspace, ".kiro", "settings")) },
+		"but not the server":                      func(m Machine) { _ = os.RemoveAll(filepath.Join(m.Workspace, ".kiro", "settings")) },
 		"not on PATH":                             func(m Machine) { setUp(t, m, Options{Team: true}, "kiro") },
 		"line 2":                                  func(m Machine) { put(t, m, map[string]string{"work/.kiro/settings/mcp.json": "{\n]"}) },
 		"turned off": func(m Machine) {
@@ -88,17 +88,5 @@ func TestReplacedServersAreNoticed(t *testing.T) {
 		if !strings.Contains(finding.Detail, want[i]) || finding.Cure == "" {
 			t.Errorf("got %+v, want %q", finding, want[i])
 		}
-	}
-}
-
-func TestOldEntryThatStartsCarryoverIsNoProblemUntilItIsTheSecond(t *testing.T) {
-	m := machine(t)
-	put(t, m, map[string]string{"work/.cursor/mcp.json": `{"mcpServers": {"session-closer": {"command": "/bin/carryover", "args": ["serve"]}}}`})
-	if findings := m.Status(); len(findings) != 1 || findings[0].Cure != "" {
-		t.Errorf("findings = %+v", findings)
-	}
-	setUp(t, m, Options{}, "cursor")
-	if findings := m.Status(); !strings.Contains(fmt.Sprint(findings), "sees each tool once") {
-		t.Errorf("findings = %+v", findings)
 	}
 }

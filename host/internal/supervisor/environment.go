@@ -34,10 +34,17 @@ func environment(environ []string, own *Plugin, all []*Plugin) []string {
 			}
 		}
 	}
-	return filter(environ, func(name string) bool {
+	return filter(slices.DeleteFunc(slices.Clone(environ), standsForUnset), func(name string) bool {
 		return slices.Contains(allowed, name) || !slices.Contains(withheld, name) &&
 			!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	})
+}
+
+// standsForUnset knows what a client makes of a variable that it is to pass on
+// and that is not set. Git would take either for the author's name.
+func standsForUnset(variable string) bool {
+	name, value, _ := strings.Cut(variable, "=")
+	return value == "${"+name+"}" || value == "" && strings.Contains(name, "AUTH")
 }
 
 // filter gives keep each name in upper case, as Windows ignores the case.

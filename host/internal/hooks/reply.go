@@ -1,0 +1,89 @@
+package hooks
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/carryover/carryover/configs/clients"
+)
+
+const (
+	longestTag = 64
+	cutNotice  = "\n[Cut to fit. Call resume_session for the rest.]"
+)
+
+// MaxChars is the most text that the client takes from a hook.
+func (e Event) MaxChars() int { return e.Client.Hooks.MaxBytes }
+
+// Reply returns what the hook prints to put text in the agent's context.
+func (e Event) Reply(text string) []byte {
+	text = fit(strings.ToValidUTF8(text, "\uFFFD"), e.MaxChars())
+	type output struct {
+		Name string `json:"hookEventName"`
+		Text string `json:"additionalContext"`
+	}
+	var reply struct {
+		Cursor  string `json:"additional_context,omitempty"`
+		Output  output `json:"hookSpecificOutput,omitzero"`
+		Copilot string `json:"additionalContext,omitempty"`
+	}
+	style := e.Client.Hooks
+	switch style.Reply {
+	case clients.Plain:
+		return []byte(text)
+	case clients.Top:
+		reply.Cursor = text
+	case clients.NestedAndTop:
+		reply.Copilot = text
+		fallthrough
+	case clients.Nested:
+		if reply.Output = (output{style.Start, text}); e.Prompt {
+			reply.Output.Name = style.Prompt
+		}
+	}
+	return jsonLine(reply)
+}
+
+// Notice returns what the hook prints to tell the person, at a limit, how to go on.
+func (e Event) Notice() []byte {
+	text := e.Client.Title + " has hit a limit. To go on in another agent, run: carryover continue"
+	switch e.Client {
+	case clients.ClaudeCode:
+		// At this event it passes on only a sequence for the terminal: here a notification and the window's title.
+		return jsonLine(map[string]string{"terminalSequence": "\x1b]9;" + text + "\a\x1b]2;" + text + "\a"})
+	case clients.Copilot:
+		return jsonLine(map[string]string{"type": "progress", "message": text})
+	}
+	return []byte(text)
+}
+
+func jsonLine(reply any) []byte {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(reply) // strings always encode
+	return line.Bytes()
+}
+
+// fit cuts text to limit bytes, at a line's end if one is near. Bytes are the
+// strictest of the units in which clients count. A closing tag on the last
+// line stays, as it shows where injected text ends in a transcript.
+func fit(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	ending := cutNotice
+	if tag := strings.LastIndex(text, "\n</"); tag >= 0 && len(text)-tag <= longestTag {
+		ending += text[tag:]
+	}
+	end := limit - len(ending)
+	if line := strings.LastIndexByte(text[:end], '\n'); line > end/2 {
+		end = line
+	}
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + ending
+}

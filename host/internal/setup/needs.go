@@ -1,0 +1,63 @@
+package setup
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/setup/jsonc"
+)
+
+// Needs is what the installed plugins ask of a client.
+type Needs struct {
+	// ReadOnlyTools may run without a question.
+	ReadOnlyTools []string
+	// Variables hold the plugins' settings.
+	Variables []string
+}
+
+const (
+	gitVariables = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL GIT_CONFIG_GLOBAL XDG_CONFIG_HOME"
+	// A signature may need an agent, and a window that asks for the passphrase.
+	signingVariables = "SSH_AUTH_SOCK GNUPGHOME DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR"
+	sinkVariables    = "HTTPS_PROXY https_proxy NO_PROXY no_proxy SSL_CERT_FILE"
+)
+
+// withheld lists the variables that the server needs and that a client passes on only by name.
+func (m Machine) withheld(client *clients.Client) []string {
+	if client.Server.Withheld == nil {
+		return nil
+	}
+	names := slices.Concat(m.Variables, clients.Variables(), strings.Fields("CARRYOVER_HOME "+gitVariables+" "+signingVariables+" "+sinkVariables))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !client.Server.Withheld(name) })
+}
+
+// allowEdit adds the read-only tools to the client's list of those that run unasked, or takes them out.
+func (l launch) allowEdit(remove bool) edit {
+	list, entry := jsonc.Path(l.client.Allow.List), jsonc.Path{l.client.Server.Key, serverName}
+	if l.client.Allow.InEntry {
+		list = entry.To(list...)
+	}
+	return editJSON(func(f jsonFile) error {
+		hooks := l.findHooks(f.Document, l.client.Hooks.Start)
+		if !remove && (l.keeps(serverAt(l.client, f.Document, entry).Command) || len(hooks) > 0 && l.keeps(hooks[0].program)) {
+			return nil
+		}
+		for _, tool := range l.tools {
+			rule := strings.NewReplacer("SERVER", l.name, "TOOL", tool).Replace(l.client.Allow.Rule)
+			var rules []string
+			f.Decode(list, &rules)
+			var err error
+			if at := slices.Index(rules, rule); at < 0 && !remove {
+				err = f.add(list, jsonc.Array, "", rule)
+			} else if at >= 0 && remove {
+				err = f.remove(list.At(at))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
