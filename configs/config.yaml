@@ -26,6 +26,9 @@ plugins:
     warning: 60     # percentages of the window
     critical: 90
 
+  search:
+    keep_conversations: true  # redacted copies of your sessions, in ~/.carryover alone
+
   notion:
     # token: YOUR_TOKEN
     # page_id: THE_PAGE_ID_OR_LINK           # append to this page, or else

@@ -102,7 +102,8 @@ type Source struct {
 	Kind string
 	// Path is absolute, or relative to the workspace. Open it with Call.Open.
 	Path string
-	// Setting, in Plugin.Sources, names the setting that holds the path.
+	// Setting, in Plugin.Sources, names the setting that holds the path. It may instead name a bool:
+	// while that is true, a plugin that reads this kind by its name gets the source, with no path.
 	Setting string
 	// ExcludeSetting, in Plugin.Sources, names a setting that lists folders to leave out.
 	ExcludeSetting string

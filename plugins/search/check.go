@@ -20,13 +20,15 @@ func (open *indexes) check(ctx context.Context, call *sdk.Call[Settings]) []sdk.
 		return []sdk.Finding{summary}
 	}
 	var problems []string
+	var unsaved error
 	err = open.use(ctx, call, where, func(x *index.Index, _ *recollection) error {
 		if _, err := os.Stat(x.Path()); errors.Is(err, fs.ErrNotExist) {
 			summary.Detail = "not built yet; the first search builds it"
 			return nil
 		}
 		return x.View(ctx, call.Progress, func(snapshot *index.Snapshot) error {
-			if err := snapshot.Verify(); err != nil {
+			if err := snapshot.Verify(); err != nil || x.Unsaved() != nil {
+				unsaved = x.Unsaved()
 				return err
 			}
 			files, err := snapshot.Files()
@@ -37,7 +39,7 @@ func (open *indexes) check(ctx context.Context, call *sdk.Call[Settings]) []sdk.
 			return err
 		})
 	})
-	if err != nil {
+	if err = errors.Join(err, unsaved); err != nil {
 		summary.Detail, summary.Cure = err.Error(), "Make sure that Carryover's folder is writable and its disk has room, then search once."
 	}
 	findings := []sdk.Finding{summary}

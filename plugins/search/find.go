@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +64,7 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 	}
 	var candidates []index.Part
 	for round := 1; ; round++ {
-		parts, err := f.snapshot.Match(f.query.Expression(), f.filter, fetch)
+		parts, full, err := f.snapshot.Match(f.query.Expression(), f.filter, fetch)
 		if err != nil {
 			return nil, false, err
 		}
@@ -81,7 +80,7 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 		}
 		// FTS5 does not know what has ended, so an open item may be just out of sight.
 		enough := len(best) == count && (fetch >= minCandidates || !slices.ContainsFunc(best, found.hasEnded))
-		if enough || len(parts) < fetch || round == maxRounds {
+		if enough || !full || round == maxRounds {
 			return f.openFirst(best[:min(len(best), limit)]), len(best) > limit, nil
 		}
 		for _, part := range parts {
@@ -133,10 +132,8 @@ func (f finder) rank(parts []index.Part) ([]found, error) {
 		}
 		ranked = append(ranked, hit)
 	}
-	slices.SortStableFunc(ranked, func(a, b found) int {
-		return cmp.Or(cmp.Compare(b.Value, a.Value), b.Date.Compare(a.Date), cmp.Compare(a.Path, b.Path))
-	})
-	return ranked, nil
+	slices.SortStableFunc(ranked, byValue)
+	return weighTurns(ranked), nil
 }
 
 // withSuccessor lets the last successor of a replaced item take its rank, whatever its own words.
@@ -196,7 +193,7 @@ func (f finder) distinct(ranked []found, count int) ([]found, error) {
 				hit = ranked[i]
 			}
 		}
-		if !slices.ContainsFunc(kept, hit.repeats) {
+		if !slices.ContainsFunc(kept, hit.repeats) && !f.joinSession(kept, hit) {
 			kept = append(kept, hit)
 		}
 	}
@@ -213,7 +210,7 @@ func (f found) repeats(other found) bool {
 	case f.IsItem():
 		return !f.hasEnded() && !other.hasEnded() && other.Covers(f.Entry)
 	}
-	return f.Kind == entry.Session
+	return f.Kind == entry.Session || isTurn(f.Part) && f.Path != other.Path
 }
 
 // fullest returns the copy of an item that says the most. Among equals that is

@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/search/index"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/safefile"
 )
 
 // maxOpen bounds the memory and the watches of a server that sees many workspaces.
@@ -28,13 +29,35 @@ type shared struct {
 	turn chan struct{}
 }
 
+func indexFolder(call *sdk.Call[Settings]) (*safefile.Root, error) {
+	return call.Open(filepath.Join(call.Home, "cache", "search"))
+}
+
+// closeIdle lets go of the files of the indexes that are not in use, as Windows deletes no open file.
+func (open *indexes) closeIdle() {
+	open.mu.Lock()
+	defer open.mu.Unlock()
+	for _, s := range open.recent {
+		s.closeIfIdle()
+	}
+}
+
+func (s *shared) closeIfIdle() {
+	select {
+	case s.turn <- struct{}{}:
+		s.index.Close()
+		<-s.turn
+	default:
+	}
+}
+
 // use runs work with the index of a scope to itself.
 func (open *indexes) use(ctx context.Context, call *sdk.Call[Settings], where scope, work func(*index.Index, *recollection) error) error {
-	folder, err := call.Open(filepath.Join(call.Home, "cache", "search"))
+	folder, err := indexFolder(call)
 	if err != nil {
 		return err
 	}
-	s := open.share(index.New(folder, where.workspace, where.sources))
+	s := open.share(index.New(folder, where.project, where.workspace, where.sources))
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -57,12 +80,7 @@ func (open *indexes) share(x *index.Index) *shared {
 	if open.recent = append(open.recent, s); len(open.recent) > maxOpen {
 		oldest := open.recent[0]
 		open.recent = slices.Delete(open.recent, 0, 1)
-		select {
-		case oldest.turn <- struct{}{}:
-			oldest.index.Close()
-			<-oldest.turn
-		default: // its user closes it
-		}
+		oldest.closeIfIdle() // or else its user does
 	}
 	return s
 }

@@ -1,5 +1,6 @@
 // Package search is the plugin that searches all that a project remembers: the
-// notes, sessions, decisions and summaries that other plugins declare as sources.
+// conversations that it keeps, and the notes, sessions, decisions and summaries
+// that other plugins declare as sources.
 package search
 
 import (
@@ -25,12 +26,17 @@ const (
 	maxProblems = 3
 )
 
-// Settings is empty: what is searched follows from the other plugins' settings.
-type Settings struct{}
+// longTimeout is for the first intake and the first index of a very large project.
+const longTimeout = 10 * time.Minute
+
+// Settings are the keys under plugins.search. What else is searched follows from the other plugins' settings.
+type Settings struct {
+	KeepConversations bool `json:"keep_conversations" setting:"stricter" jsonschema:"Keep what was said and done in the clients' sessions, redacted, in the project's folder in the home"`
+}
 
 type request struct {
 	Query string `json:"query" jsonschema:"A question, words, a path or a \"phrase\""`
-	Kind  string `json:"kind,omitempty" jsonschema:"note, session, decision, rule, task, summary"`
+	Kind  string `json:"kind,omitempty" jsonschema:"note, session, conversation, decision, rule, task, summary"`
 	Since string `json:"since,omitempty" jsonschema:"YYYY-MM-DD or RFC 3339"`
 	Until string `json:"until,omitempty"`
 	Limit int    `json:"limit,omitempty" min:"1"`
@@ -51,16 +57,19 @@ func Plugin() sdk.Plugin[Settings] {
 	return sdk.Plugin[Settings]{
 		Name:         "search",
 		Instructions: "Before you redo earlier work or reopen a decision, ask search_memory.",
-		Reads:        []string{"*"},
+		Defaults:     Settings{KeepConversations: true},
+		// This tells the sessions plugin to take logs in at a close and in a hook.
+		Sources: []sdk.Source{{Kind: entry.Conversation, Setting: "keep_conversations"}},
+		Reads:   []string{"*"},
 		Tools: []sdk.Tool[Settings]{sdk.NewTool(sdk.ToolSpec{
 			Name:        "search_memory",
 			Title:       "Search memory",
-			Description: "Search this project's notes, past sessions, decisions and summaries. Best hits first.",
+			Description: "Search this project's notes, decisions, past sessions and conversations. Best hits first.",
 			ReadOnly:    true,
 			Idempotent:  true,
-			Timeout:     10 * time.Minute, // for the first build of a very large index
+			Timeout:     longTimeout,
 			Command:     sdk.Command{Name: "search", Args: []string{"query"}, Words: true},
-		}, open.search)},
+		}, open.search), forgetTool(open)},
 		Help:  help(),
 		Check: open.check,
 	}
@@ -86,8 +95,10 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 		return result{}, err
 	}
 	var out result
+	progress := &stages{report: call.Progress}
+	notKept := takeIn(ctx, call, where.conversations, progress.next())
 	err = open.use(ctx, call, where, func(x *index.Index, kept *recollection) error {
-		return x.View(ctx, rising(call.Progress), func(snapshot *index.Snapshot) error {
+		return x.View(ctx, progress.next(), func(snapshot *index.Snapshot) error {
 			q := query.Parse(&x.Analyzer, in.Query)
 			wordless := q.Empty()
 			if err := q.Resolve(snapshot); err != nil {
@@ -102,6 +113,12 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 			out = result{}
 			for _, problem := range slices.Concat(problems, where.skipped, where.unreached) {
 				out.Warnings = append(out.Warnings, shorten("Not searched: "+problem, maxWarning))
+			}
+			for _, warning := range notKept {
+				out.Warnings = append(out.Warnings, shorten(warning, maxWarning))
+			}
+			if x.Unsaved() != nil {
+				out.Warnings = append(out.Warnings, shorten("Searches are slower, as "+x.Unsaved().Error(), maxWarning))
 			}
 			hits := make([]hit, len(found))
 			for i, f := range found {
@@ -119,7 +136,7 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 }
 
 func kindsOf(sources []sdk.Source) []string {
-	kinds := []string{entry.Note, entry.Session, entry.Decision, entry.Rule, entry.Task, entry.Summary}
+	kinds := []string{entry.Note, entry.Session, entry.Conversation, entry.Decision, entry.Rule, entry.Task, entry.Summary}
 	for _, source := range sources {
 		if !slices.Contains(kinds, source.Kind) {
 			kinds = append(kinds, source.Kind)
@@ -136,35 +153,29 @@ func filterOf(in request, sources []sdk.Source) (index.Filter, error) {
 		return filter, fmt.Errorf("there is no kind %q; use one of %s, or leave it out", shorten(in.Kind, 40), strings.Join(kinds, ", "))
 	}
 	var err error
-	if filter.Since, _, err = period("since", in.Since); err == nil {
-		_, filter.Before, err = period("until", in.Until)
+	if filter.Since, _, err = sdk.Period(in.Since, time.Now()); err != nil {
+		return filter, fmt.Errorf("since: %w", err)
 	}
-	return filter, err
+	if _, filter.Before, err = sdk.Period(in.Until, time.Now()); err != nil {
+		return filter, fmt.Errorf("until: %w", err)
+	}
+	return filter, nil
 }
 
-// period returns the start of the day or the second that an argument names, and that of the next.
-func period(argument, value string) (start, end time.Time, err error) {
-	if value = strings.TrimSpace(value); value == "" {
-		return start, end, nil
-	}
-	if day, err := time.ParseInLocation(time.DateOnly, value, time.Local); err == nil {
-		return day, day.AddDate(0, 0, 1), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04"} {
-		if moment, err := time.ParseInLocation(layout, value, time.Local); err == nil {
-			return moment, moment.Add(time.Second), nil
-		}
-	}
-	return start, end, fmt.Errorf("%s is %q; write a date such as 2026-03-04, or a time such as 2026-03-04T09:00:00Z", argument, shorten(value, 40))
+// stages reports several pieces of work as one, whose count only rises.
+type stages struct {
+	report index.Progress
+	// sent is one more than the last count that was reported.
+	sent int
 }
 
-// rising drops the reports of a build that had to start again, until it catches up.
-func rising(report index.Progress) index.Progress {
-	last := -1
+// next also drops the reports of work that had to start again, until it catches up.
+func (s *stages) next() index.Progress {
+	before := s.sent
 	return func(done, total int, message string) {
-		if done > last {
-			last = done
-			report(done, total, message)
+		if before+done >= s.sent {
+			s.sent = before + done + 1
+			s.report(before+done, before+total, message)
 		}
 	}
 }

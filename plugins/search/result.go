@@ -10,6 +10,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/query"
@@ -39,6 +40,11 @@ type hit struct {
 	WhyEnded    string `json:"why_ended,omitempty"`
 	// Ended holds a session's decisions and rules that no longer stand, as its summary may tell of them in other words.
 	Ended []string `json:"ended,omitempty"`
+
+	// Session and Turn are for read_history. A record has the turn of its conversation that matches best, if one does.
+	Session string `json:"session,omitempty"`
+	Turn    *int   `json:"turn,omitempty"`
+	Client  string `json:"client,omitempty"`
 
 	Branch string `json:"branch,omitempty"`
 	Folder string `json:"folder,omitempty"`
@@ -96,12 +102,23 @@ func (f found) hit(now state) hit {
 	if !f.Date.IsZero() {
 		h.Date = f.Date.Format(time.RFC3339)
 	}
+	if f.Turn != nil {
+		h.Turn, h.Client = &f.Turn.Number, f.Turn.Client
+	}
+	if isTurn(f.Part) {
+		h.Session, h.Title, h.Excerpt = entry.SessionOf(f.Path), f.Turn.Title(), f.exchange()
+		h.Line += strings.Count(f.Text[:max(f.At, 0)], "\n")
+		return h
+	}
 	from := f.Record
 	if f.item != nil {
 		h.tell(f.item, now.successors(f.item))
 		from = cmp.Or(from, f.item.Record.ID)
 	}
 	if e, has := now.record(from); has {
+		if e.Kind != record.KindItems {
+			h.Session, h.Client = now.sessionOf(e), cmp.Or(h.Client, quote(e.Client))
+		}
 		if h.Branch, h.Folder = quote(e.Branch), quote(e.Folder); !e.InHome {
 			h.Author = quote(e.Author)
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/notename"
 	"github.com/carryover/carryover/plugins/internal/record"
@@ -17,8 +18,11 @@ import (
 
 // scope is what a call searches.
 type scope struct {
-	workspace string
-	sources   []index.Source
+	// project is the name of the project's folder in the home, if it has one.
+	project, workspace string
+	// conversations is empty without a project.
+	conversations history.Store
+	sources       []index.Source
 	// store is nil, and there are no shelves, unless a plugin declares the records as a source.
 	store   *memory.Store
 	shelves []index.Shelf
@@ -29,11 +33,20 @@ type scope struct {
 // locate resolves the sources. It fails only when all of them lack a workspace.
 func locate(ctx context.Context, call *sdk.Call[Settings]) (where scope, noWorkspace error) {
 	where.workspace, noWorkspace = call.Workspace()
+	var store memory.Store
+	if noWorkspace == nil {
+		workspace, err := call.Open(where.workspace)
+		if err != nil {
+			return where, err
+		}
+		store = memory.Open(ctx, call.Open, call.Home, workspace)
+		where.addConversations(store)
+	}
 	for _, source := range call.Sources {
 		if noWorkspace != nil && !filepath.IsAbs(source.Path) {
 			where.skipped = []string{"the project's own files: " + noWorkspace.Error()}
 		} else if source.Kind == entry.Session && source.Path == record.Dir {
-			where.addRecords(ctx, call)
+			where.addRecords(store)
 		} else if root, err := call.Open(source.Path); err != nil {
 			where.skipped = append(where.skipped, err.Error())
 		} else {
@@ -47,16 +60,27 @@ func locate(ctx context.Context, call *sdk.Call[Settings]) (where scope, noWorks
 	return where, nil
 }
 
-// addRecords takes in all the records of the workspace's project, wherever they are.
-func (s *scope) addRecords(ctx context.Context, call *sdk.Call[Settings]) {
-	workspace, err := call.Open(s.workspace)
-	if err != nil {
-		s.skipped = append(s.skipped, err.Error())
-		return
+// addConversations takes in those that are kept, even if no more are to be.
+func (s *scope) addConversations(store memory.Store) {
+	if s.conversations = history.Of(store.Project); store.Project.Folder != nil {
+		s.project = filepath.Base(store.Project.Folder.Dir())
+		s.sources = append(s.sources, index.Source{Kind: entry.Conversation, Path: s.conversations.Dir()})
 	}
-	store := memory.Open(ctx, call.Open, call.Home, workspace)
+}
+
+// takeIn keeps what the clients have logged, unless the user has turned that off. It warns of what it could not.
+func takeIn(ctx context.Context, call *sdk.Call[Settings], store history.Store, progress index.Progress) []string {
+	if !call.Transcripts || !call.Settings.KeepConversations {
+		return nil
+	}
+	return store.TakeIn(ctx, history.Intake{Progress: progress})
+}
+
+// addRecords takes in all the records of the workspace's project, wherever they are.
+func (s *scope) addRecords(store memory.Store) {
+	workspace := store.Workspace
 	if s.store = &store; store.Project.Folder == nil {
-		s.unreached = append(s.unreached, "the records that are only in the home, as "+store.Project.Problem.Error())
+		s.unreached = append(s.unreached, "the conversations, and the records that are only in the home, as "+store.Project.Problem.Error())
 	}
 	for _, shelf := range store.Shelves() {
 		name, err := shelf.Root.Resolve(shelf.Dir)

@@ -3,7 +3,9 @@ package search
 import (
 	"context"
 	"slices"
+	"sync"
 
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/search/index"
@@ -17,6 +19,10 @@ type recollection struct {
 	// ended holds the items that no longer stand, by the id of their record.
 	ended map[string][]*ledger.Item
 	open  map[saying]*ledger.Item
+
+	// closedIn is read when it is first needed, and holds for that revision of the conversations.
+	closedIn      map[string]string
+	conversations int
 }
 
 // saying is equal for items in the same words.
@@ -63,6 +69,8 @@ type state struct {
 	// recall is nil where no records are searched.
 	recall func() *recollection
 	items  map[int64]*ledger.Item
+	// closedIn is history.ClosedIn for the project.
+	closedIn func() map[string]string
 }
 
 func newState(ctx context.Context, snapshot *index.Snapshot, store *memory.Store, kept *recollection) state {
@@ -70,6 +78,13 @@ func newState(ctx context.Context, snapshot *index.Snapshot, store *memory.Store
 	if store == nil {
 		return s
 	}
+	s.closedIn = sync.OnceValue(func() map[string]string {
+		if kept.closedIn == nil || kept.conversations != snapshot.ConversationsRevision() {
+			all, _ := history.Of(store.Project).List(ctx) // the index names the files that cannot be read
+			kept.closedIn, kept.conversations = history.ClosedIn(all), snapshot.ConversationsRevision()
+		}
+		return kept.closedIn
+	})
 	read := false
 	s.recall = func() *recollection {
 		if !read && kept.revision != snapshot.RecordsRevision() {
@@ -131,6 +146,9 @@ func (s state) record(id string) (e memory.Entry, has bool) {
 	}
 	return e, has
 }
+
+// sessionOf returns the id of the session that a record was made in.
+func (s state) sessionOf(e memory.Entry) string { return history.IDOf(e.Record, s.closedIn) }
 
 // endedIn returns those of a record's items that no longer stand.
 func (s state) endedIn(id string) []*ledger.Item {

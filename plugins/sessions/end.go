@@ -96,9 +96,15 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 	if err := c.saveRecord(ctx); err != nil {
 		return endResult{}, err
 	}
+	notKept := func() []string { return nil }
+	if !in.DryRun {
+		notKept = c.takeInBeside(ctx)
+		defer notKept()
+	}
 	if err := c.complete(ctx); err != nil {
 		return endResult{}, fmt.Errorf("the session is saved in %s, but the close is not finished: %w; repeat the call to finish it", c.record.Path, err)
 	}
+	c.warn(notKept()...)
 	return c.report(), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -96,7 +97,7 @@ func Plugin() sdk.Plugin[Settings] {
 				Idempotent:  true,
 				Command:     sdk.Command{Name: "sync", Check: "outOfStep"},
 			}, syncFiles),
-			resumeTool(), rememberTool(), retireTool(), listItemsTool(), tidyTool(), undoTool(), statusTool(),
+			resumeTool(), rememberTool(), retireTool(), listItemsTool(), listHistoryTool(), readHistoryTool(), tidyTool(), undoTool(), statusTool(),
 		},
 		Help: help(),
 		Resources: []sdk.Resource[Settings]{{
@@ -113,7 +114,7 @@ func Plugin() sdk.Plugin[Settings] {
 			{Kind: "decision", Path: ".agent-os/product/decisions.md"},
 			{Kind: "decision", Path: "agent-os/product/decisions.md"},
 		},
-		Reads:          []string{summaryKind},
+		Reads:          []string{summaryKind, history.Kind},
 		OnSessionStart: injectBrief,
 		Check:          checkSetUp,
 		ListSessions:   listSessions,

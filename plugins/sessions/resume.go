@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/tokens"
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -35,7 +36,8 @@ Pick up where I left off.
 }
 
 type resumeInput struct {
-	TokenBudget int `json:"token_budget,omitempty" jsonschema:"Default 1500"`
+	TokenBudget int    `json:"token_budget,omitempty" jsonschema:"Default 1500"`
+	Session     string `json:"session,omitempty" jsonschema:"An id from list_history; omit for the latest work"`
 }
 
 type resumeResult struct {
@@ -59,8 +61,22 @@ func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resu
 	if budget.Tokens < brief.MinBudget {
 		return resumeResult{}, fmt.Errorf("token_budget is %d, too little for a brief; give at least %d", budget.Tokens, brief.MinBudget)
 	}
-	written, err := writeBrief(ctx, call, brief.Request{Budget: budget, Tail: 128 << 20, GitWait: 20 * time.Second})
+	request := brief.Request{Budget: budget, Tail: 128 << 20, GitWait: 20 * time.Second}
+	tokens.Preload()
+	secrets.Preload()
+	s, err := prepareBrief(ctx, call, &request)
 	if err != nil {
+		return resumeResult{}, err
+	}
+	var written brief.Brief
+	if id := strings.TrimSpace(in.Session); id == "" {
+		written = brief.Write(ctx, request)
+	} else {
+		notKept := s.takeIn(ctx, history.Intake{Progress: call.Progress})
+		written, err = brief.WriteOn(ctx, request, id)
+		written.Problems = append(written.Problems, new(trimmer).warnings(notKept)...)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return resumeResult{}, err
 	}
 	return resumeResult{Brief: written.Text, EstimatedTokens: tokens.Count(written.Text), Sources: written.Sources, Warnings: written.Problems}, nil
@@ -74,28 +90,28 @@ func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (
 	if hook.Cause == "resume" {
 		request.InContext = hook.SessionID
 	}
-	written, err := writeBrief(ctx, call, request)
-	if err != nil || len(written.Text) > room {
+	tokens.Preload()
+	secrets.Preload()
+	s, err := prepareBrief(ctx, call, &request)
+	if err != nil {
 		return "", err
+	}
+	written := brief.Write(ctx, request)
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	s.takeInBriefly(ctx) // nobody hears a hook's problems, and the next search meets them again
+	if len(written.Text) > room {
+		return "", nil
 	}
 	return opening + written.Text + closing, nil
 }
 
-func writeBrief(ctx context.Context, call *sdk.Call[Settings], request brief.Request) (brief.Brief, error) {
-	tokens.Preload()
-	secrets.Preload()
-	request, err := aboutProject(ctx, call, request)
-	if err != nil {
-		return brief.Brief{}, err
-	}
-	return brief.Write(ctx, request), ctx.Err()
-}
-
-// aboutProject adds to a request where the project's past is.
-func aboutProject(ctx context.Context, call *sdk.Call[Settings], request brief.Request) (brief.Request, error) {
+// prepareBrief tells a request where it is.
+func prepareBrief(ctx context.Context, call *sdk.Call[Settings], request *brief.Request) (*site, error) {
 	s, err := openSite(ctx, call)
 	if err != nil {
-		return request, err
+		return nil, err
 	}
 	store := s.records(ctx)
 	request.Store, request.Repo, request.Open, request.IsOwn = store, s.repo, call.Open, call.Settings.isOwn(s.root)
@@ -104,7 +120,7 @@ func aboutProject(ctx context.Context, call *sdk.Call[Settings], request brief.R
 	if below := store.Project.Below(s.root.Dir()); below != "" {
 		top, err := call.Open(store.Project.Top)
 		if err != nil {
-			return request, err
+			return nil, err
 		}
 		atTop, here := call.Settings.isOwn(top), request.IsOwn
 		request.IsOwn = func(path string) bool { return atTop(path) || here(strings.TrimPrefix(path, below+"/")) }
@@ -116,5 +132,5 @@ func aboutProject(ctx context.Context, call *sdk.Call[Settings], request brief.R
 			request.SummaryDirs = append(request.SummaryDirs, source.Path)
 		}
 	}
-	return request, nil
+	return s, nil
 }

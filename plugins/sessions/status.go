@@ -26,8 +26,8 @@ func statusTool() sdk.Tool[Settings] {
 }
 
 func status(ctx context.Context, call *sdk.Call[Settings], _ struct{}) (statusResult, error) {
-	request, err := aboutProject(ctx, call, brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: maxBriefBytes}, Tail: 4 << 20, GitWait: 20 * time.Second})
-	if err != nil {
+	request := brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: maxBriefBytes}, Tail: 4 << 20, GitWait: 20 * time.Second}
+	if _, err := prepareBrief(ctx, call, &request); err != nil {
 		return statusResult{}, err
 	}
 	glance := brief.Look(ctx, request)

@@ -82,6 +82,7 @@ func find(ctx context.Context, open Opener, home, workspace string, lookUp func(
 	all, err := open(filepath.Join(home, "projects"))
 	var found entry
 	if err == nil {
+		all = all.Private()
 		found, err = lookUp(p.Place, ctx, all)
 	}
 	if p.Former = found.Former; found.name != "" {
@@ -255,9 +256,5 @@ func (e entry) encode() []byte {
 }
 
 func (e entry) save(ctx context.Context, all *safefile.Root) error {
-	// Everything below is private to the user, whatever the mode of the home.
-	if err := os.MkdirAll(all.Path(e.name), 0o700); err != nil {
-		return err
-	}
 	return all.Write(ctx, e.name+"/"+fileName, e.encode())
 }

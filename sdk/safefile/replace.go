@@ -32,7 +32,7 @@ func (r *Root) replace(ctx context.Context, resolved string, data []byte, allow 
 			return err
 		}
 		defer root.Remove(temp)
-		if err := writeTemp(root, temp, data, old); err != nil {
+		if err := r.writeTemp(root, temp, data, old); err != nil {
 			return err
 		}
 		current, _ := root.Lstat(resolved)
@@ -61,7 +61,7 @@ func (r *Root) inFolder(ctx context.Context, folder string, work func(*os.Root) 
 		return err
 	}
 	defer unlock()
-	if err := os.MkdirAll(r.dir, 0o777); err != nil {
+	if err := os.MkdirAll(r.dir, 0o777&^r.denied); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(r.dir)
@@ -69,7 +69,7 @@ func (r *Root) inFolder(ctx context.Context, folder string, work func(*os.Root) 
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(folder, 0o777); err != nil {
+	if err := root.MkdirAll(folder, 0o777&^r.denied); err != nil {
 		return err
 	}
 	return work(root)
@@ -88,8 +88,8 @@ func checkWritable(old fs.FileInfo) error {
 	return nil
 }
 
-func writeTemp(root *os.Root, temp string, data []byte, old fs.FileInfo) error {
-	mode := fs.FileMode(0o666)
+func (r *Root) writeTemp(root *os.Root, temp string, data []byte, old fs.FileInfo) error {
+	mode := 0o666 &^ r.denied
 	if old != nil {
 		mode = old.Mode().Perm()
 	}

@@ -25,6 +25,8 @@ const maxLinks = 40
 type Root struct {
 	dir   string
 	locks string
+	// denied are the permissions that nothing new gets.
+	denied fs.FileMode
 }
 
 // New returns the root at dir, which is trusted and may itself be a link.
@@ -52,8 +54,11 @@ func (r *Root) Sub(name string) (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Root{dir: r.Path(resolved), locks: r.locks}, nil
+	return &Root{dir: r.Path(resolved), locks: r.locks, denied: r.denied}, nil
 }
+
+// Private returns the same root, in which only the user can read new files and folders.
+func (r *Root) Private() *Root { return &Root{dir: r.dir, locks: r.locks, denied: 0o077} }
 
 // Resolve follows links and returns the name of the real file, which need not
 // exist. The name may be absolute if it lies in the root.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -84,6 +85,9 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil && len(s.report.Changes) == 0 {
 			return err
 		}
+		if !options.Remove {
+			s.report.Notes = append(s.report.Notes, s.whatIsKept()...)
+		}
 		s.report.Success = err == nil && !slices.ContainsFunc(s.report.Changes, func(c setup.Change) bool { return c.Action == setup.Failed })
 		if *asJSON {
 			a.printJSON(s.report)
@@ -123,6 +127,16 @@ func (s *initRun) survey(ctx context.Context, hasProfile bool) (err error) {
 	s.before = s.loader.For(s.machine.Workspace)
 	s.report = initReport{DryRun: s.options.DryRun, Workspace: s.machine.Workspace, Changes: []setup.Change{}}
 	return nil
+}
+
+// whatIsKept tells of the one thing that Carryover stores without being asked.
+func (s *initRun) whatIsKept() []string {
+	if !s.before.Transcripts() || !s.before.Enabled("search") || s.before.Of("search")["keep_conversations"] != true {
+		return nil
+	}
+	return []string{"Your conversations are kept for search: prompts, replies, and a line for each edit and command, less secrets. " +
+		"They stay in " + filepath.Join(s.machine.Home, "projects") + ", which only you can read. " +
+		"`carryover config set plugins.search.keep_conversations false` turns that off, and `carryover forget` removes them."}
 }
 
 func profileHelp() string {

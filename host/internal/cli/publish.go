@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -81,7 +80,7 @@ func (a *app) publishCommand() *cobra.Command {
 }
 
 func publish(ctx context.Context, offered *registry.Registry, ids []string, options publishOptions) (publishReport, error) {
-	since, err := parseDate(options.since, time.Now())
+	since, _, err := sdk.Period(options.since, time.Now())
 	if err != nil {
 		return publishReport{}, usageError{fmt.Errorf("--since %w", err)}
 	}
@@ -201,28 +200,4 @@ func send(ctx context.Context, offered *registry.Registry, place registry.Place,
 		}
 	}
 	return offered.Outbox.Deliveries(slots), nil
-}
-
-// parseDate gives the start of a local day, or an exact time. "" is the zero time.
-func parseDate(text string, now time.Time) (time.Time, error) {
-	daysAgo := func(days int) (time.Time, error) {
-		return time.Date(now.Year(), now.Month(), now.Day()-days, 0, 0, 0, 0, now.Location()), nil
-	}
-	word := strings.ToLower(strings.TrimSpace(text))
-	switch days, err := strconv.ParseUint(strings.TrimSuffix(word, "d"), 10, 16); {
-	case word == "":
-		return time.Time{}, nil
-	case word == "today":
-		return daysAgo(0)
-	case word == "yesterday":
-		return daysAgo(1)
-	case err == nil && strings.HasSuffix(word, "d"):
-		return daysAgo(int(days))
-	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if when, err := time.ParseInLocation(layout, strings.ToUpper(word), now.Location()); err == nil {
-			return when, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%.60q is not a date; write 2026-03-04, a time in RFC 3339, today, yesterday or 7d", text)
 }

@@ -98,7 +98,9 @@ func (r *Registry) scope(plugin *supervisor.Plugin, place Place, client string) 
 			if source.GetSetting() != "" {
 				path, _ = place.Settings.Of(keeper.Name)[source.GetSetting()].(string)
 			}
-			if path != "" {
+			if place.Settings.Of(keeper.Name)[source.GetSetting()] == true && slices.Contains(reads, source.GetKind()) {
+				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind()})
+			} else if path != "" {
 				exclude := place.Settings.Texts(keeper.Name, source.GetExcludeSetting())
 				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind(), Path: path, Exclude: exclude})
 			}

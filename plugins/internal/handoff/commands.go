@@ -104,31 +104,57 @@ func (c *commands) result(event transcript.Event, here func(dir string) bool) (b
 			}
 		}
 	}
+	git := GitOutcomeOf(event, here)
+	if n := len(git.Commits); n > 0 {
+		// After a quiet one, the commit that was known is not the last.
+		last := git.Commits[n-1]
+		if c.commit = strings.TrimSpace(last.Hash + " " + last.Subject); last.Hash == "" && last.Subject != "" {
+			c.commit += " (asked for; the output shows no hash)"
+		}
+	}
+	c.pullRequest = cmp.Or(git.PullRequest, c.pullRequest)
+	return git.Branch
+}
+
+// Commit is one that a command made. What the command and its output do not show is empty.
+type Commit struct{ Hash, Subject string }
+
+// GitOutcome is what a command did in the workspace's repository.
+type GitOutcome struct {
+	Commits             []Commit
+	Branch, PullRequest string
+}
+
+// GitOutcomeOf reads a command's result. here tells the folders of the workspace.
+func GitOutcomeOf(event transcript.Event, here func(dir string) bool) (git GitOutcome) {
 	if !strings.Contains(event.Command, "git") && !strings.Contains(event.Command, " create") {
-		return ""
+		return git
 	}
 	for _, program := range transcript.Programs(event.Command) {
 		switch name, words := program.Name(), program.Words; {
 		case name == "cd" && (len(words) < 2 || !here(words[1])), name == "git" && len(words) > 2 && words[1] == "-C" && !here(words[2]):
-			return strings.Clone(branch) // the rest concerns another repository
+			return git // the rest concerns another repository
 		case (name == "git" || slices.Contains(words, "git")) && slices.Contains(words, "commit"):
-			if made := commitLine().FindAllStringSubmatch(event.Text, -1); made != nil {
-				last := made[len(made)-1]
-				c.commit, branch = last[2]+" "+last[3], strings.TrimPrefix(last[1], "detached HEAD")
-			} else if !event.Failed { // a quiet one, after which the commit that is known is not the last
-				if c.commit = ""; commitSubject().MatchString(event.Command) {
-					c.commit = commitSubject().FindStringSubmatch(event.Command)[1] + " (asked for; the output shows no hash)"
+			git.Commits = nil
+			for _, made := range commitLine().FindAllStringSubmatch(event.Text, -1) {
+				git.Commits = append(git.Commits, Commit{strings.Clone(made[2]), strings.Clone(made[3])})
+				git.Branch = strings.Clone(strings.TrimPrefix(made[1], "detached HEAD"))
+			}
+			if git.Commits == nil && !event.Failed {
+				git.Commits = []Commit{{}}
+				if asked := commitSubject().FindStringSubmatch(event.Command); asked != nil {
+					git.Commits[0].Subject = asked[1]
 				}
 			}
 		case name == "git" && (slices.Contains(words, "checkout") || slices.Contains(words, "switch")):
 			if switched := switchedBranch().FindStringSubmatch(event.Text); switched != nil {
-				branch = switched[1]
+				git.Branch = strings.Clone(switched[1])
 			}
 		case (name == "gh" || name == "glab") && slices.Contains(words, "create") && !event.Failed:
-			c.pullRequest = cmp.Or(strings.Clone(pullRequestLink().FindString(event.Text)), c.pullRequest)
+			git.PullRequest = strings.Clone(pullRequestLink().FindString(event.Text))
 		}
 	}
-	return strings.Clone(branch)
+	return git
 }
 
 // edit counts an edit. One that a check's own command made is taken to have come before it.
@@ -260,7 +286,7 @@ func (s *Session) describe(r *run, budget Budget) string {
 	size := max(budget.share(25), 60)
 	command := s.local(r.command)
 	if len(command) > size && len(r.checks) > 0 {
-		command = s.local(strings.Join(r.checks, cutMark))
+		command = s.local(strings.Join(r.checks, CutMark))
 	}
 	line := Code(ends(command, size)) + " " + r.outcome()
 	if since := s.commands.edits - r.edits; since > 0 && len(r.checks) > 0 {

@@ -59,10 +59,10 @@ func (q *quoted) text() string {
 	text := ends(q.request, q.size)
 	for _, sentence := range q.sentences {
 		if sentence = Clean(sentence, longestItem); !strings.Contains(text, sentence) {
-			text = strings.TrimSpace(strings.TrimSuffix(text, strings.TrimSpace(cutMark))) + cutMark + sentence
+			text = strings.TrimSpace(strings.TrimSuffix(text, strings.TrimSpace(CutMark))) + CutMark + sentence
 		}
 	}
-	return strings.TrimPrefix(text, cutMark)
+	return strings.TrimPrefix(text, CutMark)
 }
 
 // label is the turn's number. After a gap it is only a lower bound.

@@ -10,8 +10,8 @@ import (
 	"github.com/carryover/carryover/plugins/internal/text"
 )
 
-// cutMark stands where words were left out of a quotation.
-const cutMark = " […] "
+// CutMark stands where words were left out of a quotation.
+const CutMark = " […] "
 
 // wrapperTag matches the brief's own tags, and the closing tags of the
 // elements that clients put around a hook's text, such as system-reminder.
@@ -25,18 +25,27 @@ var ruler = lazy.Pattern(`[-=_─━]{5,}`)
 func Clean(said string, limit int) string { return excerpt(said, limit, 0) }
 
 // excerpt is Clean that keeps head bytes of the start and tail bytes of the end.
-// Redacting comes before shortening, as half a secret would not be recognised.
 func excerpt(said string, head, tail int) string {
 	if said == "" {
 		return ""
 	}
-	const margin = 4 << 10
-	said, _ = secrets.Redact(text.Visible(keep(said, head+margin, tail+margin)))
-	said = strings.Join(strings.Fields(ruler().ReplaceAllString(said, "---")), " ")
+	said = strings.Join(strings.Fields(ruler().ReplaceAllString(redactedEnds(said, head, tail), "---")), " ")
 	if strings.Contains(said, "<") {
 		said = wrapperTag().ReplaceAllString(said, "&lt;$1")
 	}
 	return shorten(said, head, tail)
+}
+
+// Passage is someone's text with its lines, without secrets or invisible characters. Of a long one it has the ends.
+func Passage(said string, head, tail int) string {
+	return strings.Clone(shorten(redactedEnds(said, head, tail), head, tail))
+}
+
+// redactedEnds leaves a margin to be cut off afterwards, as half a secret would not be recognised.
+func redactedEnds(said string, head, tail int) string {
+	const margin = 4 << 10
+	said, _ = secrets.Redact(text.Visible(keep(said, head+margin, tail+margin)))
+	return said
 }
 
 // keep returns the ends of a long text, in memory of its own.
@@ -54,7 +63,7 @@ func shorten(said string, head, tail int) string {
 		return said
 	}
 	const near = 200
-	end, start := max(head-len(cutMark), 0), len(said)-tail
+	end, start := max(head-len(CutMark), 0), len(said)-tail
 	if space := strings.LastIndexAny(said[:end+1], " \n"); space > max(end-near, end*2/3) {
 		end = space
 	}
@@ -67,7 +76,7 @@ func shorten(said string, head, tail int) string {
 	for start < len(said) && !utf8.RuneStart(said[start]) {
 		start++
 	}
-	return strings.TrimSpace(strings.TrimSuffix(said[:end], strings.TrimRight(cutMark, " ")) + cutMark + strings.TrimPrefix(said[start:], cutMark[1:]))
+	return strings.TrimSpace(strings.TrimSuffix(said[:end], strings.TrimRight(CutMark, " ")) + CutMark + strings.TrimPrefix(said[start:], CutMark[1:]))
 }
 
 // ends returns the start and the end of someone's text, within size bytes in all.

@@ -6,6 +6,7 @@ package handoff
 import (
 	"context"
 	"hash/crc32"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -156,6 +157,15 @@ func Read(ctx context.Context, source transcript.Transcript, options Options) (*
 	return r.Session, err
 }
 
+// Replay returns all that a session did, from events that were kept of it. Their paths are relative.
+func Replay(events iter.Seq[transcript.Event], workspace string) *Session {
+	r := newReader(transcript.Transcript{}, workspace)
+	for event := range events {
+		r.add(event)
+	}
+	return r.Session
+}
+
 // reader builds a Session from its events.
 type reader struct {
 	*Session
@@ -173,14 +183,17 @@ func newReader(source transcript.Transcript, workspace string) *reader {
 
 var dryRun = lazy.Pattern(`"dryRun":\s*true|--dry-run`)
 
+// IsClose holds for a call of Carryover's end_session that is no dry run. Other servers have tools of that name too.
+func IsClose(event transcript.Event) bool {
+	return event.Kind == transcript.ToolCall && event.Calls("end_session", "end") && !dryRun().MatchString(event.Text) &&
+		(strings.Contains(event.Tool+event.Command, "carryover") || strings.Contains(event.Text, "conversationSummary"))
+}
+
 // followClose sees a close in the log itself. A fork has a copy of its parent's, which no record names.
 func (r *reader) followClose(event transcript.Event, undone []string) {
 	switch {
-	case event.Kind == transcript.ToolCall && event.Calls("end_session", "end") && !dryRun().MatchString(event.Text):
-		// Other servers have tools of that name too.
-		if strings.Contains(event.Tool+event.Command, "carryover") || strings.Contains(event.Text, "conversationSummary") {
-			r.closing = &event.CallID
-		}
+	case IsClose(event):
+		r.closing = &event.CallID
 	case event.Kind == transcript.ToolResult && r.closing != nil && *r.closing == event.CallID:
 		takenBack := slices.ContainsFunc(undone, func(id string) bool { return strings.Contains(event.Text, id+".md") })
 		if r.closing = nil; !event.Failed && event.Progress == transcript.Ended && !takenBack {
@@ -247,8 +260,7 @@ func (r *reader) add(event transcript.Event) {
 		r.tasksFollowPlan = false
 	case transcript.Answer:
 		kept := answer{keep(event.Question, heldHead, 0), keep(event.Text, heldHead, heldTail), r.turn()}
-		// A password is known only by the question that asked for it.
-		if !strings.Contains(kept.text, " ") && !secrets.Contains(kept.question) && secrets.Contains(strings.TrimRight(kept.question, "?:. ")+": "+kept.text) {
+		if secrets.IsAnswer(kept.question, kept.text) {
 			kept.text = secrets.Mask
 		}
 		r.answers = append(r.answers[max(0, len(r.answers)-mostAnswers+1):], kept)

@@ -98,3 +98,8 @@ func (f File) adds(lines string) bool {
 
 // Preload starts indexing the rules, and returns at once.
 func Preload() { go ruleIndex() }
+
+// IsAnswer reports whether a reply is a password, which is known only by the question that asked for it.
+func IsAnswer(question, reply string) bool {
+	return !strings.Contains(reply, " ") && !Contains(question) && Contains(strings.TrimRight(question, "?:. ")+": "+reply)
+}

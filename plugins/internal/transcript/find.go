@@ -38,6 +38,8 @@ type Query struct {
 	// Unreadable, when set, is told of each log or folder that may be the
 	// workspace's and cannot be read.
 	Unreadable func(error)
+	// Skip, when set, leaves out logs before they are opened. It sees only what a listing tells.
+	Skip func(Transcript) bool
 }
 
 func (q Query) report(err error) {
@@ -170,7 +172,7 @@ func (q Query) candidates(formats []*format, wanted func(dir string) bool) []*ca
 			c.Modified, c.Size = info.ModTime(), info.Size()
 		}
 	})
-	all = slices.DeleteFunc(all, func(c *candidate) bool { return c.Size == 0 || c.Modified.Before(q.Since) })
+	all = slices.DeleteFunc(all, func(c *candidate) bool { return c.Size == 0 || c.Modified.Before(q.Since) || q.Skip != nil && q.Skip(c.Transcript) })
 	slices.SortFunc(all, func(a, b *candidate) int {
 		if order := b.Modified.Compare(a.Modified); order != 0 {
 			return order

@@ -90,6 +90,21 @@ func (t Transcript) End() (Position, error) {
 	return src.end()
 }
 
+// TookBack reports whether the person has rewound the session to the record at a position, or further.
+func (t Transcript) TookBack(ctx context.Context, position Position) (bool, error) {
+	src, err := t.open()
+	if err != nil {
+		return false, err
+	}
+	defer src.close()
+	if src.format == nil || src.format.retractions == nil {
+		return false, nil
+	}
+	var dropped retracted
+	err = src.lines(ctx, extent{0, toEnd}, src.format.retractions(&dropped))
+	return slices.ContainsFunc(dropped.extents, func(e extent) bool { return e.start <= position && position < e.end }), err
+}
+
 // Usage returns the client's last figure. There is none when the client
 // records none, or has compacted since. Its cost does not depend on the
 // transcript's size, as it reads from the end.

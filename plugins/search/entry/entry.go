@@ -62,6 +62,8 @@ type Entry struct {
 	Apart bool
 	// Copy marks what a view repeats from elsewhere.
 	Copy bool
+	// Turn is set for the kind Conversation.
+	Turn *Turn
 	// Date is zero when it is unknown.
 	Date time.Time
 	// Text has "\n" line ends, and starts on Line of the file. What belongs to
@@ -130,7 +132,10 @@ func (e Entry) Parts() []Entry {
 		part := e
 		part.Text, e.Text = e.Text[:cut], e.Text[cut:]
 		e.Line += strings.Count(part.Text, "\n")
-		parts = append(parts, part)
+		if parts = append(parts, part); e.Turn != nil {
+			// The title is the prompt, which says little of what came much later.
+			e.Title, e.Text = "", lastMark(part.Text)+e.Text
+		}
 	}
 	return append(parts, e)
 }

@@ -28,7 +28,10 @@ import (
 )
 
 // version covers the schema, and what packages terms and entry put into it.
-const version = 5
+const version = 6
+
+// retryDiskAfter is how long an index stays in memory.
+const retryDiskAfter = time.Minute
 
 // unusedFor is how long an index outlives its last use.
 const unusedFor = 30 * 24 * time.Hour
@@ -42,7 +45,7 @@ CREATE INDEX problems ON files (path) WHERE problem IS NOT NULL;
 CREATE TABLE parts (
 	id INTEGER PRIMARY KEY, file INTEGER NOT NULL, entry INTEGER NOT NULL, whole INTEGER NOT NULL,
 	kind TEXT NOT NULL, origin TEXT NOT NULL, date INTEGER, copy INTEGER NOT NULL, key TEXT, record TEXT NOT NULL, item TEXT,
-	line INTEGER NOT NULL, status TEXT NOT NULL, title TEXT NOT NULL, text TEXT NOT NULL);
+	line INTEGER NOT NULL, status TEXT NOT NULL, turn TEXT, title TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX parts_of_file ON parts (file);
 CREATE INDEX parts_by_key ON parts (key) WHERE key IS NOT NULL;
 CREATE INDEX parts_by_item ON parts (item) WHERE item IS NOT NULL;
@@ -51,6 +54,9 @@ INSERT INTO totals VALUES (0);
 CREATE VIRTUAL TABLE terms USING fts5 (title, body, content='', contentless_delete=1, tokenize='ascii');
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (terms, 'row');
 INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304);`
+
+// firstTurnID is below the id of every part of a turn, and above all others, so that FTS5 can search either by itself.
+const firstTurnID = 1 << 40
 
 // errDamaged is a fault that SQLite itself does not report.
 var errDamaged = errors.New("the index is damaged")
@@ -80,23 +86,55 @@ type Index struct {
 	sources []Source
 	trees   []*watch.Tree
 	records shelving
+	// conversations counts the updates that found a kept conversation changed.
+	conversations int
 
 	// db has one connection, so a transaction covers whatever runs on it.
 	db         *sql.DB
 	statements map[string]*sql.Stmt
 	// file is the one that db has open.
 	file fs.FileInfo
+	// unsaved, when set, is why db is in memory, and since says from when.
+	unsaved error
+	since   time.Time
 }
 
 // New returns the index of a workspace's sources that is, or will be, kept in folder.
-func New(folder *safefile.Root, workspace string, sources []Source) *Index {
+// project names the workspace's, if it has one.
+func New(folder *safefile.Root, project, workspace string, sources []Source) *Index {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", workspace, sources))
-	x := &Index{folder: folder, path: folder.Path(fmt.Sprintf("%x-v%d.db", sum[:10], version)), sources: sources}
+	x := &Index{folder: folder, path: folder.Path(fmt.Sprintf("%s%x-v%d.db", prefixOf(project), sum[:10], version)), sources: sources}
 	for _, source := range sources {
 		x.trees = append(x.trees, watch.New(source.Path, source.skips))
 	}
 	return x
 }
+
+func prefixOf(project string) string {
+	sum := sha256.Sum256([]byte(project))
+	return fmt.Sprintf("%x-", sum[:6])
+}
+
+// RemoveAll deletes the indexes of all of a project's workspaces, with every byte of text in them.
+func RemoveAll(ctx context.Context, folder *safefile.Root, project string) error {
+	files, err := folder.ReadDir(".")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, file := range files {
+		if name, _, _ := strings.Cut(file.Name(), ".db"); err == nil && strings.HasPrefix(name, prefixOf(project)) {
+			var unlock func()
+			if unlock, err = folder.Lock(ctx, name+".db"); err == nil {
+				err = remove(folder.Path(name + ".db"))
+				unlock()
+			}
+		}
+	}
+	return err
+}
+
+// Unsaved says why the index is only in memory, if it is.
+func (x *Index) Unsaved() error { return x.unsaved }
 
 // Path is the index's file.
 func (x *Index) Path() string { return x.path }
@@ -118,13 +156,24 @@ func (x *Index) disconnect() {
 }
 
 // View brings the index up to date and runs read on one state of it. When the
-// index proves damaged, it is built anew and read runs again.
+// index proves damaged, it is built anew and read runs again. When its disk is
+// full or read-only, it is built in memory.
 func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
+	// Building it in memory took a while, so the disk is tried again only where that is cheap, or after some time.
+	if x.unsaved != nil && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall(ctx)) {
+		x.Close()
+		x.unsaved = nil
+	}
 	err := x.view(ctx, progress, read)
 	if damaged(err) && ctx.Err() == nil {
 		if err = x.discard(ctx); err == nil {
 			err = x.view(ctx, progress, read)
 		}
+	}
+	if err != nil && ctx.Err() == nil && x.unsaved == nil {
+		x.Close()
+		x.unsaved, x.since = fmt.Errorf("the search index %s cannot be saved, and needs a writable disk with room: %w", x.path, err), time.Now()
+		err = x.view(ctx, progress, read)
 	}
 	if err == nil {
 		return nil
@@ -133,7 +182,12 @@ func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot
 	if ctx.Err() != nil {
 		return fmt.Errorf("the search index is not ready; search again, and it goes on from where it stopped: %w", context.Cause(ctx))
 	}
-	return fmt.Errorf("use the search index %s (it needs a writable disk with room, and is safe to delete): %w", x.path, err)
+	return fmt.Errorf("use the search index %s (it is safe to delete): %w", x.path, err)
+}
+
+func (x *Index) isSmall(ctx context.Context) bool {
+	parts, err := (&Snapshot{ctx: ctx, index: x}).Size()
+	return err != nil || parts <= smallIndex/10
 }
 
 func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
@@ -148,16 +202,28 @@ func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot
 
 // current is false once the open file was deleted, or replaced by another process.
 func (x *Index) current() bool {
+	if x.unsaved != nil {
+		return x.db != nil
+	}
 	info, err := os.Stat(x.path)
 	return x.db != nil && err == nil && os.SameFile(info, x.file)
 }
 
 func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
+	if x.unsaved != nil {
+		return func() {}, nil
+	}
 	return x.folder.Lock(ctx, filepath.Base(x.path))
 }
 
 // open needs the lock.
 func (x *Index) open() error {
+	if x.unsaved != nil {
+		if err := x.connectTo("file::memory:?_pragma=temp_store(MEMORY)"); err != nil {
+			return err
+		}
+		return x.create()
+	}
 	if err := os.MkdirAll(x.folder.Dir(), 0o700); err != nil {
 		return err
 	}
@@ -177,8 +243,7 @@ func (x *Index) open() error {
 		return err
 	}
 	if fresh {
-		_, err = x.db.Exec(fmt.Sprintf("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
-		return err
+		return x.create()
 	}
 	_ = os.Chtimes(x.path, time.Now(), time.Now()) // at worst it is pruned and built again
 	var found int
@@ -186,6 +251,11 @@ func (x *Index) open() error {
 		return err
 	}
 	return fmt.Errorf("%w: it has version %d", errDamaged, found)
+}
+
+func (x *Index) create() error {
+	_, err := x.db.Exec(fmt.Sprintf("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
+	return err
 }
 
 func (x *Index) connect() (err error) {
@@ -196,7 +266,11 @@ func (x *Index) connect() (err error) {
 		"mode":    {"rw"},
 		"_pragma": {"busy_timeout(10000)", "synchronous(NORMAL)", "secure_delete(ON)", "temp_store(MEMORY)", "cache_size(-1024)", "journal_size_limit(4194304)"},
 	}.Encode()}
-	if x.db, err = sql.Open("sqlite", address.String()); err != nil {
+	return x.connectTo(address.String())
+}
+
+func (x *Index) connectTo(address string) (err error) {
+	if x.db, err = sql.Open("sqlite", address); err != nil {
 		return err
 	}
 	x.db.SetMaxOpenConns(1)
@@ -246,7 +320,8 @@ func damaged(err error) bool {
 		return errors.Is(err, errDamaged)
 	}
 	switch fault.Code() & 0xFF {
-	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_INTERRUPT:
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_INTERRUPT,
+		sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_IOERR:
 		return false
 	}
 	return true

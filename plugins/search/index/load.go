@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/carryover/carryover/plugins/search/entry"
@@ -15,8 +16,10 @@ const maxFile = 16 << 20
 // loaded is a file that has been read.
 type loaded struct {
 	change
-	rows    []row
-	problem error
+	rows []row
+	// unchanged has the ids of the turns that are stored already, and have no rows.
+	unchanged []int64
+	problem   error
 }
 
 // row is a part, ready to be stored.
@@ -48,14 +51,26 @@ func (x *Index) load(c change, files reader) loaded {
 	} else if err != nil {
 		return loaded{change: c, problem: err}
 	}
-	return loaded{change: c, rows: x.rows(entry.Split(file))}
+	if file.Kind != entry.Conversation {
+		return loaded{change: c, rows: x.rows(entry.Split(file))}
+	}
+	turns, err := entry.SplitConversation(file)
+	conversation := loaded{change: c, problem: err}
+	conversation.rows = x.rows(slices.DeleteFunc(turns, func(e entry.Entry) bool {
+		id, stored := c.turns[e.Turn.Sum]
+		if stored {
+			conversation.unchanged = append(conversation.unchanged, id)
+		}
+		return stored
+	}))
+	return conversation
 }
 
 func (roots reader) read(c change) (entry.File, error) {
 	if c.Err != nil {
 		return entry.File{}, c.Err
 	}
-	if c.Size > maxFile {
+	if c.Size > maxFile && c.source.Kind != entry.Conversation {
 		return entry.File{}, errors.New("it is larger than the limit of 16 MiB")
 	}
 	folder := c.source.Path
@@ -78,6 +93,9 @@ func (x *Index) rows(entries []entry.Entry) (rows []row) {
 	for _, e := range entries {
 		parts, title := e.Parts(), x.analyze(e.Title)
 		for i, part := range parts {
+			if part.Title == "" {
+				title = ""
+			}
 			rows = append(rows, row{Entry: part, first: i == 0, whole: len(parts) == 1, title: title, body: x.analyze(part.Text)})
 		}
 	}

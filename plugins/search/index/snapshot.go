@@ -46,13 +46,26 @@ func (f Filter) Admits(p Part) bool {
 // CROSS JOIN fixes the order of a join, which SQLite may otherwise start from the wrong side.
 // The plus in "LIMIT +?" keeps it from planning a statement anew for each value.
 const (
-	partColumns = "entry, whole, kind, origin, date, copy, coalesce(key, ''), record, coalesce(item, ''), line, status, title, text, path"
+	partColumns = "entry, whole, kind, origin, date, copy, coalesce(key, ''), record, coalesce(item, ''), line, status, turn, title, text, path"
 	withFile    = " CROSS JOIN files ON files.id = parts.file "
 )
 
-// Match returns at most limit parts that match an FTS5 expression, the best by BM25.
-func (s *Snapshot) Match(expression string, filter Filter, limit int) ([]Part, error) {
-	tables, conditions, arguments := "terms", "terms MATCH ?", []any{expression}
+// Match returns the parts that match an FTS5 expression best by BM25: at most limit of turns,
+// and as many others, so that no number of turns hides a note. full says that there may be more.
+func (s *Snapshot) Match(expression string, filter Filter, limit int) (parts []Part, full bool, err error) {
+	if filter.Kind != entry.Conversation {
+		parts, err = s.match("terms.rowid < ?", expression, filter, limit)
+	}
+	if err != nil || filter.Kind != "" && filter.Kind != entry.Conversation {
+		return parts, len(parts) == limit, err
+	}
+	filter.Kind = ""
+	turns, err := s.match("terms.rowid > ?", expression, filter, limit)
+	return append(parts, turns...), len(parts) == limit || len(turns) == limit, err
+}
+
+func (s *Snapshot) match(side, expression string, filter Filter, limit int) ([]Part, error) {
+	tables, conditions, arguments := "terms", "terms MATCH ? AND "+side, []any{expression, firstTurnID}
 	narrow := func(condition string, argument any) {
 		tables = "terms CROSS JOIN parts ON parts.id = terms.rowid"
 		conditions, arguments = conditions+" AND "+condition, append(arguments, argument)
@@ -100,7 +113,12 @@ func (s *Snapshot) parts(from string, arguments ...any) (parts []Part, err error
 	err = s.each(func(rows *sql.Rows) error {
 		var p Part
 		var date sql.NullInt64
-		err := rows.Scan(&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Record, &p.Item, &p.Line, &p.Status, &p.Title, &p.Text, &p.Path)
+		var turn sql.RawBytes
+		err := rows.Scan(&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Record, &p.Item, &p.Line, &p.Status, &turn, &p.Title, &p.Text, &p.Path)
+		if err == nil && p.Kind == entry.Conversation {
+			p.Turn = new(entry.Turn)
+			err = json.Unmarshal(turn, p.Turn)
+		}
 		if date.Valid {
 			p.Date = time.Unix(date.Int64, 0)
 		}
@@ -109,6 +127,9 @@ func (s *Snapshot) parts(from string, arguments ...any) (parts []Part, err error
 	}, "SELECT "+partColumns+" FROM "+from, arguments...)
 	return parts, err
 }
+
+// ConversationsRevision is the same in two views only if no kept conversation has changed between them.
+func (s *Snapshot) ConversationsRevision() int { return s.index.conversations }
 
 // Size is the number of parts.
 func (s *Snapshot) Size() (int, error) { return s.number("SELECT sum(parts) FROM totals") }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/terms"
 	"github.com/carryover/carryover/plugins/internal/watch"
+	"github.com/carryover/carryover/plugins/search/entry"
 )
 
 const (
@@ -34,7 +35,12 @@ type change struct {
 	spares  []change
 	// old is the stored file's id, or 0.
 	old int64
+	// turns has the ids of the stored file's turns, by their sums.
+	turns map[string]int64
 }
+
+// extends holds for a conversation that has gone on. Its earlier turns stay as they are stored.
+func (c change) extends() bool { return c.old != 0 && c.source.Kind == entry.Conversation }
 
 func (x *Index) update(ctx context.Context, progress Progress) error {
 	changed := make([][]string, len(x.trees))
@@ -68,6 +74,9 @@ func (x *Index) update(ctx context.Context, progress Progress) error {
 		return err
 	}
 	for source, paths := range changed {
+		if len(paths) > 0 && x.sources[source].Kind == entry.Conversation {
+			x.conversations++
+		}
 		for _, path := range paths {
 			if changes, err = x.compare(changes, source, path); err != nil {
 				return err
@@ -136,13 +145,18 @@ func holds(folder, path string) bool {
 
 func (x *Index) apply(ctx context.Context, changes []change, progress Progress) error {
 	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(a.Path, b.Path) })
+	var total int64
+	for _, c := range changes {
+		if !c.extends() {
+			total += c.Size
+		}
+	}
 	report := func(done int) {
-		if len(changes) > quietFiles {
+		if len(changes) > quietFiles || total > largeUpdate {
 			progress(done, len(changes), fmt.Sprintf("Indexing: %d of %d files", done, len(changes)))
 		}
 	}
 	report(0)
-	var indexed int64
 	for done := 0; done < len(changes); {
 		end, size := done, int64(0)
 		for ; end < len(changes) && end-done < batchFiles && size < batchBytes; end++ {
@@ -151,10 +165,10 @@ func (x *Index) apply(ctx context.Context, changes []change, progress Progress) 
 		if err := x.transact("BEGIN IMMEDIATE", func() error { return x.write(ctx, changes[done:end]) }); err != nil {
 			return err
 		}
-		done, indexed = end, indexed+size
+		done = end
 		report(done)
 	}
-	if err := x.scrub(ctx, changes); err != nil || indexed < largeUpdate {
+	if err := x.scrub(ctx, changes); err != nil || total < largeUpdate {
 		return err
 	}
 	return x.settle(ctx, len(changes))
@@ -164,7 +178,7 @@ func (x *Index) apply(ctx context.Context, changes []change, progress Progress) 
 // but its log has older pages, and FTS5 keeps the terms until it merges their
 // segment. A merge rewrites all the terms, so an edit gets one only in a small index.
 func (x *Index) scrub(ctx context.Context, changes []change) error {
-	if !slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 }) {
+	if !slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && !c.extends() }) {
 		return nil
 	}
 	parts, err := (&Snapshot{ctx: ctx, index: x}).Size()
@@ -195,8 +209,10 @@ func (x *Index) settle(ctx context.Context, changed int) error {
 			return err
 		}
 	}
+	if x.Analyzer = (terms.Analyzer{}); x.unsaved != nil {
+		return nil
+	}
 	x.disconnect()
-	x.Analyzer = terms.Analyzer{}
 	debug.FreeOSMemory()
 	return x.connect()
 }

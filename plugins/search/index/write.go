@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"io/fs"
 
@@ -13,13 +14,16 @@ import (
 func (x *Index) write(ctx context.Context, batch []change) error {
 	w := &writer{index: x}
 	// All deletions go first, as FTS5 writes a segment whenever ids fall.
-	for _, c := range batch {
-		if c.old != 0 {
+	for i, c := range batch {
+		if c.extends() {
+			batch[i].turns = w.turnsOf(c.old)
+		} else if c.old != 0 {
 			w.forget(c.old)
 		}
 	}
 	if w.err == nil {
-		w.err = x.db.QueryRow("SELECT coalesce(max(id), 0) FROM parts").Scan(&w.lastPart)
+		w.err = x.db.QueryRow("SELECT (SELECT coalesce(max(id), 0) FROM parts WHERE id < ?1), (SELECT max(coalesce(max(id), 0), ?1) FROM parts)", firstTurnID).
+			Scan(&w.lastPart, &w.lastTurn)
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -53,9 +57,9 @@ func (x *Index) write(ctx context.Context, batch []change) error {
 
 // writer keeps its first error, and does nothing after it.
 type writer struct {
-	index           *Index
-	lastPart, added int64
-	err             error
+	index                     *Index
+	lastPart, lastTurn, added int64
+	err                       error
 }
 
 func (w *writer) exec(statement string, arguments ...any) (id, rows int64) {
@@ -77,6 +81,29 @@ func (w *writer) forget(file int64) {
 	w.exec("DELETE FROM files WHERE id = ?", file)
 }
 
+func (w *writer) turnsOf(file int64) map[string]int64 {
+	turns := map[string]int64{}
+	if w.err == nil {
+		w.err = w.index.each(func(rows *sql.Rows) error {
+			var sum string
+			var id int64
+			err := rows.Scan(&sum, &id)
+			turns[sum] = id
+			return err
+		}, "SELECT turn ->> 'sum', id FROM parts WHERE file = ? AND id = entry", file)
+	}
+	return turns
+}
+
+// keepTurns forgets the stored turns that a conversation no longer has as they are.
+func (w *writer) keepTurns(file loaded, problem sql.NullString) {
+	const outdated = "file = ? AND entry NOT IN (SELECT value FROM json_each(?))"
+	w.exec("DELETE FROM terms WHERE rowid IN (SELECT id FROM parts WHERE "+outdated+")", file.old, jsonList(file.unchanged))
+	_, parts := w.exec("DELETE FROM parts WHERE "+outdated, file.old, jsonList(file.unchanged))
+	w.added -= parts
+	w.exec("UPDATE files SET stamp = ?, problem = ? WHERE id = ?", file.Stamp, problem, file.old)
+}
+
 func (w *writer) add(file loaded) {
 	var problem sql.NullString
 	if file.problem != nil {
@@ -86,20 +113,30 @@ func (w *writer) add(file loaded) {
 		// Without a stamp, it is tried again at each full walk.
 		problem, file.Stamp = sql.NullString{String: file.problem.Error(), Valid: true}, ""
 	}
-	id, _ := w.exec("INSERT INTO files (path, stamp, problem, shelved) VALUES (?, ?, ?, nullif(?, ''))", file.Path, file.Stamp, problem, file.shelved)
+	id := file.old
+	if file.extends() {
+		w.keepTurns(file, problem)
+	} else {
+		id, _ = w.exec("INSERT INTO files (path, stamp, problem, shelved) VALUES (?, ?, ?, nullif(?, ''))", file.Path, file.Stamp, problem, file.shelved)
+	}
 	var first int64
 	for _, r := range file.rows {
-		w.lastPart, w.added = w.lastPart+1, w.added+1
+		last, turn := &w.lastPart, []byte(nil)
+		if r.Turn != nil {
+			last = &w.lastTurn
+			turn, _ = json.Marshal(r.Turn) // strings and numbers always encode
+		}
+		*last, w.added = *last+1, w.added+1
 		if r.first {
-			first = w.lastPart
+			first = *last
 		}
 		origin := file.source.Kind
 		if r.Apart {
 			origin = r.Kind
 		}
-		w.exec("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), ?, ?, ?, ?)",
-			w.lastPart, id, first, r.whole, r.Kind, origin, sql.NullInt64{Int64: r.Date.Unix(), Valid: !r.Date.IsZero()},
-			r.Copy, r.Key, r.Record, r.Item, r.Line, r.Status, r.Title, r.Text)
-		w.exec("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", w.lastPart, r.title, r.body)
+		w.exec("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, nullif(?, ''), ?, ?, nullif(?, ''), ?, ?)",
+			*last, id, first, r.whole, r.Kind, origin, sql.NullInt64{Int64: r.Date.Unix(), Valid: !r.Date.IsZero()},
+			r.Copy, r.Key, r.Record, r.Item, r.Line, r.Status, string(turn), r.Title, r.Text)
+		w.exec("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", *last, r.title, r.body)
 	}
 }

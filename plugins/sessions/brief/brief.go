@@ -63,8 +63,8 @@ type Brief struct {
 	Sources, Problems []string
 }
 
-// history is everything that the brief may draw on.
-type history struct {
+// past is everything that the brief may draw on.
+type past struct {
 	state
 	// accounts are the latest closes of the leading thread, and what else was written of sessions, from new to old.
 	accounts []account
@@ -76,18 +76,18 @@ type history struct {
 
 // Write makes the brief. A source that cannot be read costs only itself.
 func Write(ctx context.Context, request Request) Brief {
-	past := request.gather(ctx)
-	brief := Brief{Text: noHistory, Problems: cleanAll(past.problems[:min(len(past.problems), mostProblems)])}
-	if len(past.memory.Entries)+len(past.accounts)+len(past.conversations) > 0 {
-		brief.Text, brief.Sources = past.write(request.Budget)
-	} else if len(past.problems) > 0 {
+	h := request.gather(ctx)
+	brief := Brief{Text: noHistory, Problems: cleanAll(h.problems[:min(len(h.problems), mostProblems)])}
+	if len(h.memory.Entries)+len(h.accounts)+len(h.conversations) > 0 {
+		brief.Text, brief.Sources = h.write(request.Budget)
+	} else if len(h.problems) > 0 {
 		brief.Text = unreadable + "- " + strings.Join(brief.Problems, "\n- ") + "\n"
 	}
 	return brief
 }
 
-func (r Request) gather(ctx context.Context) *history {
-	h := &history{}
+func (r Request) gather(ctx context.Context) *past {
+	h := &past{}
 	gitCtx, cancel := context.WithTimeout(ctx, r.GitWait)
 	defer cancel()
 	var work sync.WaitGroup

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
@@ -22,6 +23,8 @@ type state struct {
 	now            time.Time
 	// lead is the newest record of the reader's thread on this branch, or else of their newest thread.
 	lead *record.Record
+	// only is the one session that the brief is on, if it was asked for.
+	only *history.Session
 
 	// sources are the records whose items are shown.
 	sources []string
@@ -44,6 +47,9 @@ func newState(m *memory.Memory, author, branch string, now time.Time) state {
 }
 
 func (s *state) leads(r *record.Record) bool {
+	if s.only != nil {
+		return s.tells(r)
+	}
 	return s.lead != nil && r.Branch == s.lead.Branch && s.isOwn(r)
 }
 
@@ -63,7 +69,6 @@ func (s *state) elsewhere(r *record.Record, withBranch bool) (facts []string) {
 
 // sections shows the open items. Their ranks start at base, but a rule is never far behind.
 func (s *state) sections(base int) []handoff.Section {
-	l := s.memory.Ledger()
 	var sections []handoff.Section
 	var others []*ledger.Item
 	for _, part := range []struct {
@@ -72,8 +77,8 @@ func (s *state) sections(base int) []handoff.Section {
 		first, step int
 	}{{ledger.Step, "Next", base + 1, 3}, {ledger.Blocker, "Blockers", base + 5, 6}} {
 		var own []*ledger.Item
-		for _, item := range l.Current(part.kind) {
-			if s.leads(item.Record) {
+		for _, item := range s.current(part.kind) {
+			if s.only != nil || s.leads(item.Record) {
 				own = append(own, item)
 			} else {
 				others = append(others, item)
@@ -117,7 +122,7 @@ func order(a, b bool) int {
 // lasting returns the open items of a kind, with those that were made on this machine first.
 func (s *state) lasting(kind ledger.Kind) []*ledger.Item {
 	var home, others []*ledger.Item
-	for _, item := range s.memory.Ledger().Current(kind) {
+	for _, item := range s.current(kind) {
 		if s.memory.Entry(item.Record).InHome {
 			home = append(home, item)
 		} else {
@@ -182,7 +187,7 @@ func (s *state) otherThreads(open []*ledger.Item, base int) handoff.Section {
 	var newest []memory.Entry
 	seen := map[ledger.Thread]bool{}
 	for _, e := range s.memory.Entries {
-		if thread := threadOf(e.Record); e.Kind != record.KindItems && !s.leads(e.Record) && !seen[thread] {
+		if thread := threadOf(e.Record); e.Kind != record.KindItems && s.only == nil && !s.leads(e.Record) && !seen[thread] {
 			if seen[thread] = true; s.lead == nil || s.now.Sub(e.Time) < recent || len(items[thread]) > 0 && s.now.Sub(e.Time) < 3*recent {
 				newest = append(newest, e)
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -50,6 +51,7 @@ type located struct {
 // Those of the reader's tree come first, and then the newest.
 func (r Request) findTranscripts(ctx context.Context, unreadable func(error)) (all []located) {
 	reported := map[string]bool{}
+	forgotten, _ := history.Of(r.Store.Project).Forgotten() // a folder that cannot be read is reported with the records
 	find := func(top string, elsewhere bool, until time.Time) {
 		count := 0
 		for t := range transcript.Find(ctx, transcript.Query{Workspace: top, Since: r.Now.Add(-recentTranscripts), Unreadable: func(err error) {
@@ -58,7 +60,7 @@ func (r Request) findTranscripts(ctx context.Context, unreadable func(error)) (a
 				unreadable(err)
 			}
 		}}) {
-			if until.IsZero() || t.Modified.Before(until) {
+			if (until.IsZero() || t.Modified.Before(until)) && !slices.Contains(forgotten, history.ID(t.Client, t.ID)) {
 				all = append(all, located{t, top, elsewhere})
 			}
 			if count++; count == mostOpened {
@@ -188,7 +190,7 @@ type told struct {
 
 // leading returns the index of the newest session with real work, in this working
 // tree if there is one, or -1. Another tree's never goes before this branch's records.
-func (h *history) leading() int {
+func (h *past) leading() int {
 	hasThread := h.lead != nil && h.lead.Branch == h.branch
 	for _, wanted := range []func(conversation) bool{
 		func(c conversation) bool { return c.tree == "" && !c.Slight() },
@@ -203,7 +205,10 @@ func (h *history) leading() int {
 }
 
 // tellConversations gives the room to one session, and a line to each other.
-func (h *history) tellConversations(budget handoff.Budget) (t told) {
+func (h *past) tellConversations(budget handoff.Budget) (t told) {
+	if h.only != nil {
+		return h.tellOne(budget)
+	}
 	lead := h.leading()
 	others := handoff.Section{Heading: "## Other sessions"}
 	var rules []handoff.Section

@@ -63,7 +63,7 @@ var pastParts = []part{
 	{"Said then", func(a account, base int) []handoff.Line { return bullets(a.orders, longestItem, base+15, 4) }, 6},
 }
 
-func (h *history) write(budget handoff.Budget) (text string, sources []string) {
+func (h *past) write(budget handoff.Budget) (text string, sources []string) {
 	told := h.tellConversations(budget)
 	base := 0
 	if told.first {
@@ -166,7 +166,7 @@ func (g *gitState) commitLines() []handoff.Line {
 
 func short(hash string) string { return hash[:min(len(hash), 7)] }
 
-func (h *history) more() handoff.Section {
+func (h *past) more() handoff.Section {
 	var lines []handoff.Line
 	if len(h.sources) > 0 {
 		lines = labelled("", "The ids in brackets are for retire_items, and for end_session's resolved and dropped.", 24)

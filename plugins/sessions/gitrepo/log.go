@@ -69,11 +69,7 @@ func (r *Repo) log(ctx context.Context, within Range, pathspec ...string) ([]Log
 		}
 		out, err := r.run(ctx, command{args: slices.Concat(args, bounds, pathspec)})
 		commits := parseLog(out, r.prefix)
-		for i, commit := range commits {
-			if commit.Session == "" {
-				commits[i].Session = r.notedSession(commit.authored, commit.Message)
-			}
-		}
+		r.nameSessions(commits)
 		return commits, err
 	}
 	if objectName.MatchString(within.After) {

@@ -65,7 +65,7 @@ func withoutCredentials(address string) string {
 type Closing struct{ Hash, Author string }
 
 // Closings returns the closing commits since a time, on any branch, by their
-// records' ids. Of two for one record it has the later.
+// records' ids. Of two for one record, as after a squash, it has the later.
 func (r *Repo) Closings(ctx context.Context, since time.Time) map[string]Closing {
 	args := []string{"log", "HEAD", "--branches", "--since=" + since.Format(time.RFC3339), "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H %at %an%n%B"}
 	if !r.hasNotes() {
@@ -77,8 +77,8 @@ func (r *Repo) Closings(ctx context.Context, since time.Time) map[string]Closing
 		header, message, _ := strings.Cut(commit, "\n")
 		hash, header, _ := strings.Cut(header, " ")
 		authored, author := cutTime(header)
-		if id := cmp.Or(sessionOf(message), r.notedSession(authored, message)); id != "" && closings[id].Hash == "" {
-			closings[id] = Closing{Hash: hash, Author: author}
+		for _, id := range (Logged{Message: message, Session: r.notedSession(authored, message)}).Sessions() {
+			closings[id] = cmp.Or(closings[id], Closing{Hash: hash, Author: author})
 		}
 	}
 	return closings

@@ -21,9 +21,22 @@ func WithoutTrailer(message string) string {
 // noteName knows a commit by its author's time and its subject. Unlike its hash, those
 // are known before it is made, and last through a rebase.
 func noteName(authored time.Time, message string) string {
+	return fmt.Sprintf("%d-%s", authored.Unix(), subjectSum(message))
+}
+
+func subjectSum(message string) string {
 	subject, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	sum := sha256.Sum256([]byte(strings.TrimSpace(subject)))
-	return fmt.Sprintf("%d-%x", authored.Unix(), sum[:10])
+	return fmt.Sprintf("%x", sum[:10])
+}
+
+// nameSessions sets the Session of the closing commits that have no trailer.
+func (r *Repo) nameSessions(commits []Logged) {
+	for i, commit := range commits {
+		if commit.Session == "" {
+			commits[i].Session = r.notedSession(commit.authored, commit.Message)
+		}
+	}
 }
 
 // freeTime is now, or a little earlier if another close with that subject has this second.

@@ -1,0 +1,130 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/carryover/carryover/plugins/internal/transcript"
+)
+
+// extend brings a conversation up to date with one of its logs. It reads on from the last turn that it
+// has, or all of a log that no longer holds that turn there. After an error it has what was read by then.
+func (c *Conversation) extend(ctx context.Context, log found) error {
+	i := slices.IndexFunc(c.Logs, func(known Log) bool { return known.Path == log.Path })
+	var known Log
+	if i >= 0 {
+		known = c.Logs[i]
+	}
+	at := slices.IndexFunc(c.Turns, func(turn Turn) bool { return turn.Number == known.Number })
+	grown, rewound := i >= 0 && at >= 0 && log.Size >= known.Size, false
+	var r *reading
+	var err error
+	if grown {
+		if rewound, err = log.TookBack(ctx, known.From); err != nil {
+			return err
+		}
+	}
+	if grown && !rewound {
+		r, err = read(ctx, log, known.From)
+		// A client that writes old records again is known to do so only by who has read the first ones.
+		goesOn := len(r.turns) > 0 && r.turns[0].From.Equal(c.Turns[at].From) && r.turns[0].Prompt() == c.Turns[at].Prompt() &&
+			!r.earliest.Before(r.turns[0].From)
+		if !goesOn {
+			r = nil
+		}
+	}
+	if r == nil {
+		at = 0
+		r, err = read(ctx, log, 0)
+	}
+	if len(r.turns) == 0 {
+		return err
+	}
+	taken := Log{Path: log.Path, Size: log.Size, Modified: log.Modified, From: r.starts[len(r.starts)-1]}
+	if err != nil {
+		taken.Size = 0 // so that it is read again
+	}
+	taken.Number = c.merge(r.turns, at, rewound && err == nil)
+	c.Logs = append(slices.DeleteFunc(c.Logs, func(other Log) bool { return other.Path == log.Path }), taken)
+	c.Branch = cmp.Or(oneLine(r.branch), c.Branch)
+	c.sumUp()
+	return err
+}
+
+// merge takes in turns that are either kept already, from an index on and in the same order, or new. What the log
+// no longer has stays, unless the person has rewound past it. It returns the number that the last of them has now.
+func (c *Conversation) merge(turns []Turn, from int, rewound bool) (last int) {
+	asked := map[string][]int{}
+	for i := from; i < len(c.Turns); i++ {
+		asked[c.Turns[i].Prompt()] = append(asked[c.Turns[i].Prompt()], i)
+	}
+	var added []Turn
+	for _, turn := range turns {
+		candidates := asked[turn.Prompt()]
+		first, _ := slices.BinarySearch(candidates, from)
+		candidates = candidates[first:]
+		n := slices.IndexFunc(candidates, func(i int) bool { return !turn.From.IsZero() && c.Turns[i].From.Equal(turn.From) })
+		if n < 0 && !rewound {
+			n = slices.IndexFunc(candidates, func(i int) bool { return startAlike(c.Turns[i], turn) })
+		}
+		if n < 0 {
+			added, last = append(added, turn), -1
+			continue
+		}
+		kept := &c.Turns[candidates[n]]
+		kept.join(turn)
+		from, last = candidates[n]+1, kept.Number
+	}
+	if rewound {
+		c.Turns = c.Turns[:from]
+	}
+	for _, turn := range added {
+		if n := len(c.Turns); n > 0 {
+			turn.Number = c.Turns[n-1].Number + 1
+		} else if turn.Prompt() != "" {
+			turn.Number = 1
+		}
+		c.Turns = append(c.Turns, turn)
+	}
+	if last < 0 {
+		last = c.Turns[len(c.Turns)-1].Number
+	}
+	return last
+}
+
+// startAlike tells whether two turns with one prompt are the same, where their times do not.
+func startAlike(a, b Turn) bool {
+	if len(a.Steps) < 2 || len(b.Steps) < 2 {
+		return len(a.Steps) == len(b.Steps) || a.From.IsZero() && b.From.IsZero()
+	}
+	return a.Steps[1].Text == b.Steps[1].Text
+}
+
+// join takes a later reading of the turn. Where that lacks some of the steps, it only adds to them.
+func (t *Turn) join(later Turn) {
+	has := func(turn Turn) map[string]bool {
+		texts := map[string]bool{}
+		for _, step := range turn.Steps {
+			texts[step.Text] = true
+		}
+		return texts
+	}
+	if now := has(later); !slices.ContainsFunc(t.Steps, func(step Step) bool { return !now[step.Text] }) {
+		t.Steps = later.Steps
+	} else {
+		before := has(*t)
+		t.Steps = append(t.Steps, slices.DeleteFunc(later.Steps, func(step Step) bool { return before[step.Text] })...)
+	}
+	if t.From.Equal(later.From) && later.To.After(t.To) {
+		t.To = later.To
+	}
+}
+
+// found is a log, and the project's working trees that its paths may lie in.
+type found struct {
+	transcript.Transcript
+	tops []string
+	// stamp stands for this state of the log, as seen from one working tree.
+	stamp string
+}

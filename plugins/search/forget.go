@@ -1,0 +1,150 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/handoff"
+	"github.com/carryover/carryover/plugins/internal/history"
+	"github.com/carryover/carryover/plugins/internal/memory"
+	"github.com/carryover/carryover/plugins/search/index"
+	"github.com/carryover/carryover/sdk"
+)
+
+type forgetInput struct {
+	IDs    []string `json:"ids,omitempty" jsonschema:"The sessions' ids"`
+	Before string   `json:"before,omitempty" jsonschema:"All that ended before this date: 2026-03-04, today, yesterday or 7d"`
+	All    bool     `json:"all,omitempty" jsonschema:"All of this project's conversations"`
+	Yes    bool     `json:"yes,omitempty" jsonschema:"Confirm --all"`
+}
+
+type forgetResult struct {
+	Forgotten []string `json:"forgotten"`
+	Message   string   `json:"message"`
+	Warnings  []string `json:"warnings,omitempty"`
+}
+
+func forgetTool(open *indexes) sdk.Tool[Settings] {
+	return sdk.NewTool(sdk.ToolSpec{
+		Name: "forget_history", Title: "Forget kept conversations",
+		Description: "Remove kept conversations from the files, the pages and the search index, and never take them in again. Records and the clients' own logs stay.",
+		Destructive: true, Idempotent: true, Timeout: longTimeout,
+		Command: sdk.Command{Name: "forget", Args: []string{"ids"}, Text: "message", Only: true},
+	}, open.forget)
+}
+
+func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in forgetInput) (result forgetResult, err error) {
+	before, _, err := sdk.Period(in.Before, time.Now())
+	if err != nil {
+		return result, fmt.Errorf("before: %w", err)
+	}
+	if ways := slices.DeleteFunc([]bool{len(in.IDs) > 0, !before.IsZero(), in.All}, func(given bool) bool { return !given }); len(ways) != 1 {
+		return result, errors.New("say what to forget in one way: ids from `carryover log`, --before DATE, or --all")
+	}
+	workspace, err := call.Open(".")
+	if err != nil {
+		return result, err
+	}
+	records := memory.Open(ctx, call.Open, call.Home, workspace)
+	if records.Project.Folder == nil {
+		return result, records.Project.Problem
+	}
+	store := history.Of(records.Project)
+	// What has not been taken in yet must be known, or it would be later.
+	result.Warnings = takeIn(ctx, call, store, call.Progress)
+	sessions, unread := store.Sessions(ctx, records.Read(ctx, memory.Thorough))
+	ids, err := in.choose(store, sessions, before)
+	if in.All && err == nil {
+		ids = append(ids, unkept(ctx, call, store, ids)...)
+	}
+	if err != nil {
+		return result, err
+	} else if in.All && !in.Yes && len(ids) > 0 {
+		return result, fmt.Errorf("this would forget %s for good; add --yes to go ahead", handoff.Count(len(ids), "conversation"))
+	} else if !in.All {
+		result.Warnings = append(result.Warnings, slices.Concat(unread, copiesLeft(sessions, ids))...)
+	}
+	for _, id := range ids {
+		if err = store.Forget(ctx, id); err != nil {
+			break
+		}
+		result.Forgotten = append(result.Forgotten, id)
+	}
+	// This is done even where nothing was left, so that a repeat finishes a run that was cut off.
+	if err = errors.Join(err, open.erase(ctx, call, records)); err != nil {
+		return result, fmt.Errorf("not all is forgotten yet: %w; repair that, and run the command again", err)
+	}
+	if result.Message = "No kept conversation matches."; len(ids) > 0 {
+		result.Message = "Forgot " + handoff.Count(len(ids), "conversation") + ". Records and the clients' own logs are untouched."
+	}
+	return result, nil
+}
+
+// unkept returns the sessions that have a log and are not among ids, as on a full disk.
+func unkept(ctx context.Context, call *sdk.Call[Settings], store history.Store, ids []string) []string {
+	if !call.Transcripts {
+		return nil
+	}
+	return slices.DeleteFunc(store.Waiting(ctx), func(id string) bool { return slices.Contains(ids, id) })
+}
+
+// choose fails unless each id is that of one conversation.
+func (in forgetInput) choose(store history.Store, sessions []*history.Session, before time.Time) (ids []string, err error) {
+	if in.All {
+		return store.Kept()
+	}
+	for _, s := range sessions {
+		if s.Kept != nil && s.Kept.Ended().Before(before) {
+			ids = append(ids, s.ID)
+		}
+	}
+	// A file that cannot be read, or is gone already, is still known by its name.
+	files, _ := store.Kept()
+	gone, _ := store.Forgotten()
+	for _, prefix := range in.IDs {
+		s, err := history.Find(sessions, prefix)
+		named := slices.DeleteFunc(slices.Concat(files, gone), func(id string) bool { return !strings.HasPrefix(id, prefix) })
+		switch {
+		case errors.Is(err, history.ErrUnknown) && len(slices.Compact(named)) == 1:
+			ids = append(ids, named[0])
+		case err != nil:
+			return nil, fmt.Errorf("nothing was forgotten: %w", err)
+		case s.Kept == nil && s.Last().Transcript.ID == "":
+			return nil, fmt.Errorf("nothing was forgotten: session %s has only a record, and no conversation; delete %s to take that out", s.ID, s.Last().Path)
+		default:
+			ids = append(ids, s.ID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}
+
+// copiesLeft names the forks that stay, and that share turns with a conversation that goes.
+func copiesLeft(sessions []*history.Session, ids []string) (warnings []string) {
+	for _, going := range sessions {
+		if going.Kept == nil || !slices.Contains(ids, going.ID) {
+			continue
+		}
+		for _, other := range sessions {
+			if other.Kept != nil && !slices.Contains(ids, other.ID) && other.Kept.StartsLike(going.Kept) {
+				warnings = append(warnings, fmt.Sprintf("Session %s starts with the same turns as %s, and is still kept; `carryover forget %[1]s` removes it.", other.ID, going.ID))
+			}
+		}
+	}
+	return warnings
+}
+
+// erase removes what was made from the project's conversations. An index is built again at the next search.
+func (open *indexes) erase(ctx context.Context, call *sdk.Call[Settings], records memory.Store) error {
+	folder, err := indexFolder(call)
+	if err != nil {
+		return err
+	}
+	open.closeIdle()
+	return index.RemoveAll(ctx, folder, filepath.Base(records.Project.Folder.Dir()))
+}

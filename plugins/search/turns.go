@@ -1,0 +1,108 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/history"
+	"github.com/carryover/carryover/plugins/search/entry"
+	"github.com/carryover/carryover/plugins/search/index"
+)
+
+// A conversation says a thing many times and in passing, where a note or a decision says it once and on purpose.
+const (
+	// turnWeight is what the best turn counts, and each further one counts laterTurn of the one before, down to leastTurn.
+	turnWeight, laterTurn, leastTurn = 0.7, 0.85, 0.35
+	// A session's turns beyond the first fewTurns count sameSession each time, so that other sessions show.
+	fewTurns, sameSession = 3, 0.85
+	// askingWeight is for the turn that is still under way, which has the question in the searcher's own words and no answer.
+	askingWeight = 0.3
+	askingFor    = 30 * time.Minute
+)
+
+func isTurn(p index.Part) bool { return p.Kind == entry.Conversation }
+
+func byValue(a, b found) int {
+	return cmp.Or(cmp.Compare(b.Value, a.Value), b.Date.Compare(a.Date), cmp.Compare(a.Path, b.Path))
+}
+
+// weighTurns takes parts that are best first and returns them so, with each turn once and at its weight.
+func weighTurns(ranked []found) []found {
+	if !slices.ContainsFunc(ranked, func(f found) bool { return isTurn(f.Part) }) {
+		return ranked
+	}
+	seen, ofSession := map[int64]bool{}, map[string]int{}
+	ranked = slices.DeleteFunc(ranked, func(f found) bool {
+		again := isTurn(f.Part) && seen[f.ID]
+		seen[f.ID] = true
+		return again
+	})
+	for i := range ranked {
+		if f := &ranked[i]; isTurn(f.Part) {
+			ofSession[f.Path]++
+			if f.Value *= math.Pow(sameSession, float64(max(ofSession[f.Path]-fewTurns, 0))); f.Turn.Unfinished && time.Since(f.Date) < askingFor {
+				f.Value *= askingWeight
+			}
+		}
+	}
+	slices.SortStableFunc(ranked, byValue)
+	weight := turnWeight
+	for i := range ranked {
+		if isTurn(ranked[i].Part) {
+			ranked[i].Value *= weight
+			weight = max(weight*laterTurn, leastTurn)
+		}
+	}
+	slices.SortStableFunc(ranked, byValue)
+	return ranked
+}
+
+// tellsOf reports whether a record's session is the one that a turn was in, and was closed after it.
+func (f finder) tellsOf(session, turn found) bool {
+	if session.Kind != entry.Session || !isTurn(turn.Part) {
+		return false
+	}
+	e, has := f.state.record(session.Record)
+	return has && !turn.Date.After(e.Time) && f.state.sessionOf(e) == entry.SessionOf(turn.Path)
+}
+
+// joinSession reports whether a hit is of a session that an earlier one stands for. A record then leads on to that turn.
+func (f finder) joinSession(kept []found, hit found) bool {
+	for i, earlier := range kept {
+		if f.tellsOf(earlier, hit) {
+			kept[i].Turn = cmp.Or(earlier.Turn, hit.Turn)
+			return true
+		} else if f.tellsOf(hit, earlier) {
+			return true
+		}
+	}
+	return false
+}
+
+// exchange is a turn's question with its answer. The words around the match stand for the
+// start of either, or between the two if they are of another step.
+func (f found) exchange() string {
+	const aside = 240
+	question, other, answer := shorten(excerpt(f.Turn.Question, 0, nil), aside), "", excerpt(f.Turn.Answer, 0, nil)
+	if f.At >= 0 {
+		switch kind, text, at := f.StepAt(f.At); kind {
+		case history.Prompt:
+			question = excerpt(text, at, nil)
+		case history.Reply:
+			answer = excerpt(text, at, nil)
+		default:
+			if other = string(kind) + ": " + excerpt(text, at, nil) + "\n"; strings.HasPrefix(text, f.Turn.Answer) && answer != "" {
+				other, answer = "", excerpt(text, at, nil)
+			} else {
+				answer = shorten(answer, aside)
+			}
+		}
+	}
+	if question != "" {
+		question = "User: " + question + "\n"
+	}
+	return question + other + "Agent: " + cmp.Or(answer, "(no reply)")
+}
