@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"syscall"
@@ -16,8 +17,18 @@ import (
 	"github.com/carryover/carryover/host/e2e/rig"
 )
 
-// atTerminal runs carryover on a pseudo-terminal, and types one answer at each prompt.
+// atTerminal runs carryover on a pseudo-terminal, types one answer at each prompt, and returns the text without its colours.
 func atTerminal(w *rig.World, answers []string, args ...string) (screen string, code int) {
+	screen, code = onTerminal(w, w.Command(args...), answers)
+	return withoutColours(screen), code
+}
+
+func withoutColours(screen string) string {
+	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(screen, "")
+}
+
+// onTerminal gives a command a window of 80 columns and 24 rows, and returns all that it wrote there.
+func onTerminal(w *rig.World, command *exec.Cmd, answers []string) (screen string, code int) {
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	w.Must(err)
 	defer keyboard.Close()
@@ -26,8 +37,8 @@ func atTerminal(w *rig.World, answers []string, args ...string) (screen string, 
 	w.Must(err)
 	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
 	w.Must(err)
+	w.Must(unix.IoctlSetWinsize(int(terminal.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: 80, Row: 24}))
 
-	command := w.Command(args...)
 	command.Stdin, command.Stdout, command.Stderr = terminal, terminal, terminal
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	w.Must(command.Start())
@@ -44,7 +55,7 @@ func atTerminal(w *rig.World, answers []string, args ...string) (screen string, 
 		}
 	}
 	_ = command.Wait() // the status is returned
-	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(screen, ""), command.ProcessState.ExitCode()
+	return strings.ReplaceAll(screen, "\r\n", "\n"), command.ProcessState.ExitCode()
 }
 
 func TestAFirstInitAtATerminalAsks(t *testing.T) {

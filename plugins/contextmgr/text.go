@@ -63,9 +63,9 @@ func completeSummary(_ context.Context, call *call) (choices []sdk.Choice, _ err
 
 func (r estimateResult) Show(p *page.Page) {
 	style := map[status]func(string) page.Span{statusOK: page.Good, statusWarning: page.Caution, statusCritical: page.Bad}[r.Status]
-	method := "counted in "
+	method := "Counted from: "
 	if r.Method == "reported" {
-		method = "as reported in "
+		method = "The client's own figure, from: "
 	}
 	p.Line(page.Strong(page.Count(r.EstimatedTokens, "token")), page.Plain(fmt.Sprintf(" of %d: ", r.ContextLimit)), style(fmt.Sprintf("%g%%, %s", r.UsagePercent, r.Status)))
 	p.Line(page.Faint(method + r.Source))

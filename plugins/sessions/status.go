@@ -19,9 +19,9 @@ type statusResult struct {
 
 func statusTool() sdk.Tool[Settings] {
 	return sdk.NewTool(sdk.ToolSpec{
-		Name: "status", Title: "Show where the work stands",
+		Name: "project_status", Title: "Show where the work stands",
 		Description: "Show the last close, any session that was not closed, and what is open. Bare `carryover` shows this too.",
-		ReadOnly:    true, Command: sdk.Command{Only: true, Status: true},
+		ReadOnly:    true, Command: sdk.Command{Name: "status", Only: true, Status: true},
 	}, status)
 }
 

@@ -45,9 +45,9 @@ func help() map[string]sdk.Help[Settings] {
 			Group: "Sessions", Summary: "Print the brief that the next session gets", Examples: []string{"carryover resume", "carryover resume --token-budget 4000"},
 			Arguments: arguments{"token_budget": {Usage: fmt.Sprintf("The most tokens to write (default %d)", defaultBriefTokens)}},
 		},
-		"status": {Group: "Sessions", Examples: []string{"carryover status"}},
-		"undo":   {Group: "Sessions", Examples: []string{"carryover undo --dry-run"}},
-		syncTool: {Group: "Context", Summary: "Share rules among the agents' context files", Examples: []string{"carryover sync --dry-run", "carryover sync --check"}},
+		"project_status": {Group: "Sessions", Examples: []string{"carryover status"}},
+		"undo":           {Group: "Sessions", Examples: []string{"carryover undo --dry-run"}},
+		syncTool:         {Group: "Context", Summary: "Share rules among the agents' context files", Examples: []string{"carryover sync --dry-run", "carryover sync --check"}},
 		"tidy": {
 			Group: "Context", Summary: "Take out blocks that no close keeps up", Examples: []string{"carryover tidy --dry-run"},
 		},

@@ -47,10 +47,10 @@ func completeFlag(command *cobra.Command, name string, complete cobra.Completion
 }
 
 func (c *toolCommand) completer(f *argumentFlag) cobra.CompletionFunc {
-	switch f.help.GetPlaceholder() {
-	case "PATH":
+	switch placeholder := f.help.GetPlaceholder(); {
+	case placeholder == "PATH", c.tool.Declared.GetHelp() == nil && len(f.Enum) == 0:
 		return files
-	case "DIR":
+	case placeholder == "DIR":
 		return folders
 	}
 	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -90,7 +91,11 @@ func listed(parent *cobra.Command) (commands []*cobra.Command) {
 
 func (a *app) showHelp(command *cobra.Command, _ []string) {
 	var p page.Page
-	p.Line(page.Plain(cmp.Or(command.Long, strings.TrimSuffix(command.Short, ".")+".")))
+	for line := range strings.Lines(cmp.Or(command.Long, strings.TrimSuffix(command.Short, ".")+".")) {
+		// In an indented list, the text after a term wraps under itself.
+		term := regexp.MustCompile(`^ +(\S+  +)?`).FindString(line)
+		p.Item(page.Name(term), page.Plain(line[len(term):]))
+	}
 	heading(&p, "Usage")
 	if !command.HasSubCommands() || command.Flags().Lookup("json") != nil {
 		p.Item(indented, page.Plain(command.UseLine()))

@@ -39,10 +39,13 @@ func (c *toolCommand) fillInput(values *jsonobject.Object) error {
 	return nil
 }
 
+// fileNameError refuses a text as a tool would, so --json reports it too.
+type fileNameError struct{ error }
+
 func refuseFileName(input *argumentFlag) error {
 	name := input.texts[0]
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-		return usageError{fmt.Errorf("%s is a file's name, so nothing was done; give `--file %s` for the file's text, or pipe the name in if you mean it", input.word(), shellWord(name))}
+		return fileNameError{fmt.Errorf("%s is a file's name, so nothing was done; give `--file %s` for the file's text, or pipe the name in if you mean it", input.word(), shellWord(name))}
 	}
 	return nil
 }

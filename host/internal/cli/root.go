@@ -193,8 +193,13 @@ func addCobrasCommands(root *cobra.Command) {
 	for _, command := range root.Commands() {
 		switch command.Name() {
 		case "completion":
-			command.Short, command.Long = "Print the script that completes commands in your shell", ""
+			command.Short = "Print the script that completes commands in your shell"
+			command.Long = command.Short + ". bash needs the bash-completion package, and zsh needs compinit."
 			command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+			for _, shell := range command.Commands() {
+				shell.Short = "Print the script for " + shell.Name()
+				shell.Long = shell.Short + ". To have it in every shell, put the example in the shell's start-up file."
+			}
 		case "help":
 			command.Short, command.Long = "Show a command's help", ""
 			command.Args = func(_ *cobra.Command, words []string) error {

@@ -138,7 +138,11 @@ func (c *toolCommand) argument(name string) *argumentFlag {
 
 func (c *toolCommand) run(command *cobra.Command, args []string) error {
 	values, err := c.values(args)
-	if err != nil {
+	if _, isName := errors.AsType[fileNameError](err); isName && c.asJSON {
+		return c.printResultJSON(nil, usageError{err})
+	} else if isName {
+		return usageError{err}
+	} else if err != nil {
 		return err
 	}
 	var result json.RawMessage
