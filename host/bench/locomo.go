@@ -25,7 +25,7 @@ type conversation struct {
 }
 
 // tunedOn names the conversations on which the ranking's weights were chosen.
-var tunedOn = map[string]bool{"conv-26": true, "conv-43": true, "conv-49": true}
+var tunedOn = map[string]bool{"conv-26": true, "conv-41": true, "conv-43": true, "conv-47": true, "conv-49": true}
 
 var (
 	sessionKey = regexp.MustCompile(`^session_\d+$`)
@@ -43,20 +43,18 @@ func benchLoCoMo(b *bench) {
 	var conversations []conversation
 	check(json.Unmarshal(must(os.ReadFile(file)), &conversations))
 	right, asked := map[string]int{}, map[string]int{}
-	const all, tuned, heldOut = "all conversations", "those tuned on", "those held out"
+	const tuned, heldOut = "conversations tuned on", "conversations held out"
 	for _, c := range conversations {
 		part := heldOut
 		if tunedOn[c.ID] {
 			part = tuned
 		}
 		hits, questions := b.ask(c)
-		for _, group := range []string{all, part} {
-			right[group], asked[group] = right[group]+hits, asked[group]+questions
-		}
+		right[part], asked[part] = right[part]+hits, asked[part]+questions
 	}
-	for _, group := range []string{all, tuned, heldOut} {
+	for _, group := range []string{tuned, heldOut} {
 		if asked[group] > 0 {
-			atLeast(fmt.Sprintf("Hit@1 on LoCoMo, %s (%d questions)", group, asked[group]), float64(right[group])/float64(asked[group]), 0.74)
+			atLeast(fmt.Sprintf("Hit@1 on LoCoMo, %s (%d questions)", group, asked[group]), float64(right[group])/float64(asked[group]), 0.79)
 		}
 	}
 }

@@ -2,11 +2,9 @@ package search
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
-	"github.com/carryover/carryover/plugins/internal/notename"
 	"github.com/carryover/carryover/plugins/internal/terms"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
@@ -24,8 +22,6 @@ const (
 	reasonBoost = 1.5
 	// endedWeight keeps an ended item among the hits only where it matches far better than the rest.
 	endedWeight = 0.5
-	// namedBonus is more than any score, for a note whose title is the query.
-	namedBonus = 1e6
 )
 
 // found is a ranked part.
@@ -90,28 +86,13 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 	}
 }
 
-// names reports whether the query is a note's title, with or without its folders.
-func (f finder) names(part index.Part) bool {
-	return part.Kind == entry.Note && strings.HasSuffix("/"+notename.Fold(part.Title), "/"+notename.Fold(f.asked))
-}
-
-// withNamed adds the notes that the query names, which those that link to them may have crowded out.
-func (f finder) withNamed(parts []index.Part, limit int) ([]index.Part, error) {
-	notes, err := f.snapshot.Named(f.asked, limit)
-	for _, note := range notes {
-		if f.names(note) && f.filter.Admits(note) && !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == note.ID }) {
-			parts = append(parts, note)
-		}
-	}
-	return parts, err
-}
-
 func (f finder) rank(parts []index.Part) ([]found, error) {
 	texts := make([]query.Text, len(parts))
 	for i, part := range parts {
 		texts[i] = query.Text{Title: part.Title, Body: part.Text}
 	}
 	var ranked []found
+	name := f.name()
 	for i, score := range f.query.Rank(f.analyzer, texts) {
 		if f.query.AsksReason && parts[i].Kind == entry.Decision {
 			score.Value *= reasonBoost
@@ -121,8 +102,8 @@ func (f finder) rank(parts []index.Part) ([]found, error) {
 			return nil, err
 		}
 		hit := found{parts[i], score, item}
-		if f.names(hit.Part) {
-			hit.Value += namedBonus
+		if !isTurn(hit.Part) {
+			hit.Value += name.bonus(hit.Part)
 		}
 		if hit.hasEnded() {
 			if ranked, err = f.withSuccessor(ranked, hit); err != nil {
@@ -133,6 +114,11 @@ func (f finder) rank(parts []index.Part) ([]found, error) {
 		ranked = append(ranked, hit)
 	}
 	slices.SortStableFunc(ranked, byValue)
+	// Prompts repeat, so only one turn leads for its title, and none for a single word such as "commit".
+	if i := slices.IndexFunc(ranked, func(t found) bool { return isTurn(t.Part) && !t.isUnderWay() && name.bonus(t.Part) > 0 }); i >= 0 && !f.query.Simple() {
+		ranked[i].Value += namedBonus
+		slices.SortStableFunc(ranked, byValue)
+	}
 	return weighTurns(ranked), nil
 }
 

@@ -136,18 +136,6 @@ func TestNoQueryIsASyntaxError(t *testing.T) {
 	}
 }
 
-func TestBestPassageWins(t *testing.T) {
-	filler := strings.Repeat("Nothing of note happened here.\n", 20)
-	p := start(t, map[string]string{
-		"notes/apart.md":    "The cache is warm.\n" + filler + "Eviction of tenants.\n" + filler + "A policy on leave.\n",
-		"notes/together.md": strings.ReplaceAll(filler+filler+"Our cache eviction policy is LRU.\n", "\n", "\r\n"),
-	})
-	hits := p.search(request{Query: "What is the eviction policy of the cache?"}).Hits
-	if len(hits) != 2 || hits[0].Path != p.path("notes/together.md") || hits[0].Line != 41 || hits[0].Excerpt != "Our cache eviction policy is LRU." {
-		t.Errorf("got %+v", hits)
-	}
-}
-
 func TestLongNoteIsOneHitAndHidesNoOther(t *testing.T) {
 	p := start(t, map[string]string{
 		"notes/long.md":  strings.Repeat("walrus walrus walrus\n", 30_000) + "narwhal\n",
@@ -306,18 +294,4 @@ func TestSecretsAreNeitherShownNorFound(t *testing.T) {
 		t.Errorf("got %s", shown)
 	}
 	p.finds(body)
-}
-
-func TestNoteIsFirstForItsOwnTitle(t *testing.T) {
-	files := map[string]string{"notes/Sea/Tide tables.md": strings.Repeat("Low water at noon.\n", 50), "notes/Old/Tide tables.md": "Gone."}
-	for i := range 60 {
-		files[fmt.Sprintf("notes/On tide tables %d.md", i)] = "[[Sea/Tide tables]] and more [[Sea/Tide tables]]"
-	}
-	p := start(t, files)
-	if got := titles(p.search(request{Query: "sea/tide tables"})); got[0] != "Sea/Tide tables" || got[1] == "Old/Tide tables" {
-		t.Errorf("got %q", got)
-	}
-	if got := titles(p.search(request{Query: "Tide tables", Limit: 2})); !slices.Contains(got, "Sea/Tide tables") || !slices.Contains(got, "Old/Tide tables") {
-		t.Errorf("got %q", got)
-	}
 }

@@ -25,6 +25,8 @@ const (
 
 func isTurn(p index.Part) bool { return p.Kind == entry.Conversation }
 
+func (f found) isUnderWay() bool { return f.Turn.Unfinished && time.Since(f.Date) < askingFor }
+
 func byValue(a, b found) int {
 	return cmp.Or(cmp.Compare(b.Value, a.Value), b.Date.Compare(a.Date), cmp.Compare(a.Path, b.Path))
 }
@@ -43,7 +45,7 @@ func weighTurns(ranked []found) []found {
 	for i := range ranked {
 		if f := &ranked[i]; isTurn(f.Part) {
 			ofSession[f.Path]++
-			if f.Value *= math.Pow(sameSession, float64(max(ofSession[f.Path]-fewTurns, 0))); f.Turn.Unfinished && time.Since(f.Date) < askingFor {
+			if f.Value *= math.Pow(sameSession, float64(max(ofSession[f.Path]-fewTurns, 0))); f.isUnderWay() {
 				f.Value *= askingWeight
 			}
 		}

@@ -30,6 +30,7 @@ type Token struct {
 	Start, End int
 	// Joined marks a whole identifier, which follows its parts: retryLimit and
 	// retry_limit both give "retri", "limit", and then the joined "retrylimit".
+	// It also marks the terms of a version, which follow the word that it starts in.
 	Joined bool
 }
 
@@ -43,7 +44,7 @@ type Analyzer struct {
 // spaces, each character is a term.
 func (a *Analyzer) Tokens(text string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
-		for i := 0; i < len(text); {
+		for i, versionEnd := 0, 0; i < len(text); {
 			class, size := classAt(text, i)
 			more := true
 			switch class {
@@ -54,7 +55,12 @@ func (a *Analyzer) Tokens(text string) iter.Seq[Token] {
 				more = a.emit(yield, text[i:end], Token{Start: i, End: end})
 				i = end
 			default:
-				i, more = a.word(text, i, yield)
+				if i, more = a.word(text, i, yield); more && i >= versionEnd {
+					var start int
+					if start, versionEnd = versionAround(text, i); versionEnd > 0 {
+						more = emitVersion(yield, text, start, versionEnd)
+					}
+				}
 			}
 			if !more {
 				return

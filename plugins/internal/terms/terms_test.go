@@ -20,6 +20,7 @@ func TestTokens(t *testing.T) {
 	for text, want := range map[string]string{
 		"HTTPServer URLs utf8":  "http server httpserver url utf8",
 		"__init__ _emphasis_":   "init emphasi",
+		"v1.2.3. go1.26 a.1 2.": "v1 1·2· 1·2·3 2 3 go1 1·26 26 a 1 2",
 		"sha256Sum":             "sha256 sum sha256sum",
 		"it’s l'été won't":      "it l ete not",
 		"ＦＵＬＬ ﬁle hy\u00ADphen": "full file hyphen",
@@ -36,7 +37,7 @@ func TestTokens(t *testing.T) {
 }
 
 func FuzzTokens(f *testing.F) {
-	f.Add("aB_c d'\u0301s C++ 東\u3099 \xff ㈱ " + strings.Repeat("é", 200))
+	f.Add("aB_c d'\u0301s C++ v1.2.3b4.5 東\u3099 \xff ㈱ " + strings.Repeat("é", 200))
 	var analyzer Analyzer
 	f.Fuzz(func(t *testing.T, text string) {
 		end := 0
@@ -47,7 +48,9 @@ func FuzzTokens(f *testing.F) {
 			if token.Term == "" || splits || !utf8.ValidString(token.Term) || token.Start >= token.End || token.End > len(text) || !token.Joined && token.Start < end {
 				t.Fatalf("token %+v after %d", token, end)
 			}
-			end = token.End
+			if !token.Joined {
+				end = token.End
+			}
 		}
 	})
 }

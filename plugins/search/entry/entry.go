@@ -6,7 +6,9 @@ package entry
 
 import (
 	"cmp"
+	"hash/fnv"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -16,6 +18,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/notename"
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/terms"
 )
 
 // The kinds of source whose files have a known structure. Any other is taken whole.
@@ -79,6 +82,18 @@ func (e Entry) IsItem() bool {
 
 // NoteKey is the key of the notes whose title ends in the same name.
 func NoteKey(title string) string { return Note + " " + notename.Fold(path.Base(title)) }
+
+// TitleTerm is the same for texts that have the same words in the same order,
+// whatever their case, accents and punctuation. No word has it for its term.
+func TitleTerm(analyzer *terms.Analyzer, title string) string {
+	sum := fnv.New64a()
+	for token := range analyzer.Tokens(title) {
+		if !token.Joined {
+			sum.Write([]byte(token.Term + " " + terms.Fold(title[token.Start:token.End]) + " "))
+		}
+	}
+	return "·" + strconv.FormatUint(sum.Sum64(), 36)
+}
 
 // redacted has "\n" line ends. Redacting comes before any cut: a part, a title
 // or an excerpt may begin inside a secret.

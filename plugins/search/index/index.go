@@ -28,7 +28,7 @@ import (
 )
 
 // version covers the schema, and what packages terms and entry put into it.
-const version = 6
+const version = 7
 
 // retryDiskAfter is how long an index stays in memory.
 const retryDiskAfter = time.Minute

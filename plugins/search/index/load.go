@@ -92,6 +92,9 @@ func (roots reader) read(c change) (entry.File, error) {
 func (x *Index) rows(entries []entry.Entry) (rows []row) {
 	for _, e := range entries {
 		parts, title := e.Parts(), x.analyze(e.Title)
+		if e.Kind != entry.Note { // which its key finds by name
+			title += entry.TitleTerm(&x.Analyzer, e.Title)
+		}
 		for i, part := range parts {
 			if part.Title == "" {
 				title = ""

@@ -13,12 +13,11 @@ type Mark struct{ Start, End int }
 // count only in a query that has no others.
 func (q *Query) Marks(analyzer *terms.Analyzer, text string) (marks []Mark) {
 	onlyCommon := !slices.ContainsFunc(q.clauses, func(c clause) bool { return !c.common })
-	r := q.reader(analyzer)
-	for _, m := range r.read(text).matches {
-		if q.clauses[m.clause].common && !onlyCommon {
+	for _, m := range slices.Concat(newReader(analyzer, q.clauses).read(text).matches...) {
+		if q.clauses[m.cue].common && !onlyCommon {
 			continue
 		}
-		mark := Mark{m.start, r.words[m.last].End}
+		mark := Mark{m.start, m.end}
 		for len(marks) > 0 && marks[len(marks)-1].End >= mark.Start {
 			last := marks[len(marks)-1]
 			marks, mark = marks[:len(marks)-1], Mark{min(last.Start, mark.Start), max(last.End, mark.End)}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/terms"
 )
 
@@ -17,7 +18,7 @@ const MaxClauses = 64
 
 // Query is the things that a question asks for, in its order.
 type Query struct {
-	clauses []clause
+	clauses, hints []clause
 	// Cut is true when the question had more than MaxClauses.
 	Cut bool
 	// Guessed lists the words that no text holds, and for which Resolve put near ones.
@@ -36,6 +37,10 @@ type clause struct {
 	forms []form
 	// word is the folded spelling of a single word or identifier.
 	word string
+	// verbatim holds where no other form of the word will do.
+	verbatim bool
+	// within is the term of the versions within this one, if it is a version.
+	within string
 	// parts stand in for a compound that no text holds whole.
 	parts    []clause
 	required bool
@@ -50,6 +55,8 @@ type form []string
 
 // Parse reads any text as a query.
 func Parse(analyzer *terms.Analyzer, question string) *Query {
+	q := &Query{hints: hintsIn(analyzer, question)}
+	isQuestion := asks().MatchString(question)
 	var clauses []clause
 	for question != "" {
 		var plain, quoted string
@@ -63,9 +70,13 @@ func Parse(analyzer *terms.Analyzer, question string) *Query {
 			clauses = append(clauses, phrase)
 		}
 	}
-	q := &Query{AsksReason: slices.ContainsFunc(clauses, func(c clause) bool {
-		return slices.Contains([]string{"whi", "choos", "decid", "decis", "reason", "rational"}, c.forms[0][0])
-	})}
+	q.AsksReason = slices.ContainsFunc(clauses, func(c clause) bool { return slices.Contains(reasonTerms, c.forms[0][0]) })
+	lightenFraming(clauses, isQuestion)
+	for _, c := range clauses {
+		if c.within != "" {
+			clauses = append(clauses, clause{forms: []form{c.forms[0], {c.within}}, weight: guessWeight})
+		}
+	}
 	q.set(clauses)
 	return q
 }
@@ -75,7 +86,7 @@ func (q *Query) set(clauses []clause) {
 	telling := slices.ContainsFunc(clauses, func(c clause) bool { return !c.common })
 	q.clauses = nil
 	for _, c := range clauses {
-		i := slices.IndexFunc(q.clauses, func(kept clause) bool { return slices.Equal(kept.forms[0], c.forms[0]) })
+		i := slices.IndexFunc(q.clauses, func(kept clause) bool { return slices.Equal(kept.forms[0], c.forms[0]) && kept.within == c.within })
 		switch {
 		case c.common && telling:
 		case i >= 0:
@@ -110,9 +121,21 @@ func separates(r rune) bool {
 	return unicode.IsSpace(r) || strings.ContainsRune(",;?!()[]{}|—–…，。、；：？！（）", r)
 }
 
+var (
+	// versionMark is the v of v1.2.3, which says nothing.
+	versionMark = lazy.Pattern(`(?i)(?:^|\PL)v$`)
+	// numbered is a name with its number, which people write as utf8 or as UTF-8.
+	numbered = lazy.Pattern(`^(\pL{2,})[-_]?(\d+)$`)
+)
+
 func parseWords(analyzer *terms.Analyzer, text string) []clause {
 	var clauses []clause
 	for chunk := range strings.FieldsFuncSeq(text, separates) {
+		for start, end := terms.FindVersion(chunk); end > 0; start, end = terms.FindVersion(chunk) {
+			exact, within := terms.Version(chunk[start:end])
+			clauses = append(clauses, parseChunk(analyzer, versionMark().ReplaceAllString(chunk[:start], ""))...)
+			clauses, chunk = append(clauses, clause{forms: []form{{exact}}, within: within, weight: 1}), chunk[end:]
+		}
 		clauses = append(clauses, parseChunk(analyzer, chunk)...)
 	}
 	return clauses
@@ -172,10 +195,15 @@ func compound(chunk string, tokens []terms.Token) []clause {
 		}
 		words = append(words, word)
 	}
-	if len(words) == 1 || !strings.ContainsAny(chunk[tokens[0].Start:tokens[len(tokens)-1].End], `./\:@=0123456789`) {
-		return words
+	whole := chunk[tokens[0].Start:tokens[len(tokens)-1].End]
+	if len(words) > 1 && strings.ContainsAny(whole, `./\:@=0123456789`) {
+		words = []clause{{forms: []form{termsOf(tokens)}, parts: words, weight: 1}}
 	}
-	return []clause{{forms: []form{termsOf(tokens)}, parts: words, weight: 1}}
+	if found := numbered().FindStringSubmatch(whole); found != nil {
+		name := terms.Fold(found[1])
+		words[0].forms = append(words[0].forms, form{name + found[2]}, form{terms.Stem(name), found[2]})
+	}
+	return words
 }
 
 func termsOf(tokens []terms.Token) form {

@@ -19,6 +19,7 @@ func TestParse(t *testing.T) {
 		"why doesn't the user's job":  `(("user") OR ("job"))`,
 		"retryLimit retry_limit":      `(("retrylimit" OR "retri" "limit"))`,
 		"see queue/pg.go.":            `(("see") OR ("queue" "pg" "go"))`,
+		"app_v1.2.3":                  `(("app") OR ("1·2·3") OR ("1·2·3" OR "1·2·3·"))`,
 		"blue-green":                  `(("blue") OR ("green"))`,
 		`"of mice" men`:               `("of" "mous") AND (("of" "mous") OR ("man"))`,
 		`a 5" disk`:                   `(("5") OR ("disk"))`,

@@ -10,36 +10,35 @@ import (
 // maxPassage is where a long line is cut into passages, in words.
 const maxPassage = 80
 
-// reading is a text reduced to what ranking needs. A passage is a line.
+// reading is a text reduced to what ranking needs.
 type reading struct {
-	matches  []match
-	passages []int // the number of words in each
-	words    int
+	// matches has a list for each passage. A passage is a line.
+	matches [][]match
+	// counts has the number of matches of each cue.
+	counts []float64
+	words  int
 }
 
-// match is a place where a clause occurs.
-type match struct {
-	clause, passage int
-	// first and last count words, and start counts bytes.
-	first, last, start int
-}
+// match is a place where a cue occurs. start and end count bytes.
+type match struct{ cue, start, end int }
 
-// reader finds a query's clauses in texts.
+// reader finds cues in texts.
 type reader struct {
 	analyzer *terms.Analyzer
+	cues     []clause
 	// endings holds each form under its last term.
 	endings map[string][]ending
 	words   []terms.Token
 }
 
 type ending struct {
-	clause int
-	form   form
+	cue  int
+	form form
 }
 
-func (q *Query) reader(analyzer *terms.Analyzer) *reader {
-	r := &reader{analyzer: analyzer, endings: map[string][]ending{}}
-	for i, c := range q.clauses {
+func newReader(analyzer *terms.Analyzer, cues []clause) *reader {
+	r := &reader{analyzer: analyzer, cues: cues, endings: map[string][]ending{}}
+	for i, c := range cues {
 		for _, f := range c.forms {
 			last := f[len(f)-1]
 			r.endings[last] = append(r.endings[last], ending{i, f})
@@ -49,27 +48,29 @@ func (q *Query) reader(analyzer *terms.Analyzer) *reader {
 }
 
 func (r *reader) read(text string) reading {
-	var found reading
+	found := reading{counts: make([]float64, len(r.cues))}
+	endedAt := make([]int, len(r.cues)) // the number of words at each cue's last match
 	r.words = r.words[:0]
-	lineEnd := 0
+	lineEnd, passageStart := 0, 0
 	for token := range r.analyzer.Tokens(text) {
 		if !token.Joined {
-			if token.Start >= lineEnd || found.passages[len(found.passages)-1] == maxPassage {
+			if token.Start >= lineEnd || len(r.words)-passageStart == maxPassage {
 				line, _, _ := strings.Cut(text[token.Start:], "\n")
-				found.passages, lineEnd = append(found.passages, 0), token.Start+len(line)
+				found.matches, lineEnd, passageStart = append(found.matches, nil), token.Start+len(line), len(r.words)
 			}
-			found.passages[len(found.passages)-1]++
 			r.words = append(r.words, token)
 		}
 		for _, e := range r.endings[token.Term] {
-			m := match{clause: e.clause, passage: len(found.passages) - 1, first: len(r.words) - len(e.form), last: len(r.words) - 1}
-			if m.first < 0 || len(e.form) > 1 && (token.Joined || !spells(r.words[m.first:], e.form)) {
-				continue
-			}
-			m.start = min(token.Start, r.words[m.first].Start)
-			// An identifier matches by its parts and again as a whole.
-			if n := len(found.matches); n == 0 || found.matches[n-1].clause != m.clause || found.matches[n-1].last != m.last {
-				found.matches = append(found.matches, m)
+			first := len(r.words) - len(e.form)
+			switch c := &r.cues[e.cue]; {
+			case first < 0, len(e.form) > 1 && (token.Joined || !spells(r.words[first:], e.form)):
+			case c.verbatim && terms.Fold(text[token.Start:token.End]) != c.word:
+			case endedAt[e.cue] == len(r.words): // an identifier matches by its parts and again as a whole
+			default:
+				passage := &found.matches[len(found.matches)-1]
+				*passage = append(*passage, match{e.cue, min(token.Start, r.words[first].Start), token.End})
+				endedAt[e.cue] = len(r.words)
+				found.counts[e.cue]++
 			}
 		}
 	}

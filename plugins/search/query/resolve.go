@@ -140,4 +140,4 @@ func (q *Query) Expression() string {
 
 // Simple reports whether the query asks for one thing, in which case FTS5's own
 // order is close to Rank's.
-func (q *Query) Simple() bool { return len(q.clauses) == 1 }
+func (q *Query) Simple() bool { return len(q.clauses) == 1 && len(q.hints) <= 1 }

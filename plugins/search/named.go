@@ -1,0 +1,62 @@
+package search
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/notename"
+	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/search/entry"
+	"github.com/carryover/carryover/plugins/search/index"
+)
+
+// namedBonus is more than any score.
+const namedBonus = 1e6
+
+// name is a query, read as the title of what is wanted.
+type name struct {
+	analyzer *terms.Analyzer
+	// note is without what people put around a note's title, and term is its entry.TitleTerm.
+	note, term string
+}
+
+func (f finder) name() name {
+	note := strings.TrimSuffix(strings.TrimPrefix(strings.Trim(f.asked, "\"“”`"), "[["), "]]")
+	return name{f.analyzer, strings.TrimSuffix(note, ".md"), entry.TitleTerm(f.analyzer, f.asked)}
+}
+
+// bonus puts first the note with just that title, then those that have it in
+// some folder, and then whatever has a title of the same words.
+func (n name) bonus(part index.Part) float64 {
+	title := part.Title
+	if part.Kind == entry.Note {
+		switch has, wanted := notename.Fold(title), notename.Fold(n.note); {
+		case has == wanted:
+			return 3 * namedBonus
+		case strings.HasSuffix(has, "/"+wanted):
+			return 2 * namedBonus
+		}
+		title = path.Base(title)
+	}
+	if entry.TitleTerm(n.analyzer, title) == n.term {
+		return namedBonus
+	}
+	return 0
+}
+
+// withNamed adds what the query names, which the texts that mention it may have crowded out.
+func (f finder) withNamed(parts []index.Part, limit int) ([]index.Part, error) {
+	name := f.name()
+	notes, err := f.snapshot.Named(name.note, limit)
+	if err != nil {
+		return nil, err
+	}
+	others, _, err := f.snapshot.Match(`"`+name.term+`"`, f.filter, limit)
+	for _, named := range append(notes, others...) {
+		if name.bonus(named) > 0 && f.filter.Admits(named) && !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == named.ID }) {
+			parts = append(parts, named)
+		}
+	}
+	return parts, err
+}
