@@ -1,8 +1,9 @@
 version: 2
 project_name: carryover
 
+# A clean checkout of a tag has that tag's version.
 snapshot:
-  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.1.0-dev{{ else }}{{ incpatch .Version }}-dev.{{ .ShortCommit }}{{ end }}"
+  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.1.0-dev{{ else if eq .Summary .Tag }}{{ .Version }}{{ else }}{{ incpatch .Version }}-dev.{{ .ShortCommit }}{{ end }}"
 
 builds:
   - &program
@@ -26,7 +27,7 @@ archives:
     wrap_in_directory: true
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, plugins/internal/secrets/LICENSES, README.md, docs, configs/config.yaml, configs/clients, configs/kiro-power]
+    files: [LICENSE, plugins/internal/secrets/LICENSES, README.md, docs, configs/config.yaml, configs/clients/*/*, configs/kiro-power]
   - id: power
     meta: true
     formats: [zip]
@@ -34,8 +35,9 @@ archives:
     files:
       - {src: configs/kiro-power, dst: .}
 
+# host/dist adds the other packages, and then the checksums of all.
 checksum:
-  name_template: checksums.txt
+  disable: true
 
 changelog:
   disable: true

@@ -1,6 +1,7 @@
 BUF        := go run github.com/bufbuild/buf/cmd/buf@v1.75.0
 LINT       := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GORELEASER := go run github.com/goreleaser/goreleaser/v2@v2.17.0
+ACTIONLINT := go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 PROGRAMS   := -trimpath -ldflags '-s -w' ./host/cmd/... ./plugins/cmd/...
 
 # The race detector needs a C compiler; the programs themselves never do.
@@ -9,7 +10,7 @@ RACE := $(shell command -v "$$(go env CC)" >/dev/null 2>&1 && [ "$$(go env CGO_E
 SEED     ?= 1
 FUZZTIME ?= 10s
 
-.PHONY: build install demo test lint generate bench soak fuzz dist test-dist
+.PHONY: build install demo test lint generate bench soak fuzz dist dist-native test-dist
 
 build:
 	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
@@ -26,7 +27,10 @@ test:
 
 lint:
 	go vet -tags dev,shipping ./...
+	CGO_ENABLED=0 GOOS=darwin go vet -trimpath -tags dev,shipping ./...
+	CGO_ENABLED=0 GOOS=windows go vet -trimpath -tags dev,shipping ./...
 	$(LINT) run
+	$(ACTIONLINT)
 
 generate:
 	cd proto && $(BUF) generate
@@ -47,6 +51,11 @@ fuzz:
 
 dist:
 	$(GORELEASER) release --snapshot --clean
+	go run -tags dev ./host/dist
+
+dist-native:
+	$(GORELEASER) build --snapshot --clean --single-target
+	go run -tags dev ./host/dist
 
 test-dist: dist
 	go test -tags shipping -count=1 -timeout 30m ./host/e2e -run '^TestShipped'

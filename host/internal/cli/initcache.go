@@ -15,5 +15,5 @@ func checkLasting(program string) error {
 		return nil
 	}
 	return fmt.Errorf("%s is in the cache of npx or a tool like it, which may be cleared at any time: "+
-		"install the same file with `npm install --global`, then run `carryover init`", program)
+		"install the same files with `npm install --global`, then run `carryover init`", program)
 }

@@ -39,7 +39,7 @@ func (a *app) showStatus(command *cobra.Command, _ []string) error {
 			troubled = true
 		}
 	}
-	if machine, err := setup.ThisMachine(place.Workspace, offered.Home); err == nil && len(machine.SetUp(false))+len(machine.SetUp(true)) == 0 {
+	if machine, err := setup.ThisMachine(place.Workspace, offered.Home); err == nil && len(machine.SetUp(false))+len(machine.SetUp(true))+len(machine.Packaged()) == 0 {
 		p.Advice("carryover init", "Set Carryover up in your editors and agents")
 	}
 	if waiting := offered.Outbox.List(); slices.ContainsFunc(waiting, func(w outbox.Waiting) bool { return w.Status == outbox.Failed }) {

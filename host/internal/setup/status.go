@@ -22,6 +22,9 @@ func (m Machine) Status() []sdk.Finding {
 			findings = append(findings, m.status(client, global)...)
 		}
 	}
+	for _, client := range m.Packaged() {
+		findings = append(findings, sdk.Finding{Subject: client.Name, Detail: "Carryover's package is installed in " + client.Title})
+	}
 	if len(findings) == 0 {
 		findings = append(findings, m.noneSetUp())
 	}
