@@ -81,6 +81,7 @@ func TestNothingLeadsOutOfTheRoot(t *testing.T) {
 func TestEditKeepsMarkLineEndsModeAndLinks(t *testing.T) {
 	root := newRoot(t)
 	must(t, os.WriteFile(root.Path("real.md"), []byte("\uFEFFold\r\n"), 0o600), os.Chmod(root.Path("real.md"), 0o775), os.Symlink("real.md", root.Path("soft.md")))
+	before, _ := root.Stat("real.md") // Windows keeps less of the mode than was given
 	_, err := root.Edit(t.Context(), "soft.md", appendLine)
 	must(t, err, os.Link(root.Path("real.md"), root.Path("hard.md")))
 	_, err = root.Edit(t.Context(), "hard.md", appendLine)
@@ -88,7 +89,7 @@ func TestEditKeepsMarkLineEndsModeAndLinks(t *testing.T) {
 
 	expectFile(t, root.Path("real.md"), "\uFEFFold\r\nnew\r\nnew\r\n")
 	target, _ := os.Readlink(root.Path("soft.md"))
-	if info, _ := root.Stat("real.md"); info.Mode().Perm() != 0o775 || target != "real.md" {
+	if info, _ := root.Stat("real.md"); info.Mode() != before.Mode() || target != "real.md" {
 		t.Errorf("mode %v, link to %q", info.Mode(), target)
 	}
 	expectEntries(t, root.Dir(), 3)
