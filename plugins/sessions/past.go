@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -76,14 +75,10 @@ func (p *past) warnings() []string {
 	return new(trimmer).warnings(new(redactor).list(p.problems[:min(len(p.problems), most)]))
 }
 
-// title is what its last record says that a session did, or else its first prompt.
 func (p *past) title(s *history.Session) string {
-	if e := s.Last(); e != nil {
-		r, err := p.memory.Whole(*e)
-		if err == nil {
-			return new(redactor).stored(r).Title()
-		}
+	title, err := s.Title(p.memory)
+	if err != nil {
 		p.problems = append(p.problems, err.Error())
 	}
-	return cmp.Or(s.Kept, &history.Facts{Title: "Session"}).Title
+	return title
 }

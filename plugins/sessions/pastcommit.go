@@ -89,7 +89,7 @@ func isCommit(made history.Deed, commit gitrepo.Logged) bool {
 
 // mayHaveGoneInto backs up a subject that a squash quotes, as many commits are called "Fix the tests".
 func (p *past) mayHaveGoneInto(s *history.Session, committed time.Time, squash gitrepo.Logged) bool {
-	files := p.filesOf(s)
+	files := s.Files(p.memory)
 	return committed.Unix() <= squash.Time.Unix() &&
 		(len(files) == 0 || slices.ContainsFunc(files, func(file history.Deed) bool { return slices.Contains(squash.Files, file.Text) }))
 }

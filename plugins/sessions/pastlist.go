@@ -183,7 +183,7 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 	if last.IsZero() || w.client != "" && strings.ToLower(s.Client()) != w.client || w.behind != nil && !isBehind {
 		return listed, false
 	}
-	files := p.filesOf(s)
+	files := s.Files(p.memory)
 	if w.isFile != nil {
 		if !slices.ContainsFunc(files, func(file history.Deed) bool { return w.isFile(file.Text) }) {
 			return listed, false
@@ -213,26 +213,6 @@ func rank(first bool) int {
 		return 0
 	}
 	return 1
-}
-
-// filesOf lists the files that a session's log shows it to have edited, and then those that only its records name.
-func (p *past) filesOf(s *history.Session) (files []history.Deed) {
-	listed := map[string]bool{}
-	if s.Kept != nil {
-		files = slices.Clone(s.Kept.Files)
-	}
-	for _, file := range files {
-		listed[file.Text] = true
-	}
-	for _, e := range s.Records {
-		r, _ := p.memory.Whole(e) // its title reports the fault
-		for _, file := range r.FilesChanged {
-			if fromTop := path.Join(r.Folder, file); !listed[fromTop] && !strings.HasPrefix(file, "(and ") {
-				files, listed[fromTop] = append(files, history.Deed{Text: fromTop}), true
-			}
-		}
-	}
-	return files
 }
 
 // addCommits gives each session its closing commit, or else the last that its log shows.

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Session is a conversation with the records that were made in it, or either of them alone.
@@ -128,6 +131,48 @@ func (s *Session) Branch() string {
 	default:
 		return cmp.Or(s.Kept.Branch, e.Branch)
 	}
+}
+
+// Title is what its last record says that it did, or else its first prompt, which also stands in for a record that cannot be read.
+func (s *Session) Title(m *memory.Memory) (title string, err error) {
+	if e := s.Last(); e != nil {
+		var r record.Record
+		if r, err = m.Whole(*e); err == nil {
+			// Half of a secret would not be found, so the cut comes second.
+			lead := record.Record{Summary: Shown(r.Summary)}
+			if len(r.Accomplishments) > 0 {
+				lead.Accomplishments = []string{Shown(r.Accomplishments[0])}
+			}
+			return lead.Title(), nil
+		}
+	}
+	return cmp.Or(s.Kept, &Facts{Title: "Session"}).Title, err
+}
+
+// Shown is stored text, which anyone may have edited, less its secrets and invisible characters.
+func Shown(stored string) string {
+	clean, _ := secrets.Redact(record.Clean(text.Visible(stored)))
+	return clean
+}
+
+// Files lists those that its log shows it to have edited, and then those that only its records name.
+func (s *Session) Files(m *memory.Memory) (files []Deed) {
+	listed := map[string]bool{}
+	if s.Kept != nil {
+		files = slices.Clone(s.Kept.Files)
+	}
+	for _, file := range files {
+		listed[file.Text] = true
+	}
+	for _, e := range s.Records {
+		r, _ := m.Whole(e) // Title reports the fault
+		for _, file := range r.FilesChanged {
+			if fromTop := path.Join(r.Folder, file); !listed[fromTop] && !strings.HasPrefix(file, "(and ") {
+				files, listed[fromTop] = append(files, Deed{Text: fromTop}), true
+			}
+		}
+	}
+	return files
 }
 
 // State says whether a close covers the session's last prompt, and if not, whether it may still be at work.
