@@ -13,6 +13,23 @@ import (
 	"github.com/carryover/carryover/sdk"
 )
 
+// bashEscaping ends cobra's script, which escapes a single match, but not the
+// start that several have in common. A title's space would end the word there.
+const bashEscaping = `
+__carryover_escaped() {
+    __start_carryover "$@"
+    if ((${#COMPREPLY[@]} > 1)) && [[ $COMP_TYPE == 9 || $COMP_TYPE == 33 ]]; then
+        local i
+        for i in "${!COMPREPLY[@]}"; do
+            COMPREPLY[i]=$(printf %q "${COMPREPLY[i]%%  *}")
+        done
+    fi
+}
+if [[ $(type -t compopt) == builtin ]]; then
+    complete -o default -F __carryover_escaped carryover
+fi
+`
+
 // offer keeps the choices that begin with what is typed, in any letter case, and are not yet on the line.
 // A shell prints them, so one with a control character is left out.
 func offer(choices []sdk.Choice, args []string, typed string) (offered []cobra.Completion, _ cobra.ShellCompDirective) {

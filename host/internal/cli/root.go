@@ -199,6 +199,9 @@ func addCobrasCommands(root *cobra.Command) {
 			for _, shell := range command.Commands() {
 				shell.Short = "Print the script for " + shell.Name()
 				shell.Long = shell.Short + ". To have it in every shell, put the example in the shell's start-up file."
+				if shell.Name() == "bash" {
+					shell.PostRun = func(*cobra.Command, []string) { fmt.Print(bashEscaping) }
+				}
 			}
 		case "help":
 			command.Short, command.Long = "Show a command's help", ""
