@@ -9,6 +9,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -20,12 +21,21 @@ type Property struct {
 	resolved *jsonschema.Resolved
 }
 
-// Parse reads a property's schema.
+// parsed holds each Property by its text, as a start reads most of them several times.
+var parsed sync.Map
+
+// Parse reads a property's schema. The result is shared, and must not be changed.
 func Parse(text []byte) (Property, error) {
+	if known, has := parsed.Load(string(text)); has {
+		return known.(Property), nil
+	}
 	property := Property{Schema: &jsonschema.Schema{}}
 	err := json.Unmarshal(text, property.Schema)
 	if err == nil {
 		property.resolved, err = property.Resolve(nil)
+	}
+	if err == nil {
+		parsed.Store(string(text), property)
 	}
 	return property, err
 }
