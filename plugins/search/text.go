@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/query"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -18,18 +20,27 @@ type argumentHelp = map[string]sdk.ArgumentHelp[Settings]
 func help() map[string]sdk.Help[Settings] {
 	return map[string]sdk.Help[Settings]{
 		"search_memory": {
-			Group: "Memory", Summary: "Search notes, sessions and decisions",
+			Group: "Memory", Summary: "Search notes, decisions, sessions and conversations",
 			About:    "Search all that this project remembers, best hits first. Ask a question, or give words or a file's path. For an exact phrase, pass its quotation marks on.",
 			Examples: []string{"carryover search why did we choose streaming", `carryover search '"rate limit"' --kind decision --since 7d`},
 			Arguments: argumentHelp{
-				"kind":  {Placeholder: "KIND", Usage: "Only this kind, such as note, session or decision", Complete: completeKind},
+				"kind":  {Placeholder: "KIND", Usage: "Only this kind, such as note, decision or conversation", Complete: completeKind},
 				"since": {Placeholder: "DATE", Usage: "From this day on: 2026-03-04, today, yesterday or 7d"},
 				"until": {Placeholder: "DATE", Usage: "Up to and including this day"},
 				"limit": {Usage: fmt.Sprintf("Show this many hits, up to %d (default %d)", maxLimit, defaultLimit)},
 			},
 		},
+		"forget_history": {
+			Group: "Memory", Examples: []string{"carryover forget 4f2a9c", "carryover forget --before 2026-01-01"},
+			Arguments: argumentHelp{
+				"ids":    {Placeholder: "ID", Usage: "From carryover log", Complete: history.Complete[Settings](func(s *history.Session) bool { return s.Kept != nil })},
+				"before": {Placeholder: "DATE"},
+			},
+		},
 	}
 }
+
+func (r forgetResult) Show(p *page.Page) { p.Line(page.Plain(r.Message)) }
 
 func completeKind(_ context.Context, call *sdk.Call[Settings]) (choices []sdk.Choice, _ error) {
 	for _, kind := range kindsOf(call.Sources) {
@@ -48,7 +59,9 @@ type shownHits struct {
 
 type shownHit struct {
 	hit
-	title, excerpt []page.Span
+	title []page.Span
+	// excerpt has a line for each speaker of a conversation, and else at most one.
+	excerpt [][]page.Span
 }
 
 func markHits(hits []hit, q *query.Query, analyzer *terms.Analyzer, more bool, remarks []string) *shownHits {
@@ -61,10 +74,17 @@ func markHits(hits []hit, q *query.Query, analyzer *terms.Analyzer, more bool, r
 	}
 	shown := &shownHits{remarks: remarks}
 	for _, h := range hits {
-		title, excerpt := strings.Join(strings.Fields(h.Title), " "), strings.Join(strings.Fields(h.Excerpt), " ")
+		title := strings.Join(strings.Fields(h.Title), " ")
 		one := shownHit{hit: h, title: marked(title, page.Strong)}
-		if excerpt != "" && strings.TrimRight(excerpt, ".") != strings.TrimRight(title, ".") {
-			one.excerpt = marked(nearMatch(excerpt, q.Marks(analyzer, excerpt)), page.Plain)
+		lines := []string{h.Excerpt}
+		if h.Kind == entry.Conversation {
+			lines = strings.Split(h.Excerpt, "\n")
+		}
+		for _, line := range lines {
+			line = strings.Join(strings.Fields(line), " ")
+			if line != "" && strings.TrimRight(strings.TrimPrefix(line, "User: "), ".") != strings.TrimRight(title, ".") {
+				one.excerpt = append(one.excerpt, marked(nearMatch(line, q.Marks(analyzer, line)), page.Plain))
+			}
 		}
 		shown.hits = append(shown.hits, one)
 	}
@@ -96,7 +116,7 @@ func (r result) Show(p *page.Page) {
 			p.Line()
 		}
 		p.Line(h.title...)
-		facts := []string{h.Kind, h.ID, h.Status, h.Branch, h.Author}
+		facts := []string{h.Kind, h.ID, h.Status, h.Client, h.Branch, h.Author}
 		if h.Status == "open" {
 			facts[2] = ""
 		}
@@ -106,8 +126,8 @@ func (r result) Show(p *page.Page) {
 		} else {
 			p.Item(indent, page.Day(h.Date), page.Faint("  "+strings.Join(facts, "  ")))
 		}
-		if h.excerpt != nil {
-			p.Item(indent, h.excerpt...)
+		for _, line := range h.excerpt {
+			p.Item(indent, line...)
 		}
 		if h.ReplacedBy != "" {
 			p.Item(indent, page.Caution("Replaced by "+h.ReplacedBy+": "), page.Plain(h.Replacement))
@@ -123,6 +143,12 @@ func (r result) Show(p *page.Page) {
 
 // place is where to read on.
 func (h hit) place(workspace string) string {
+	switch {
+	case h.Session != "" && h.Turn != nil && h.Kind == entry.Conversation:
+		return fmt.Sprintf("`carryover show %s --turn %d`", h.Session, *h.Turn)
+	case h.Session != "":
+		return "`carryover show " + h.Session + "`"
+	}
 	path := h.Path
 	if below, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(below) {
 		path = below

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -80,7 +81,10 @@ type wanted struct {
 }
 
 func listHistory(ctx context.Context, call *sdk.Call[Settings], in listHistoryInput) (result listHistoryResult, err error) {
-	const usual, room = 20, 16_000
+	usual, room := 20, 16_000
+	if call.ForPerson {
+		usual, room = math.MaxInt, math.MaxInt
+	}
 	w := wanted{client: strings.ToLower(strings.TrimSpace(in.Client))}
 	if w.since, _, err = sdk.Period(in.Since, time.Now()); err != nil {
 		return result, fmt.Errorf("since: %w", err)

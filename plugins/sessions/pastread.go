@@ -33,7 +33,7 @@ func readHistoryTool() sdk.Tool[Settings] {
 		Name: "read_history", Title: "Read a past session",
 		Description: "Read a past session, by an id from list_history or a hit's session.",
 		ReadOnly:    true, Idempotent: true, Timeout: historyTimeout,
-		Command: sdk.Command{Name: "show", Args: []string{"id"}, Text: "content"},
+		Command: sdk.Command{Name: "show", Args: []string{"id"}},
 	}, readHistory)
 }
 
@@ -53,7 +53,10 @@ func readHistory(ctx context.Context, call *sdk.Call[Settings], in readHistoryIn
 	if in.Offset > 0 && in.Offset >= len(content) || !utf8.RuneStart(content[in.Offset]) {
 		return result, fmt.Errorf("offset %d is no place in this text; give the next_offset of a call with the same turn and prompts_only", in.Offset)
 	}
-	result = readHistoryResult{ID: s.ID, Content: firstPage(content[in.Offset:]), Warnings: p.warnings()}
+	result = readHistoryResult{ID: s.ID, Content: content[in.Offset:], Warnings: p.warnings()}
+	if !call.ForPerson {
+		result.Content = firstPage(result.Content)
+	}
 	if end := in.Offset + len(result.Content); end < len(content) {
 		result.NextOffset = end
 		result.Message = fmt.Sprintf("This is up to byte %d of %d. For more, repeat the call with offset %d.", end, len(content), end)

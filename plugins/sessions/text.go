@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
@@ -19,6 +22,7 @@ func help() map[string]sdk.Help[Settings] {
 	type argument = sdk.ArgumentHelp[Settings]
 	type arguments = map[string]argument
 	item := func(usage string) argument { return argument{Placeholder: "ID", Usage: usage, Complete: completeItem} }
+	session, hidden := history.Complete[Settings](func(*history.Session) bool { return true }), argument{Hidden: true}
 	return map[string]sdk.Help[Settings]{
 		endTool: {
 			Group: "Sessions", Summary: "Close the session: record it, and commit",
@@ -43,7 +47,10 @@ func help() map[string]sdk.Help[Settings] {
 		checkpointTool: {Group: "Sessions", Summary: "Save progress without closing", Examples: []string{`carryover checkpoint "The parser works; the tests are next."`}},
 		"resume_session": {
 			Group: "Sessions", Summary: "Print the brief that the next session gets", Examples: []string{"carryover resume", "carryover resume --token-budget 4000"},
-			Arguments: arguments{"token_budget": {Usage: fmt.Sprintf("The most tokens to write (default %d)", defaultBriefTokens)}},
+			Arguments: arguments{
+				"token_budget": {Usage: fmt.Sprintf("The most tokens to write (default %d)", defaultBriefTokens)},
+				"session":      {Placeholder: "ID", Usage: "Brief on this session, not on the latest work", Complete: session},
+			},
 		},
 		"project_status": {Group: "Sessions", Examples: []string{"carryover status"}},
 		"undo":           {Group: "Sessions", Examples: []string{"carryover undo --dry-run"}},
@@ -61,7 +68,26 @@ func help() map[string]sdk.Help[Settings] {
 		},
 		"list_items": {
 			Group: "Memory", Summary: "List open steps, decisions, rules and tasks", Examples: []string{"carryover items", "carryover items --kind decision --status all"},
-			Arguments: arguments{"kind": {Placeholder: "KIND", Usage: "Only this kind"}, "status": {Placeholder: "WHICH", Usage: "With all, also those that have ended"}, "cursor": {Hidden: true}},
+			Arguments: arguments{"kind": {Placeholder: "KIND", Usage: "Only this kind"}, "status": {Placeholder: "WHICH", Usage: "With all, also those that have ended"}, "cursor": hidden},
+		},
+		"list_history": {
+			Group: "Memory", Examples: []string{"carryover log --since yesterday", "carryover log --file src/queue.go"},
+			Arguments: arguments{
+				"since":  {Placeholder: "DATE", Usage: "From this day on: 2026-03-04, today, yesterday or 7d"},
+				"until":  {Placeholder: "DATE", Usage: "Up to and including this day"},
+				"file":   {Placeholder: "PATH", Usage: "Only those that changed this file or folder"},
+				"commit": {Placeholder: "COMMIT", Usage: "Only those behind this commit"},
+				"client": {Placeholder: "CLIENT", Usage: "Only those in this client", Complete: completeClient},
+				"limit":  {Usage: "List only this many"}, "cursor": hidden,
+			},
+		},
+		"read_history": {
+			Group: "Memory", Summary: "Print a past session", About: "Print a past session's records and its conversation.",
+			Examples: []string{"carryover show 4f2a9c", "carryover show 4f2a9c --turn 12"},
+			Arguments: arguments{
+				"id":   {Usage: "From carryover log or a search; its start is enough", Complete: session},
+				"turn": {Usage: "Start at this turn"}, "prompts_only": {Usage: "Print only what the person asked"}, "offset": hidden,
+			},
 		},
 	}
 }
@@ -79,6 +105,13 @@ func completeItem(ctx context.Context, call *sdk.Call[Settings]) (choices []sdk.
 		choices = append(choices, sdk.Choice{Value: item.ID, Description: string(item.Kind) + ": " + item.Text})
 	}
 	return choices, nil
+}
+
+func completeClient(context.Context, *sdk.Call[Settings]) (choices []sdk.Choice, _ error) {
+	for _, client := range clients.All() {
+		choices = append(choices, sdk.Choice{Value: client.Name, Description: client.Title})
+	}
+	return append(choices, sdk.Choice{Value: "cli", Description: "The command line"}), nil
 }
 
 var indent = page.Plain("  ")
@@ -215,6 +248,23 @@ func (r listItemsResult) Show(p *page.Page) {
 		}
 		table.Row(page.Name(item.ID), kindSpan(item.Kind), status, page.Day(item.Date), text)
 	}
+}
+
+func (r readHistoryResult) Show(p *page.Page) { p.Document(r.Content) }
+
+func (r listHistoryResult) Show(p *page.Page) {
+	table := p.Table(page.Whole("ID"), page.Whole("DATE"), page.Whole("CLIENT"), page.Whole("STATE"), page.Whole("TURN"), page.Cut("TITLE"))
+	for _, s := range r.Sessions {
+		state, turn := page.Caution(string(s.State)), ""
+		if s.State == history.IsClosed {
+			state = page.Faint(string(s.State))
+		}
+		if s.Turn > 0 {
+			turn = strconv.Itoa(s.Turn)
+		}
+		table.Row(page.Name(s.ID), page.Day(s.Time), page.Faint(s.Client), state, page.Plain(turn), page.Plain(s.Title))
+	}
+	p.Note(r.Message)
 }
 
 func (r statusResult) Show(p *page.Page) {

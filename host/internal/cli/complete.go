@@ -73,16 +73,21 @@ func (c *toolCommand) completer(f *argumentFlag) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		choices := named(f.choices())
 		if f.help.GetCompletes() {
-			given, _ := c.opened.Complete(command.Context(), person, c.tool, f.Name) // a shell has no place for an error
-			for _, choice := range given {
-				choices = append(choices, sdk.Choice{Value: choice.GetValue(), Description: choice.GetDescription()})
-			}
+			choices = append(choices, valuesFrom(command.Context(), c.opened, c.tool, f.Name)...)
 		}
 		if f.Kind() != "array" {
 			args = nil
 		}
 		return offer(choices, args, typed)
 	}
+}
+
+func valuesFrom(ctx context.Context, offered *registry.Registry, tool *registry.Tool, argument string) (choices []sdk.Choice) {
+	given, _ := offered.Complete(ctx, person, tool, argument) // a shell has no place for an error
+	for _, choice := range given {
+		choices = append(choices, sdk.Choice{Value: choice.GetValue(), Description: choice.GetDescription()})
+	}
+	return choices
 }
 
 func (c *toolCommand) completePositional(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -113,7 +118,9 @@ func (a *app) addCompletions(root *cobra.Command) {
 		}
 	}
 	for _, command := range root.Commands() {
-		completeFlag(command, "session", from(sessionIDs))
+		if command.Name() == "continue" {
+			completeFlag(command, "session", from(resumableIDs))
+		}
 		// Cobra offers ValidArgs for the first argument alone.
 		if names := command.ValidArgs; len(names) > 0 && strings.HasSuffix(command.Use, "...]") {
 			command.ValidArgs, command.ValidArgsFunction = nil, from(func(context.Context, *registry.Registry) []sdk.Choice { return named(names) })
@@ -213,6 +220,14 @@ func waitingIDs(_ context.Context, offered *registry.Registry) (choices []sdk.Ch
 		}
 	}
 	return choices
+}
+
+func resumableIDs(ctx context.Context, offered *registry.Registry) []sdk.Choice {
+	tool, err := offered.Tool("resume_session")
+	if err != nil {
+		return nil
+	}
+	return valuesFrom(ctx, offered, tool, "session")
 }
 
 func sessionIDs(ctx context.Context, offered *registry.Registry) (choices []sdk.Choice) {

@@ -172,7 +172,9 @@ func (q Query) candidates(formats []*format, wanted func(dir string) bool) []*ca
 			c.Modified, c.Size = info.ModTime(), info.Size()
 		}
 	})
-	all = slices.DeleteFunc(all, func(c *candidate) bool { return c.Size == 0 || c.Modified.Before(q.Since) || q.Skip != nil && q.Skip(c.Transcript) })
+	all = slices.DeleteFunc(all, func(c *candidate) bool {
+		return c.Size == 0 || c.Modified.Before(q.Since) || q.Skip != nil && q.Skip(c.Transcript)
+	})
 	slices.SortFunc(all, func(a, b *candidate) int {
 		if order := b.Modified.Compare(a.Modified); order != 0 {
 			return order
