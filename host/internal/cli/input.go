@@ -26,8 +26,8 @@ func (c *toolCommand) fillInput(values *jsonobject.Object) error {
 		}
 		if text != "" {
 			values.Set(input.Name, jsonobject.Encode(text))
-		} else if c.file != "" && !input.Required && len(declared.GetInputUnless()) > 0 {
-			return fmt.Errorf("%s is empty", c.file) // the tool would take no text to mean another source
+		} else if c.file != "" && (input.Required || len(declared.GetInputUnless()) > 0) {
+			return fmt.Errorf("--file: %s is empty", c.file) // the tool would miss the text, or read another source
 		}
 	case input.texts[0] != "-":
 		return refuseFileName(input)

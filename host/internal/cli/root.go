@@ -187,7 +187,7 @@ func takes(least, most int) cobra.PositionalArgs {
 }
 
 // addCobrasCommands adds help and completion, which as they come answer a wrong word with success.
-func addCobrasCommands(root *cobra.Command) {
+func (a *app) addCobrasCommands(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
@@ -200,7 +200,7 @@ func addCobrasCommands(root *cobra.Command) {
 				shell.Short = "Print the script for " + shell.Name()
 				shell.Long = shell.Short + ". To have it in every shell, put the example in the shell's start-up file."
 				if shell.Name() == "bash" {
-					shell.PostRun = func(*cobra.Command, []string) { fmt.Print(bashEscaping) }
+					shell.PostRun = func(*cobra.Command, []string) { a.write(bashEscaping) }
 				}
 			}
 		case "help":

@@ -27,7 +27,7 @@ func (a *app) addToolCommands(ctx context.Context, root *cobra.Command, args []s
 	if err != nil {
 		return err
 	}
-	addCobrasCommands(root)
+	a.addCobrasCommands(root)
 	a.commandOf = map[string]string{}
 	for _, tool := range offered.Commands() {
 		arguments, err := tool.Arguments()
