@@ -112,3 +112,33 @@ func TestSoakOnADiskThatTakesNoWrite(t *testing.T) {
 		})
 	}
 }
+
+func TestSearchWorksOnAHomeThatTakesNoWrite(t *testing.T) {
+	if !mayMount(t) {
+		return
+	}
+	for name, spoil := range map[string]func(*rig.World, string) func(){"full": fill, "read-only": freeze} {
+		t.Run(name, func(t *testing.T) {
+			w := rig.New(t)
+			smallDisk(t, w.Home)
+			old := newChat(w, "old", longAgo).ask("Feed the pelican").reply("Fed.")
+			w.OK("search", "pelican")
+			undo := spoil(w, w.Home)
+			old.ask("Feed the heron").reply("Fed.")
+			w.Write("notes/Birds.md", "The pelican eats at noon.\n")
+
+			server := w.Serve()
+			found := rig.Call[turnHits](server, "search_memory", rig.Args{"query": "pelican"})
+			if len(found.Hits) != 2 {
+				t.Errorf("the search gave %+v", found)
+			}
+			rig.Contains(t, strings.Join(found.Warnings, "\n"), "Not kept: ", map[string]string{"full": "free some space", "read-only": "writable"}[name])
+			expectSessions(t, server, nil, "Feed the pelican")
+
+			undo()
+			if found := rig.Call[turnHits](server, "search_memory", rig.Args{"query": "heron"}); len(found.Hits) != 1 || found.Warnings != nil {
+				t.Errorf("with room again, the search gave %+v", found)
+			}
+		})
+	}
+}

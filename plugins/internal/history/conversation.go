@@ -3,7 +3,6 @@
 package history
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -250,5 +249,5 @@ func (t Turn) Key() string {
 	if t.From.IsZero() {
 		return ""
 	}
-	return ID(t.From.UTC().Format(time.RFC3339), cmp.Or(t.Prompt(), t.Reply()))
+	return ID(t.From.UTC().Format(time.RFC3339), t.Prompt()+"\x00"+t.Reply())
 }

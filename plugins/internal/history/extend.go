@@ -101,21 +101,24 @@ func startAlike(a, b Turn) bool {
 	return a.Steps[1].Text == b.Steps[1].Text
 }
 
-// join takes a later reading of the turn. Where that lacks some of the steps, it only adds to them.
+// join takes a later reading of the turn. The steps and the outcomes that it lacks stay in their places.
 func (t *Turn) join(later Turn) {
-	has := func(turn Turn) map[string]bool {
-		texts := map[string]bool{}
-		for _, step := range turn.Steps {
-			texts[step.Text] = true
+	places := map[string][]int{}
+	for i, step := range later.Steps {
+		places[step.Text] = append(places[step.Text], i)
+	}
+	var lacking []int
+	for i, step := range t.Steps {
+		if at := places[step.Text]; len(at) == 0 {
+			lacking = append(lacking, i)
+		} else if places[step.Text] = at[1:]; later.Steps[at[0]].Kind == Started && step.Kind.IsCommand() {
+			later.Steps[at[0]] = step
 		}
-		return texts
 	}
-	if now := has(later); !slices.ContainsFunc(t.Steps, func(step Step) bool { return !now[step.Text] }) {
-		t.Steps = later.Steps
-	} else {
-		before := has(*t)
-		t.Steps = append(t.Steps, slices.DeleteFunc(later.Steps, func(step Step) bool { return before[step.Text] })...)
+	for _, i := range lacking {
+		later.Steps = slices.Insert(later.Steps, min(i, len(later.Steps)), t.Steps[i])
 	}
+	t.Steps = later.Steps
 	if t.From.Equal(later.From) && later.To.After(t.To) {
 		t.To = later.To
 	}

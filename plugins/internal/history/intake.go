@@ -178,7 +178,7 @@ func topsFor(t transcript.Transcript, top string, trees []string) []string {
 	return tops
 }
 
-// take extends one conversation from its logs, and returns its id if it is kept.
+// take extends one conversation from its logs, and returns its id if it is kept or forgotten.
 func (s Store) take(ctx context.Context, id string, logs []found) (kept string, err error) {
 	if ctx.Err() != nil {
 		return "", ctx.Err()
@@ -189,7 +189,7 @@ func (s Store) take(ctx context.Context, id string, logs []found) (kept string, 
 	}
 	defer unlock()
 	if forgotten, err := s.isForgotten(id); forgotten {
-		return "", err
+		return id, err
 	}
 	c, err := s.Load(id)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errDamaged) {
@@ -223,6 +223,8 @@ func (s Store) take(ctx context.Context, id string, logs []found) (kept string, 
 func (s Store) readSeen() map[string]string {
 	text, _ := s.project.Folder.ReadFile(seenFile) // without it, the logs are opened
 	kept, _ := s.Kept()
+	forgotten, _ := s.Forgotten()
+	kept = append(kept, forgotten...)
 	slices.Sort(kept)
 	seen := map[string]string{}
 	for line := range strings.Lines(string(text)) {

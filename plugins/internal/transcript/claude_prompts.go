@@ -3,6 +3,7 @@ package transcript
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
@@ -38,7 +39,7 @@ func (r *claudeReader) prompt(text, origin string) {
 		r.settleCommand(true)
 		name, _ := inside(text, "command-name")
 		arguments, _ := inside(text, "command-args")
-		r.command = &slashCommand{strings.Clone(name), strings.Clone(arguments), r.position, r.line}
+		r.command = &slashCommand{strings.Clone(name), strings.Clone(arguments), r.position, r.line, r.time}
 	case strings.HasPrefix(start, claudeInterrupted):
 		r.settleCommand(false)
 		r.emit(Event{Kind: Interrupt})
@@ -61,6 +62,7 @@ type slashCommand struct {
 	name, arguments string
 	position        Position
 	line            int
+	time            time.Time
 }
 
 // settleCommand emits the slash command that is held. One that the client
@@ -75,10 +77,10 @@ func (r *claudeReader) settleCommand(answeredByClient bool) {
 	if answeredByClient && !handsOn || slices.Contains([]string{"/clear", "/compact", "/exit", "/model"}, command.name) {
 		kind = Injected
 	}
-	position, line := r.position, r.line
-	r.command, r.position, r.line = nil, command.position, command.line
+	position, line, at := r.position, r.line, r.time
+	r.command, r.position, r.line, r.time = nil, command.position, command.line, command.time
 	r.say(kind, strings.TrimSpace(command.name+" "+command.arguments))
-	r.position, r.line = position, line
+	r.position, r.line, r.time = position, line, at
 }
 
 // claudeSummary leaves out the client's words around a compaction's summary, and the model's notes for it.
@@ -116,6 +118,9 @@ func (q *claudeQueue) follow(operation, text string) string {
 	const mostQueued = 100
 	switch operation {
 	case "enqueue":
+		if strings.HasPrefix(text, `{"task_id":`) { // some versions note a background task here, and never take it out
+			break
+		}
 		q.waiting = append(q.waiting[max(0, len(q.waiting)-mostQueued):], queuedPrompt{text: strings.Clone(text)})
 	case "popAll": // back to the person, to be edited
 		q.waiting = nil

@@ -58,6 +58,9 @@ func TestClaudeRecords(t *testing.T) {
 		"typed in mid-turn, in the queue alone": {
 			queueLine("enqueue", "One") + queueLine("enqueue", "Two") + queueLine("remove", "") + queueLine("remove", ""), "person One\nperson Two\n",
 		},
+		"queued behind a background task": {
+			queueLine("enqueue", `{"task_id":"b1","task_type":"local_bash"}`) + queueLine("enqueue", "One") + queueLine("remove", ""), "person One\n",
+		},
 		"queued for the next turn": {queueLine("enqueue", "Next") + queueLine("dequeue", "") + claudeTyped("Next"), "person Next\n"},
 		"taken back from the queue": {
 			queueLine("enqueue", "Oops") + queueLine("popAll", "Oops") + queueLine("enqueue", "/model") + queueLine("remove", ""), "",
