@@ -77,7 +77,7 @@ type turnHits struct {
 	Warnings []string
 }
 
-func searchFor(c *rig.Client, query string) []turnHit {
+func hitsFor(c *rig.Client, query string) []turnHit {
 	return rig.Call[turnHits](c, "search_memory", rig.Args{"query": query}).Hits
 }
 
@@ -127,7 +127,7 @@ func TestAnOldConversationIsFoundAndOutlivesItsLog(t *testing.T) {
 		ask("Now add a pool").reply("The pool is in.")
 	server := w.Serve()
 	check := func() turnHit {
-		hits := searchFor(server, "slow marmalade")
+		hits := hitsFor(server, "slow marmalade")
 		want := turnHit{
 			Kind: "conversation", Title: "Why is the marmalade import slow?", Turn: 2, Client: "claude-code", Date: longAgo.Local().Format(time.RFC3339),
 			Excerpt: "User: Why is the marmalade import slow?\nAgent: Each row opened a connection.",
@@ -144,7 +144,7 @@ func TestAnOldConversationIsFoundAndOutlivesItsLog(t *testing.T) {
 	w.Must(os.Remove(c.path))
 	w.Must(os.RemoveAll(filepath.Join(w.Home, "cache")))
 	hit := check()
-	rig.Contains(t, searchFor(server, "import.go")[0].Excerpt, "User: Why is", "\nWrote: import.go\nAgent: Each row")
+	rig.Contains(t, hitsFor(server, "import.go")[0].Excerpt, "User: Why is", "\nWrote: import.go\nAgent: Each row")
 
 	read := func(arguments rig.Args) string {
 		return rig.Call[struct{ Content string }](server, "read_history", arguments).Content
@@ -186,7 +186,7 @@ func TestALongSessionIsReadInPagesAndCrowdsOutNothing(t *testing.T) {
 	w.OK("remember", "Give the queue a fixed number of retries", "--kind", "decision")
 	server := w.Serve()
 	var kinds []string
-	hits := searchFor(server, "queue retries")
+	hits := hitsFor(server, "queue retries")
 	for _, hit := range hits {
 		kinds = append(kinds, hit.Kind)
 	}
@@ -224,7 +224,7 @@ func TestARecordAndItsConversationAreOneSession(t *testing.T) {
 	if before.State != "live" || after.State != "closed" || after.ID != before.ID || after.Commit != closed.Git.Hash || !slices.Equal(after.Files, []string{"walrus.go"}) {
 		t.Errorf("the session was %+v, and is %+v", before, after)
 	}
-	if hits := searchFor(server, "walrus exporter"); len(hits) != 1 || hits[0].Session != after.ID || hits[0].Turn != 1 {
+	if hits := hitsFor(server, "walrus exporter"); len(hits) != 1 || hits[0].Session != after.ID || hits[0].Turn != 1 {
 		t.Errorf("the hits are %+v", hits)
 	}
 	rig.Contains(t, server.OK("read_history", rig.Args{"id": after.ID}), "## Closed (", "- Feed it", "## Turn 1")
@@ -232,8 +232,8 @@ func TestARecordAndItsConversationAreOneSession(t *testing.T) {
 
 	c.at = time.Now().Add(2 * time.Second)
 	c.ask("Rename the walrus exporter").reply("Renamed.")
-	if state := expectSessions(t, server, nil, "Built the walrus exporter")[0].State; state != "live" || len(searchFor(server, "walrus exporter")) != 2 {
-		t.Errorf("after more work, the session is %s, with the hits %+v", state, searchFor(server, "walrus exporter"))
+	if state := expectSessions(t, server, nil, "Built the walrus exporter")[0].State; state != "live" || len(hitsFor(server, "walrus exporter")) != 2 {
+		t.Errorf("after more work, the session is %s, with the hits %+v", state, hitsFor(server, "walrus exporter"))
 	}
 
 	w.OK("end", "Swept the yard", "--next-steps", "Rake it")
@@ -393,8 +393,8 @@ func TestForgetLeavesNoByte(t *testing.T) {
 	newChat(w, "older", longAgo).ask("Feed the pelican").reply("Fed.")
 	newChat(w, "other", time.Now().Add(-2*time.Hour)).ask("Paint the shed").reply("Painted.")
 	here, there := w.Serve(), w.Serve("--workspace", tree)
-	id := searchFor(here, "zebrafinch")[0].Session
-	if hits := searchFor(there, "zebrafinch"); len(hits) != 1 {
+	id := hitsFor(here, "zebrafinch")[0].Session
+	if hits := hitsFor(there, "zebrafinch"); len(hits) != 1 {
 		t.Fatalf("the worktree has the hits %+v", hits)
 	}
 
@@ -405,8 +405,8 @@ func TestForgetLeavesNoByte(t *testing.T) {
 	w.OK("forget", id)
 	secret.ask("Say zebrafinch again").reply("No.")
 	for _, server := range []*rig.Client{nil, here, there} {
-		if server != nil && (len(searchFor(server, "zebrafinch")) != 0 || len(searchFor(server, "shed")) != 1) {
-			t.Errorf("the hits are %+v and %+v", searchFor(server, "zebrafinch"), searchFor(server, "shed"))
+		if server != nil && (len(hitsFor(server, "zebrafinch")) != 0 || len(hitsFor(server, "shed")) != 1) {
+			t.Errorf("the hits are %+v and %+v", hitsFor(server, "zebrafinch"), hitsFor(server, "shed"))
 		}
 		if left := holding(w, w.Home, "zebrafinch"); left != nil {
 			t.Errorf("it is still in %v", left)

@@ -131,7 +131,7 @@ func (s *initRun) survey(ctx context.Context, hasProfile bool) (err error) {
 
 // whatIsKept tells of the one thing that Carryover stores without being asked.
 func (s *initRun) whatIsKept() []string {
-	if !s.before.Transcripts() || !s.before.Enabled("search") || s.before.Of("search")["keep_conversations"] != true {
+	if !s.before.Transcripts() || !s.before.Enabled("search") || s.before.Blocked("search") != nil || s.before.Of("search")["keep_conversations"] != true {
 		return nil
 	}
 	return []string{"Your conversations are kept for search: prompts, replies, and a line for each edit and command, less secrets. " +
