@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/search/index"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 type forgetInput struct {
@@ -65,7 +65,7 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 	if err != nil {
 		return result, err
 	} else if in.All && !in.Yes && len(ids) > 0 {
-		return result, fmt.Errorf("this would forget %s for good; add --yes to go ahead", handoff.Count(len(ids), "conversation"))
+		return result, fmt.Errorf("this would forget %s for good; add --yes to go ahead", page.Count(len(ids), "conversation"))
 	} else if !in.All {
 		result.Warnings = append(result.Warnings, slices.Concat(unread, copiesLeft(sessions, ids))...)
 	}
@@ -80,7 +80,7 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 		return result, fmt.Errorf("not all is forgotten yet: %w; repair that, and run the command again", err)
 	}
 	if result.Message = "No kept conversation matches."; len(ids) > 0 {
-		result.Message = "Forgot " + handoff.Count(len(ids), "conversation") + ". Records and the clients' own logs are untouched."
+		result.Message = "Forgot " + page.Count(len(ids), "conversation") + ". Records and the clients' own logs are untouched."
 	}
 	return result, nil
 }

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/text"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // redactor is the one way in for text. Records, views, commit messages and
@@ -54,7 +54,7 @@ func (r *redactor) stored(saved record.Record) record.Record {
 
 func (r *redactor) warnings() (warnings []string) {
 	if r.found > 0 {
-		warnings = append(warnings, fmt.Sprintf("Replaced %s with %s.", handoff.Count(r.found, "secret"), secrets.Mask))
+		warnings = append(warnings, fmt.Sprintf("Replaced %s with %s.", page.Count(r.found, "secret"), secrets.Mask))
 	}
 	if r.partlyRead {
 		warnings = append(warnings, "The summary is stored whole, but its lists come from the first 256 KiB only.")

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // checkSetUp tells `carryover doctor` whether a close could commit.
@@ -61,7 +61,7 @@ func checkMemory(ctx context.Context, m *memory.Memory) []sdk.Finding {
 	} else if err := m.TryHome(ctx); err != nil {
 		findings = append(findings, sdk.Finding{Subject: "project folder", Detail: err.Error(), Cure: advice})
 	} else {
-		findings = append(findings, sdk.Finding{Subject: "project folder", Detail: m.Project.Folder.Dir() + "; the project has " + handoff.Count(len(m.Entries), "record")})
+		findings = append(findings, sdk.Finding{Subject: "project folder", Detail: m.Project.Folder.Dir() + "; the project has " + page.Count(len(m.Entries), "record")})
 	}
 	for _, damaged := range problems {
 		findings = append(findings, sdk.Finding{Subject: "records", Detail: damaged, Cure: "Restore the file, from git if it is in " + record.Dir + ", or remove it."})

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // findCommit reports whether an earlier call made the closing commit, and gives its result again.
@@ -119,7 +119,7 @@ func (c *closing) nameWaived(paths []string) {
 	const mostNamed = 8
 	if len(paths) > 0 {
 		c.warn(fmt.Sprintf("%s or %s waives what looks like a secret in %s, which the commit therefore takes: %s. Check that before you push.",
-			secrets.ConfigFile, secrets.IgnoreFile, handoff.Count(len(paths), "file"), strings.Join(c.clean.list(paths[:min(len(paths), mostNamed)]), ", ")))
+			secrets.ConfigFile, secrets.IgnoreFile, page.Count(len(paths), "file"), strings.Join(c.clean.list(paths[:min(len(paths), mostNamed)]), ", ")))
 	}
 }
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 const (
@@ -220,7 +220,7 @@ func retire(ctx context.Context, call *sdk.Call[Settings], in retireInput) (resu
 		if r.Resolved = a.idsToEnd(a.memory, ending...); status == ledger.Dropped {
 			r.Resolved, r.Dropped = nil, r.Resolved
 		}
-		r.Summary = strings.TrimSpace(fmt.Sprintf("Retired %s as %s. %s", handoff.Count(len(ending), "item"), status, r.Why))
+		r.Summary = strings.TrimSpace(fmt.Sprintf("Retired %s as %s. %s", page.Count(len(ending), "item"), status, r.Why))
 		if result.Warnings, err = a.save(ctx, &r); err != nil {
 			return result, err
 		}

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 type endResult struct {
@@ -103,16 +103,16 @@ func (c *closing) describe() string {
 	}
 	sentences := []string{saved + " " + c.record.Path + "."}
 	if n := len(c.result.Ticked); n > 0 {
-		sentences = append(sentences, ticked+" "+handoff.Count(n, "roadmap item")+".")
+		sentences = append(sentences, ticked+" "+page.Count(n, "roadmap item")+".")
 	}
 	if n := len(c.memory.Ledger().LapsedBy(c.record.ID)); n > 0 {
-		sentences = append(sentences, "Left out, and so no longer in the brief: "+handoff.Count(n, "earlier item")+" (see lapsed).")
+		sentences = append(sentences, "Left out, and so no longer in the brief: "+page.Count(n, "earlier item")+" (see lapsed).")
 	}
 	switch {
 	case git.Committed:
-		sentences = append(sentences, fmt.Sprintf("Committed %s as %.7s.", handoff.Count(len(git.Files), "file"), git.Hash))
+		sentences = append(sentences, fmt.Sprintf("Committed %s as %.7s.", page.Count(len(git.Files), "file"), git.Hash))
 	case git.Reason == "":
-		sentences = append(sentences, "Would commit "+handoff.Count(len(git.Files), "file")+", if git's hooks agree.")
+		sentences = append(sentences, "Would commit "+page.Count(len(git.Files), "file")+", if git's hooks agree.")
 	default:
 		sentences = append(sentences, "No commit: "+strings.TrimRight(record.Shorten(git.Reason, 500), ".")+".")
 	}
@@ -128,7 +128,7 @@ func (c *closing) describe() string {
 		if n > len(names) {
 			names = append(names, "…")
 		}
-		sentences = append(sentences, fmt.Sprintf("%s %s: %s (see git.heldBack).", held, handoff.Count(n, "file"), strings.Join(names, ", ")))
+		sentences = append(sentences, fmt.Sprintf("%s %s: %s (see git.heldBack).", held, page.Count(n, "file"), strings.Join(names, ", ")))
 	}
 	return strings.Join(append(sentences, c.describeSinks()...), " ")
 }

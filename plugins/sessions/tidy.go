@@ -10,11 +10,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -74,11 +74,11 @@ func tidy(ctx context.Context, call *sdk.Call[Settings], in syncInput) (tidyResu
 	} else if s.logIsWritable() == nil {
 		s.catchLogUp(ctx, in.DryRun, &result)
 	}
-	switch result.Message = "Changed " + handoff.Count(len(result.Changes), "file") + "."; {
+	switch result.Message = "Changed " + page.Count(len(result.Changes), "file") + "."; {
 	case len(result.Changes) == 0:
 		result.Message = "Nothing was changed."
 	case in.DryRun:
-		result.Message = "Dry run: would change " + handoff.Count(len(result.Changes), "file") + "."
+		result.Message = "Dry run: would change " + page.Count(len(result.Changes), "file") + "."
 	}
 	return result, nil
 }

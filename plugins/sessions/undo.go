@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 func undoTool() sdk.Tool[Settings] {
@@ -259,7 +259,7 @@ func (u *undoing) report() undoResult {
 		message += fmt.Sprintf(" the close %q, which has no commit here. Your work stays as it is.", title)
 	}
 	if len(reopened) > 0 {
-		message += " That reopens " + handoff.Count(len(reopened), "item") + "."
+		message += " That reopens " + page.Count(len(reopened), "item") + "."
 	}
 	if message += " Sinks keep what they received"; len(u.call.Sinks) > 0 && !u.record.KeptBack {
 		message += ": delete it by hand in " + strings.Join(u.call.Sinks, ", ") + ", or if it still waits, run `carryover outbox drop " + u.ID + "`"

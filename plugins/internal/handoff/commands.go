@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // commands is what a session's shell commands have shown.
@@ -43,7 +45,7 @@ func (c *commands) call(event transcript.Event, turn int) {
 	if event.Command == "" {
 		return
 	}
-	r := &run{id: event.CallID, turn: turn, edits: c.edits, command: keep(event.Command, heldHead, heldTail)}
+	r := &run{id: event.CallID, turn: turn, edits: c.edits, command: passage.Held(event.Command, heldHead, heldTail)}
 	programs := transcript.Programs(event.Command)
 	pipesFail, stopsAtFailure := strings.Contains(event.Command, "pipefail"), strings.Contains(event.Command, "set -e")
 	for _, program := range programs {
@@ -79,13 +81,6 @@ func (c *commands) call(event transcript.Event, turn int) {
 	}
 }
 
-var (
-	commitLine      = lazy.Pattern(`(?m)^\[(\S+|detached HEAD)(?: \(root-commit\))? ([0-9a-f]{7,})\] (.*)`)
-	commitSubject   = lazy.Pattern(`\bcommit\b[^\n]*? -[a-z]*m ?(?:"\$\(cat <<\S+\s+|["'])([^\n"]{1,72}?)(?:["'](?:\s|$)|\n)`)
-	pullRequestLink = lazy.Pattern(`https://\S+/(?:pull|merge_requests)/\d+`)
-	switchedBranch  = lazy.Pattern(`(?m)^Switched to (?:a new )?branch '(.+)'`)
-)
-
 // result notes how a command ended, and returns the branch if its output names one.
 // here tells the folders of the workspace.
 func (c *commands) result(event transcript.Event, here func(dir string) bool) (branch string) {
@@ -95,7 +90,7 @@ func (c *commands) result(event transcript.Event, here func(dir string) bool) (b
 	for _, r := range []*run{c.check, c.otherCheck, c.last} {
 		if r != nil && r.id == event.CallID && (r.result == nil || r.result.Progress == transcript.Running) {
 			kept := event
-			if kept.Text = keep(event.Text, heldTail, heldTail); kept.Text == "" && r.result != nil {
+			if kept.Text = passage.Held(event.Text, heldTail, heldTail); kept.Text == "" && r.result != nil {
 				kept.Text = r.result.Text
 			}
 			r.edits = c.edits
@@ -104,7 +99,7 @@ func (c *commands) result(event transcript.Event, here func(dir string) bool) (b
 			}
 		}
 	}
-	git := GitOutcomeOf(event, here)
+	git := event.Git(here)
 	if n := len(git.Commits); n > 0 {
 		// After a quiet one, the commit that was known is not the last.
 		last := git.Commits[n-1]
@@ -114,47 +109,6 @@ func (c *commands) result(event transcript.Event, here func(dir string) bool) (b
 	}
 	c.pullRequest = cmp.Or(git.PullRequest, c.pullRequest)
 	return git.Branch
-}
-
-// Commit is one that a command made. What the command and its output do not show is empty.
-type Commit struct{ Hash, Subject string }
-
-// GitOutcome is what a command did in the workspace's repository.
-type GitOutcome struct {
-	Commits             []Commit
-	Branch, PullRequest string
-}
-
-// GitOutcomeOf reads a command's result. here tells the folders of the workspace.
-func GitOutcomeOf(event transcript.Event, here func(dir string) bool) (git GitOutcome) {
-	if !strings.Contains(event.Command, "git") && !strings.Contains(event.Command, " create") {
-		return git
-	}
-	for _, program := range transcript.Programs(event.Command) {
-		switch name, words := program.Name(), program.Words; {
-		case name == "cd" && (len(words) < 2 || !here(words[1])), name == "git" && len(words) > 2 && words[1] == "-C" && !here(words[2]):
-			return git // the rest concerns another repository
-		case (name == "git" || slices.Contains(words, "git")) && slices.Contains(words, "commit"):
-			git.Commits = nil
-			for _, made := range commitLine().FindAllStringSubmatch(event.Text, -1) {
-				git.Commits = append(git.Commits, Commit{strings.Clone(made[2]), strings.Clone(made[3])})
-				git.Branch = strings.Clone(strings.TrimPrefix(made[1], "detached HEAD"))
-			}
-			if git.Commits == nil && !event.Failed {
-				git.Commits = []Commit{{}}
-				if asked := commitSubject().FindStringSubmatch(event.Command); asked != nil {
-					git.Commits[0].Subject = asked[1]
-				}
-			}
-		case name == "git" && (slices.Contains(words, "checkout") || slices.Contains(words, "switch")):
-			if switched := switchedBranch().FindStringSubmatch(event.Text); switched != nil {
-				git.Branch = strings.Clone(switched[1])
-			}
-		case (name == "gh" || name == "glab") && slices.Contains(words, "create") && !event.Failed:
-			git.PullRequest = strings.Clone(pullRequestLink().FindString(event.Text))
-		}
-	}
-	return git
 }
 
 // edit counts an edit. One that a check's own command made is taken to have come before it.
@@ -286,11 +240,11 @@ func (s *Session) describe(r *run, budget Budget) string {
 	size := max(budget.share(25), 60)
 	command := s.local(r.command)
 	if len(command) > size && len(r.checks) > 0 {
-		command = s.local(strings.Join(r.checks, CutMark))
+		command = s.local(strings.Join(r.checks, passage.CutMark))
 	}
-	line := Code(ends(command, size)) + " " + r.outcome()
+	line := passage.Code(ends(command, size)) + " " + r.outcome()
 	if since := s.commands.edits - r.edits; since > 0 && len(r.checks) > 0 {
-		line += ", and " + Count(since, "edit") + " came after it"
+		line += ", and " + page.Count(since, "edit") + " came after it"
 	}
 	if r.result == nil || r.result.Progress == transcript.Stopped || strings.TrimSpace(r.result.Text) == "" {
 		return line + "."

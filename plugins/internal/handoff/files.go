@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -86,7 +87,7 @@ const deletedMark = " (deleted)"
 func (f file) String() string {
 	name := Clean(f.path, longestItem)
 	if strings.ContainsAny(name, " ,`*<") {
-		name = Code(name)
+		name = passage.Code(name)
 	}
 	if f.deleted {
 		name += deletedMark

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/terms"
 )
@@ -30,7 +31,7 @@ var ruleWording = lazy.Pattern(`(?i)(?:^|[,;:] |\b(?:and|but|please|also|should|
 // ruleSentences returns the sentences of a request that ruleWording finds, outside code and quotations.
 func ruleSentences(request string) (found []string) {
 	const longestSentence, mostRead = 400, 64 << 10
-	for b := range prose.Blocks(shorten(request, mostRead, heldTail)) {
+	for b := range prose.Blocks(passage.Ends(request, mostRead, heldTail)) {
 		for _, sentence := range prose.Sentences(b.Text) {
 			if !b.Quoted && len(sentence) <= longestSentence && !strings.HasSuffix(sentence, "?") && ruleWording().MatchString(sentence) {
 				if found = append(found, strings.Clone(sentence)); len(found) == mostRules {
@@ -59,10 +60,10 @@ func (q *quoted) text() string {
 	text := ends(q.request, q.size)
 	for _, sentence := range q.sentences {
 		if sentence = Clean(sentence, longestItem); !strings.Contains(text, sentence) {
-			text = strings.TrimSpace(strings.TrimSuffix(text, strings.TrimSpace(CutMark))) + CutMark + sentence
+			text = strings.TrimSpace(strings.TrimSuffix(text, strings.TrimSpace(passage.CutMark))) + passage.CutMark + sentence
 		}
 	}
-	return strings.TrimPrefix(text, CutMark)
+	return strings.TrimPrefix(text, passage.CutMark)
 }
 
 // label is the turn's number. After a gap it is only a lower bound.
@@ -90,7 +91,7 @@ func newChooser(turns []turn, size int) *chooser {
 	c := &chooser{turns: turns, chosen: map[int]*quoted{}, size: size, holders: map[string]int{}}
 	for _, t := range turns {
 		const mostRead = 1000
-		words := c.analyzer.Content(shorten(t.request, mostRead, mostRead/2) + " " + strings.Join(t.rules, " "))
+		words := c.analyzer.Content(passage.Ends(t.request, mostRead, mostRead/2) + " " + strings.Join(t.rules, " "))
 		for word := range words {
 			c.holders[word]++
 		}

@@ -134,15 +134,3 @@ func Paragraph(text string) string {
 	}
 	return text
 }
-
-// Code makes a code span of one line, whatever backticks it has.
-func Code(text string) string {
-	ticks := "`"
-	for strings.Contains(text, ticks) {
-		ticks += ticks
-	}
-	if len(ticks) > 1 {
-		text = " " + text + " "
-	}
-	return ticks + text + ticks
-}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -181,18 +181,10 @@ func newReader(source transcript.Transcript, workspace string) *reader {
 	return &reader{Session: &Session{workspace: workspace, work: work{files: newFiles(workspace, source.Dir)}}}
 }
 
-var dryRun = lazy.Pattern(`"dryRun":\s*true|--dry-run`)
-
-// IsClose holds for a call of Carryover's end_session that is no dry run. Other servers have tools of that name too.
-func IsClose(event transcript.Event) bool {
-	return event.Kind == transcript.ToolCall && event.Calls("end_session", "end") && !dryRun().MatchString(event.Text) &&
-		(strings.Contains(event.Tool+event.Command, "carryover") || strings.Contains(event.Text, "conversationSummary"))
-}
-
 // followClose sees a close in the log itself. A fork has a copy of its parent's, which no record names.
 func (r *reader) followClose(event transcript.Event, undone []string) {
 	switch {
-	case IsClose(event):
+	case event.IsClose():
 		r.closing = &event.CallID
 	case event.Kind == transcript.ToolResult && r.closing != nil && *r.closing == event.CallID:
 		takenBack := slices.ContainsFunc(undone, func(id string) bool { return strings.Contains(event.Text, id+".md") })
@@ -230,14 +222,14 @@ func (r *reader) add(event transcript.Event) {
 		r.request(event)
 		return
 	case transcript.Agent:
-		r.replies = append(r.replies[max(0, len(r.replies)-mostReplies+1):], keep(event.Text, heldHead, heldTail))
+		r.replies = append(r.replies[max(0, len(r.replies)-mostReplies+1):], passage.Held(event.Text, heldHead, heldTail))
 		if r.stop = (stop{state: replied}); event.Interim {
 			r.stop.state = working
 		}
 	case transcript.ToolCall:
 		r.calls++
 		r.resuming = r.resuming || event.Calls("resume_session", "resume")
-		event.Text = keep(event.Text, heldHead, 0)
+		event.Text = passage.Held(event.Text, heldHead, 0)
 		r.stop = stop{state: working, pending: append(r.stop.pending[max(0, len(r.stop.pending)-mostPending+1):], event)}
 		r.commands.call(event, r.turn())
 	case transcript.ToolResult, transcript.Injected:
@@ -256,10 +248,10 @@ func (r *reader) add(event transcript.Event) {
 	case transcript.TaskList:
 		r.tasks, r.tasksTurn, r.tasksFollowPlan = event.Tasks, r.turn(), len(event.Tasks) > 0
 	case transcript.Plan:
-		r.plan, r.planPath = declared{keep(event.Text, 16*heldHead, 0), r.turn()}, event.Path
+		r.plan, r.planPath = declared{passage.Held(event.Text, 16*heldHead, 0), r.turn()}, event.Path
 		r.tasksFollowPlan = false
 	case transcript.Answer:
-		kept := answer{keep(event.Question, heldHead, 0), keep(event.Text, heldHead, heldTail), r.turn()}
+		kept := answer{passage.Held(event.Question, heldHead, 0), passage.Held(event.Text, heldHead, heldTail), r.turn()}
 		if secrets.IsAnswer(kept.question, kept.text) {
 			kept.text = secrets.Mask
 		}
@@ -267,11 +259,11 @@ func (r *reader) add(event transcript.Event) {
 	case transcript.PullRequest:
 		r.commands.pullRequest = strings.Clone(event.Text)
 	case transcript.Compaction:
-		r.compaction = declared{keep(event.Text, heldHead, heldTail), r.turn()}
+		r.compaction = declared{passage.Held(event.Text, heldHead, heldTail), r.turn()}
 	case transcript.Interrupt:
 		r.stop.state = interrupted
 	case transcript.Error:
-		r.stop.state, r.stop.cause = failed, keep(event.Text, heldHead, 0)
+		r.stop.state, r.stop.cause = failed, passage.Held(event.Text, heldHead, 0)
 	case transcript.Gap:
 		r.gap(event)
 	}
@@ -280,10 +272,10 @@ func (r *reader) add(event transcript.Event) {
 
 func (r *reader) request(event transcript.Event) {
 	r.Open = true
-	text, rules := keep(event.Text, heldHead, heldTail), ruleSentences(event.Text)
+	text, rules := passage.Held(event.Text, heldHead, heldTail), ruleSentences(event.Text)
 	if r.lastRequest.Kind != 0 && r.lastRequest.Position == event.Position { // another part of one message
 		last := &r.turns[len(r.turns)-1]
-		last.request, last.rules = keep(last.request+"\n"+text, heldHead, heldTail), append(last.rules[:min(len(last.rules), mostRules)], rules...)
+		last.request, last.rules = passage.Held(last.request+"\n"+text, heldHead, heldTail), append(last.rules[:min(len(last.rules), mostRules)], rules...)
 		return
 	}
 	if len(r.replies) > 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -57,7 +58,7 @@ func ReadConversation(ctx context.Context, source transcript.Transcript, workspa
 		if r.add(event); found {
 			c.earlier, c.earlierTurn, c.onlySummary = &summary, r.turn(), len(rest) < longestItem/2
 		}
-		c.messages.add(message{said{keep(rest, 4*heldHead, 2*heldTail), speaker, c.turn()}, c.calls > 0})
+		c.messages.add(message{said{passage.Held(rest, 4*heldHead, 2*heldTail), speaker, c.turn()}, c.calls > 0})
 	})
 	if c.stop.lastCall().Calls("summarize_context", "summarize") {
 		c.SetAsideAsking()
@@ -126,7 +127,7 @@ func (c *Conversation) summary(budget Budget) Summary {
 	s.Objective = c.objective(budget)
 	s.Decisions = append(c.answerTexts(budget.share(200)), texts(c.explicit().decisions)...)
 	for _, f := range c.modified() {
-		name := Code(Clean(f.path, longestItem))
+		name := passage.Code(Clean(f.path, longestItem))
 		if f.deleted {
 			name += deletedMark
 		}

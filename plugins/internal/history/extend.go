@@ -17,15 +17,15 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 		known = c.Logs[i]
 	}
 	at := slices.IndexFunc(c.Turns, func(turn Turn) bool { return turn.Number == known.Number })
-	grown, rewound := i >= 0 && at >= 0 && log.Size >= known.Size, false
+	isKnown, rewound := i >= 0 && at >= 0, false
 	var r *reading
 	var err error
-	if grown {
-		if rewound, err = log.TookBack(ctx, known.From); err != nil {
+	if isKnown {
+		if rewound, err = log.TookBack(ctx, known.From, known.Size); err != nil {
 			return err
 		}
 	}
-	if grown && !rewound {
+	if isKnown && log.Size >= known.Size && !rewound {
 		r, err = read(ctx, log, known.From)
 		// A client that writes old records again is known to do so only by who has read the first ones.
 		goesOn := len(r.turns) > 0 && r.turns[0].From.Equal(c.Turns[at].From) && r.turns[0].Prompt() == c.Turns[at].Prompt() &&

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -318,7 +319,6 @@ var (
 	cuts     = flag.Int("cuts", 6, "cut each about so many times")
 )
 
-// Each real log is taken in at a few random lengths, and must give the turns that one reading gives.
 func TestRealLogsInPiecesAreKeptAsIfWhole(t *testing.T) {
 	samples := os.Getenv("CARRYOVER_SAMPLES")
 	if samples == "" {
@@ -340,32 +340,61 @@ func TestRealLogsInPiecesAreKeptAsIfWhole(t *testing.T) {
 			check(t, err)
 			text, err := io.ReadAll(unpacked)
 			check(t, err)
-			dir := transcript.RealPath(t.TempDir())
-			extend := func(c *Conversation, length int) {
-				check(t, os.WriteFile(filepath.Join(dir, "log.jsonl"), text[:length], 0o600))
-				log, err := transcript.Open("log.jsonl", transcript.Places{Workspace: dir})
-				check(t, err)
-				check(t, c.extend(t.Context(), found{Transcript: log, tops: []string{log.Dir}}))
-			}
-			var whole, pieces Conversation
-			extend(&whole, len(text))
 			random := rand.New(rand.NewPCG(1, uint64(i)))
+			var lengths []int
 			for length := 64 << 10; length < len(text); length += random.IntN(len(text) / *cuts * 2) {
-				extend(&pieces, length)
+				lengths = append(lengths, length)
 			}
-			extend(&pieces, len(text))
-			if len(pieces.Turns) != len(whole.Turns) {
-				t.Errorf("%d turns in pieces, and %d whole", len(pieces.Turns), len(whole.Turns))
-			}
-			for i, turn := range whole.Turns[:min(len(whole.Turns), len(pieces.Turns))] {
-				if got := pieces.Turns[i]; !slices.Equal(got.Steps, turn.Steps) || got.Stretch != turn.Stretch {
-					at := 0
-					for at < min(len(got.Steps), len(turn.Steps)) && got.Steps[at] == turn.Steps[at] {
-						at++
-					}
-					t.Errorf("turn %d differs from step %d:\n%.600q\nwhole:\n%.600q", turn.Number, at, fmt.Sprint(got.Steps[at:]), fmt.Sprint(turn.Steps[at:]))
+			expectPiecesAsWhole(t, text, lengths)
+		})
+	}
+}
+
+func TestEachClientsLogIsKeptLineByLineAsIfWhole(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join("..", "transcript", "testdata", "*.jsonl"))
+	if len(paths) == 0 {
+		t.Fatal("the readers have no fixtures")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			check(t, err)
+			var lengths []int
+			for i, c := range text {
+				if c == '\n' {
+					lengths = append(lengths, i+1)
 				}
 			}
+			expectPiecesAsWhole(t, text, lengths[1:])
 		})
+	}
+}
+
+// expectPiecesAsWhole takes a log in at each of the lengths, and wants the turns that one reading gives.
+func expectPiecesAsWhole(t *testing.T, text []byte, lengths []int) {
+	dir := transcript.RealPath(t.TempDir())
+	extend := func(c *Conversation, length int) {
+		check(t, os.WriteFile(filepath.Join(dir, "log.jsonl"), text[:length], 0o600))
+		log, err := transcript.Open("log.jsonl", transcript.Places{Workspace: dir})
+		check(t, err)
+		log.Dir = cmp.Or(log.Dir, "/work")
+		check(t, c.extend(t.Context(), found{Transcript: log, tops: []string{log.Dir}}))
+	}
+	var whole, pieces Conversation
+	extend(&whole, len(text))
+	for _, length := range append(lengths, len(text)) {
+		extend(&pieces, length)
+	}
+	if len(pieces.Turns) != len(whole.Turns) || len(whole.Turns) == 0 {
+		t.Errorf("%d turns in pieces, and %d whole", len(pieces.Turns), len(whole.Turns))
+	}
+	for i, turn := range whole.Turns[:min(len(whole.Turns), len(pieces.Turns))] {
+		if got := pieces.Turns[i]; !slices.Equal(got.Steps, turn.Steps) || !got.From.Equal(turn.From) {
+			at := 0
+			for at < min(len(got.Steps), len(turn.Steps)) && got.Steps[at] == turn.Steps[at] {
+				at++
+			}
+			t.Errorf("turn %d differs from step %d:\n%.600q\nwhole:\n%.600q", turn.Number, at, fmt.Sprint(got.Steps[at:]), fmt.Sprint(turn.Steps[at:]))
+		}
 	}
 }

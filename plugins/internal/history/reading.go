@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -146,7 +146,7 @@ func (r *reading) note(at time.Time) {
 
 // call leaves out Carryover's own commands, or a search would find the searches before it.
 func (r *reading) call(event transcript.Event) {
-	if handoff.IsClose(event) {
+	if event.IsClose() {
 		r.closing = &event.CallID
 	} else if event.Command != "" && !(strings.Contains(event.Command, "carryover") && event.Calls("", "")) {
 		r.step(event, Step{Kind: Started, Text: oneLine(event.Command)})
@@ -176,14 +176,14 @@ func (r *reading) result(event transcript.Event) {
 		step.Kind = Refused
 	case event.Progress != transcript.Ended:
 	case event.Failed:
-		step.Kind, step.Output = Failed, strings.TrimSpace(handoff.Passage(event.Text, 0, outputTail))
+		step.Kind, step.Output = Failed, strings.TrimSpace(passage.Of(event.Text, 0, outputTail))
 	default:
 		step.Kind = Ran
 	}
 	r.note(event.Time)
-	git := handoff.GitOutcomeOf(event, func(dir string) bool { return inProject(r.relative(dir)) })
+	git := event.Git(func(dir string) bool { return inProject(r.relative(dir)) })
 	for _, commit := range git.Commits {
-		if commit != (handoff.Commit{}) && (commit.Hash != "" || event.Progress == transcript.Ended) {
+		if commit != (transcript.Commit{}) && (commit.Hash != "" || event.Progress == transcript.Ended) {
 			r.once(Step{Kind: Committed, Text: oneLine(cmp.Or(commit.Hash, noHash) + " " + commit.Subject)})
 		}
 	}
@@ -213,9 +213,9 @@ func inProject(path string) bool {
 }
 
 func message(text string) string {
-	return strings.TrimSpace(handoff.Passage(text, messageEnd, messageEnd))
+	return strings.TrimSpace(passage.Of(text, messageEnd, messageEnd))
 }
 
 func oneLine(text string) string {
-	return strings.ReplaceAll(strings.TrimSpace(handoff.Passage(text, commandHead, commandTail)), "\n", lineBreak)
+	return strings.ReplaceAll(strings.TrimSpace(passage.Of(text, commandHead, commandTail)), "\n", lineBreak)
 }

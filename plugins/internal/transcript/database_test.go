@@ -233,3 +233,20 @@ func TestCopilotsListIsInADatabase(t *testing.T) {
 		`{"type":"tool.execution_complete","data":{"toolCallId":"c","success":true}}`+"\n")
 	expect(t, events(t, m.newest(), Span{}), "call sql\nresult\ntasks [{Write completed} {Test pending}]\n")
 }
+
+func TestAnUndoInOpenCodeTakesItsTurnBack(t *testing.T) {
+	m := newMachine(t)
+	last := m.openCode().session("main", m.workspace, "").user("Keep").agent(textPart("Kept")).user("Undo")
+	before := must(Open(last.path(), Places{Clients: true}))
+	var turns []Position
+	must(0, before.Read(t.Context(), Span{}, func(event Event) {
+		if event.Kind == Person {
+			turns = append(turns, event.Position)
+		}
+	}))
+	must(m.db.Exec(`DELETE FROM part WHERE message_id = ?`, last.message))
+	after := must(Open(last.path(), Places{Clients: true}))
+	if must(after.TookBack(t.Context(), turns[0], before.Size)) || !must(after.TookBack(t.Context(), turns[1], before.Size)) {
+		t.Error("the second turn, and it alone, should count as taken back")
+	}
+}

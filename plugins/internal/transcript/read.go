@@ -90,14 +90,20 @@ func (t Transcript) End() (Position, error) {
 	return src.end()
 }
 
-// TookBack reports whether the person has rewound the session to the record at a position, or further.
-func (t Transcript) TookBack(ctx context.Context, position Position) (bool, error) {
+// TookBack reports whether the person has rewound the session to the record at a position, or further,
+// since the log had a size. A file that has shrunk has lost its records in some other way.
+func (t Transcript) TookBack(ctx context.Context, position Position, size int64) (bool, error) {
+	if t.Size < size && !t.shared {
+		return false, nil
+	}
 	src, err := t.open()
 	if err != nil {
 		return false, err
 	}
 	defer src.close()
-	if src.format == nil || src.format.retractions == nil {
+	if src.table != nil {
+		return len(src.table.in(extent{position, position + 1})) == 0, nil
+	} else if src.format == nil || src.format.retractions == nil {
 		return false, nil
 	}
 	var dropped retracted

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
+	"github.com/carryover/carryover/plugins/internal/passage"
 )
 
 // MinBudget is the fewest tokens that hold the brief's opening and a next step.
@@ -116,12 +117,12 @@ func (g *gitState) section(now time.Time) handoff.Section {
 	if !g.known {
 		return section
 	}
-	place := "On branch " + handoff.Code(g.head.Branch) + "."
+	place := "On branch " + passage.Code(g.head.Branch) + "."
 	if g.head.Branch == "" {
 		place = "HEAD is detached at " + short(g.head.Commit) + "."
 	}
 	if g.since != nil && g.since.Branch != "" && g.since.Branch != g.head.Branch {
-		place += " The last record was made on " + handoff.Code(g.since.Branch) + "."
+		place += " The last record was made on " + passage.Code(g.since.Branch) + "."
 	}
 	if g.busy != nil {
 		place += " Note: " + g.busy.Error() + "."
@@ -135,7 +136,7 @@ func (g *gitState) section(now time.Time) handoff.Section {
 	default:
 		names := make([]string, len(g.uncommitted))
 		for i, name := range g.uncommitted {
-			names[i] = handoff.Code(name)
+			names[i] = passage.Code(name)
 		}
 		section.Lines = append(section.Lines, fileLine("Uncommitted: ", names, 20)...)
 	}

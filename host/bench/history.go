@@ -1,0 +1,127 @@
+//go:build dev
+
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/carryover/carryover/host/e2e/scratch"
+	"github.com/carryover/carryover/host/e2e/wire"
+)
+
+func init() { suites["history"] = benchHistory }
+
+var (
+	loggedFolder  = regexp.MustCompile(`"cwd": ?"([^"]+)"`)
+	loggedSession = regexp.MustCompile(`"(?:id|sessionId)": ?"([0-9a-f-]{36})"`)
+	loggedYear    = regexp.MustCompile(`"timestamp": ?"(\d{4})-`)
+)
+
+// plantSessions makes the real sessions of the samples a world's own, each copy a year older than the one before.
+func plantSessions(w *scratch.World, copies int) (logs []string) {
+	packed := must(filepath.Glob(filepath.Join(os.Getenv("CARRYOVER_SAMPLES"), "sessions", "*.jsonl.gz")))
+	for _, file := range packed {
+		text := string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(file))))))))
+		if folder := loggedFolder.FindStringSubmatch(text); folder != nil {
+			text = strings.ReplaceAll(text, folder[1], w.Workspace)
+		}
+		for older := range copies {
+			id := fmt.Sprintf("%08d-0000-4000-8000-%012d", len(logs), older)
+			path := claudeLogPath(w, id)
+			if strings.Contains(file, "-codex-") {
+				path = filepath.Join(w.UserHome, ".codex", "sessions", "2026", "03", "04", "rollout-2026-03-04T09-00-00-"+id+".jsonl")
+			} else if strings.Contains(file, "-gemini-") {
+				path = filepath.Join(w.UserHome, ".gemini", "tmp", fmt.Sprintf("%x", sha256.Sum256([]byte(w.Workspace))), "chats", "session-"+id+".json")
+			}
+			year := loggedYear.FindStringSubmatch(text)[1]
+			earlier := must(time.Parse("2006", year)).AddDate(-older, 0, 0).Format("2006")
+			check(w.Write(path, strings.NewReplacer(loggedSession.FindStringSubmatch(text)[1], id, `"`+year+"-", `"`+earlier+"-").Replace(text)))
+			logs = append(logs, path)
+		}
+	}
+	return logs
+}
+
+// firstSearch starts with nothing kept and no index, and checks that every session was taken in.
+func (b *bench) firstSearch(w *scratch.World, sessions int, peak *mebibytes) func() time.Duration {
+	return func() time.Duration {
+		check(errors.Join(os.RemoveAll(filepath.Join(w.Home, "projects")), os.RemoveAll(filepath.Join(w.Home, "cache", "search"))))
+		start := time.Now()
+		server := b.serve(w, "bench")
+		defer server.Close()
+		hits := len(searchPaths(server, "why do the tests fail"))
+		took := time.Since(start)
+		*peak = max(*peak, peakMemory(w))
+		if kept := len(must(filepath.Glob(filepath.Join(w.Home, "projects", "*", "conversations", "*.md")))); kept != sessions || hits != searchPage {
+			check(fmt.Errorf("%d of %d sessions were kept, and gave %d hits", kept, sessions, hits))
+		}
+		return took
+	}
+}
+
+func benchHistory(b *bench) {
+	w, large := b.world(), b.world()
+	logs := plantSessions(w, 1)
+	if len(logs) == 0 {
+		unmeasured("History", errors.New("CARRYOVER_SAMPLES names no folder with sessions"))
+		return
+	}
+	var peak, largePeak mebibytes
+	compress := timed(func() { check(exec.Command("gzip", append([]string{"-6", "-c"}, logs...)...).Run()) })
+	first := medians(3, b.firstSearch(w, len(logs), &peak), compress, b.firstSearch(large, len(plantSessions(large, 10)), &largePeak))
+	ratio(fmt.Sprintf("First search, with intake and indexing of %d sessions", len(logs)), first[0], "`gzip -6` of the logs", first[1], 2)
+	ratio("The same with ten times the logs", first[2], "once the logs", first[0], 10)
+	atMost("Peak memory for that", largePeak, 200)
+
+	// Both projects have notes that answer each query, so that both give a full page.
+	const question = "why do the tests fail"
+	bare := b.world()
+	for _, world := range []*scratch.World{w, bare} {
+		check(writeVault(world.Path("notes"), 1000))
+		for i := range 4 * searchPage {
+			text := strings.Repeat("A line about something else, to give the note its usual length.\n", 30)
+			check(world.Write(fmt.Sprintf("notes/Faults/%d.md", i), text+"The tests fail on a "+rareWord+".\n"))
+		}
+	}
+	with, without := b.serve(w, "bench"), b.serve(bare, "bench")
+	search := func(server *wire.Client, query string) func() time.Duration {
+		return searcher{hits: func(query string) int { return len(searchPaths(server, query)) }}.search(query)
+	}
+	const none = "no conversations"
+	notes := medians(101, search(with, rareWord), search(without, rareWord))
+	ratio("With nothing new, a search for a word that only notes have", notes[0], none, notes[1], 1.5)
+	both := medians(101, search(with, question), search(without, question))
+	ratio("The same for a question that notes and hundreds of turns match", both[0], none, both[1], 1.5)
+	command := func(w *scratch.World) func() time.Duration {
+		return timed(func() { must(w.Command("search", question, "--json").Output()) })
+	}
+	commands := medians(21, command(w), command(bare))
+	ratio("That question as a command", commands[0], none, commands[1], 1.5)
+
+	turns := 0
+	grown := medians(21, func() time.Duration {
+		turns++
+		word := fmt.Sprint("quokka", strings.Repeat("z", turns))
+		record := wire.Args{"type": "user", "uuid": word, "timestamp": time.Now(), "message": wire.Args{"role": "user", "content": "Feed the " + word}}
+		log := must(os.OpenFile(logs[0], os.O_APPEND|os.O_WRONLY, 0))
+		check(errors.Join(json.NewEncoder(log).Encode(record), log.Close()))
+		return timed(func() {
+			if !strings.Contains(must(with.Call("search_memory", wire.Args{"query": word})), "Feed the "+word) {
+				check(errors.New("the new turn was not found"))
+			}
+		})()
+	})
+	atMost("A search after a session has had one more turn", grown[0], 100*time.Millisecond)
+}
