@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -110,7 +111,9 @@ func (t *Turn) join(later Turn) {
 	var lacking []int
 	for i, step := range t.Steps {
 		if at := places[step.Text]; len(at) == 0 {
-			lacking = append(lacking, i)
+			if !later.overtakes(step) {
+				lacking = append(lacking, i)
+			}
 		} else if places[step.Text] = at[1:]; later.Steps[at[0]].Kind == Started && step.Kind.IsCommand() {
 			later.Steps[at[0]] = step
 		}
@@ -122,6 +125,12 @@ func (t *Turn) join(later Turn) {
 	if t.From.Equal(later.From) && later.To.After(t.To) {
 		t.To = later.To
 	}
+}
+
+// overtakes holds for a message that was still being written, and for an error that the client got over.
+func (t Turn) overtakes(earlier Step) bool {
+	return earlier.Kind == Stop || earlier.Kind.IsSaid() &&
+		slices.ContainsFunc(t.Steps, func(step Step) bool { return step.Kind != Prompt && strings.HasPrefix(step.Text, earlier.Text) })
 }
 
 // found is a log, and the project's working trees that its paths may lie in.
