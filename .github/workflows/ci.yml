@@ -69,6 +69,7 @@ jobs:
         with:
           go-version: "1.26"
           check-latest: true
+      - run: go vet -tags dev,shipping ./...
       - run: go test -count=1 -timeout 30m ./...
         env:
           # The defaults are not real paths: macOS has a link in its own, and Windows a short name.

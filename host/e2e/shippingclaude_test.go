@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/carryover/carryover/host/e2e/rig"
@@ -66,29 +66,25 @@ func TestShippedClaudeCodePlugin(t *testing.T) {
 	t.Parallel()
 	s := newShipped(t)
 	claude := filepath.Join(s.installFromMakers("@anthropic-ai/claude-code@2.1.358"), ".bin", "claude")
-	var mu sync.Mutex
-	var asked string
-	model := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
-		body, _ := io.ReadAll(request.Body)
-		mu.Lock()
-		defer mu.Unlock()
-		if strings.Contains(string(body), "Go on please") {
-			asked = string(body)
+	// The stand-in for the model only notes what it is asked.
+	var request atomic.Value
+	model := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "Go on please") {
+			request.Store(string(body))
 		}
-		http.Error(reply, "no", http.StatusTooManyRequests)
+		http.Error(reply, "made up", http.StatusTooManyRequests)
 	}))
 	defer model.Close()
 	s.Env = append(s.Env, "ANTHROPIC_BASE_URL="+model.URL, "HTTPS_PROXY="+model.URL, "NO_PROXY=127.0.0.1", "ANTHROPIC_API_KEY=made-up",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_MAX_RETRIES=0")
-	wantOneBrief := func(flags ...string) {
+	wantBriefs := func(want int, flags ...string) {
 		t.Helper()
-		asked = ""
+		request.Store("")
 		text, _ := s.try(claude, append([]string{"-p", "Go on please"}, flags...)...)
-		mu.Lock()
-		defer mu.Unlock()
+		asked := request.Load().(string)
 		rig.Contains(t, asked, "carryover:session-close", "carryover:session-resume", "carryover:context-export", "mcp__plugin_carryover_carryover__end_session")
-		if briefs := strings.Count(asked, "Paginate the export"); briefs != 1 {
-			t.Errorf("%v: %d briefs; %s", flags, briefs, text)
+		if briefs := strings.Count(asked, "Paginate the export"); briefs != want {
+			t.Errorf("%v: %d briefs, not %d; %s", flags, briefs, want, text)
 		}
 	}
 
@@ -96,16 +92,21 @@ func TestShippedClaudeCodePlugin(t *testing.T) {
 	dir := s.unzip(archive)
 	s.Bin = filepath.Join(s.Dir, "another copy")
 	s.Must(os.CopyFS(s.Bin, os.DirFS(filepath.Join(dir, "bin"))))
-	s.OK("config", "set", "sessions.views", "")
+	s.OK("config", "set", "sessions.views", "") // or CLAUDE.md would bring the rule too
 	s.OK("remember", "Paginate the export")
-	wantOneBrief("--plugin-dir", archive)
+	wantBriefs(1, "--plugin-dir", archive)
 
 	s.run(claude, "plugin", "validate", "--strict", dir)
 	s.run(claude, "plugin", "marketplace", "add", dir)
 	s.run(claude, "plugin", "install", "carryover@carryover")
-	wantOneBrief()
+	wantBriefs(1)
 	rig.Contains(t, s.OK("doctor"), "package is installed in Claude Code")
 
 	s.OK("init", "claude-code")
-	wantOneBrief()
+	wantBriefs(1)
+	// Both hooks do fire: without the marks that they share, each answers.
+	marks := filepath.Join(s.Home, "cache", "hooks")
+	s.Must(os.RemoveAll(marks))
+	s.Write(marks, "not a folder")
+	wantBriefs(2)
 }
