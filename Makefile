@@ -10,7 +10,7 @@ RACE := $(shell command -v "$$(go env CC)" >/dev/null 2>&1 && [ "$$(go env CGO_E
 SEED     ?= 1
 FUZZTIME ?= 10s
 
-.PHONY: build install demo test lint generate bench soak fuzz dist dist-native test-dist
+.PHONY: build install demo test lint generate bench soak fuzz dist dist-native test-dist test-clients
 
 build:
 	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
@@ -34,6 +34,10 @@ generate:
 	cd proto && $(BUF) generate
 	go generate ./plugins/internal/secrets
 	go test -count=1 ./host/e2e -run '^(TestToolDefinitions|TestSamplesAreWhatInitWrites)$$' -update
+
+# RUN picks scenes, such as RUN=/project/_to_codex.
+test-clients:
+	go test -tags dev -count=1 -timeout 60m -v ./host/e2e/realclients -run '$(RUN)'
 
 bench:
 	go run -tags dev ./host/bench $(SUITES)

@@ -2,17 +2,12 @@ package e2e
 
 import (
 	"bufio"
-	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/carryover/carryover/host/e2e/rig"
 )
@@ -27,26 +22,13 @@ func withoutColours(screen string) string {
 	return regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(screen, "")
 }
 
-// onTerminal gives a command a window of 80 columns and 24 rows, and returns all that it wrote there.
+// onTerminal runs a command on a pseudo-terminal, and returns all that it wrote there.
 func onTerminal(w *rig.World, command *exec.Cmd, answers []string) (screen string, code int) {
-	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
-	w.Must(err)
-	defer keyboard.Close()
-	w.Must(unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
-	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
-	w.Must(err)
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
-	w.Must(err)
-	w.Must(unix.IoctlSetWinsize(int(terminal.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: 80, Row: 24}))
-
-	command.Stdin, command.Stdout, command.Stderr = terminal, terminal, terminal
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	w.Must(command.Start())
-	w.Must(terminal.Close())
+	keyboard := w.StartAtTerminal(command)
 	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
 
 	output := bufio.NewReader(keyboard)
-	for err == nil { // the terminal's end is an error
+	for err := error(nil); err == nil; { // the terminal's end is an error
 		var part string
 		part, err = output.ReadString(':')
 		if screen += part; strings.Contains(part, "press Enter") && len(answers) > 0 {
