@@ -103,7 +103,7 @@ func TestCloseWhoseHookOutlastsTheCallIsSavedAndDelivered(t *testing.T) {
 func TestCloseCommitsOnlyWhatInitWroteForATeam(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	clients := []string{"init", "cursor", "kiro", "claude-code", "codex", "gemini", "vscode"}
+	clients := []string{"init", "cursor", "kiro", "claude-code", "codex", "gemini", "opencode", "copilot", "qwen", "vscode"}
 	for i, flags := range [][]string{nil, {"--team"}, nil} {
 		w.OK(append(clients, flags...)...)
 		w.OK("end", fmt.Sprint("Set up the clients ", i))

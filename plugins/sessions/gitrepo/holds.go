@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
@@ -35,10 +36,10 @@ func (r *Repo) nestedObjection(ctx context.Context, c change) string {
 }
 
 // startsCarryover matches a client's setting that runs the program by an absolute path.
-var startsCarryover = lazy.Pattern(`\bcommand"?\s*[:=]\s*"(?:& )?(?:'|\\")?((?:/|[A-Za-z]:|\\\\)(?:[^"\\]|\\.)*?carryover(?:\.exe)?)(?:"|(?:'|\\")? hook )`)
+var startsCarryover = lazy.Pattern(`\b(?:command|program)"?\s*[:=]\s*(?:\[\s*)?"(?:& )?(?:'|\\")?((?:/|[A-Za-z]:|\\\\)(?:[^"\\]|\\.)*?carryover(?:\.exe)?)(?:"|(?:'|\\")? hook )`)
 
 func isClientSettings(name string) bool {
-	return slices.Contains([]string{".json", ".jsonc", ".toml"}, path.Ext(name))
+	return slices.Contains([]string{".json", ".jsonc", ".toml"}, path.Ext(name)) || strings.HasSuffix(name, clients.OpenCode.Hooks.Project)
 }
 
 // startsCarryoverHere reports whether lines that were added to a file are what `carryover init` writes for one machine.
