@@ -1,7 +1,9 @@
 package sessions
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -151,3 +153,27 @@ func TestCallThatIsLoggedLateIsWaitedFor(t *testing.T) {
 }
 
 const claudeCode = "claude-code"
+
+func TestWorkOfAClientThatLogsNoLimitIsTakenOver(t *testing.T) {
+	const edited = `{"id":"a","type":"gemini","timestamp":%q,"toolCalls":[{"id":"c","name":"write_file","args":{"file_path":"moon"},"status":"success"}]}` + "\n"
+	for name, c := range map[string]struct {
+		ago  time.Duration
+		more string
+		held bool
+	}{
+		"stalled before this began": {2 * time.Minute, "", false},
+		"at work since":             {time.Second, "", true},
+		"waiting for its person":    {2 * time.Minute, `{"id":"b","type":"gemini","content":"Done."}` + "\n", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, withCommit+"echo moon > moon; echo tide > tide; mkdir -p ~/.gemini/tmp/p/chats; pwd -P > ~/.gemini/tmp/p/.project_root")
+			p.options.Client = claudeCode
+			log := `{"sessionId":"theirs","projectHash":"ab"}` + "\n" + fmt.Sprintf(edited, time.Now().Add(-c.ago).Format(time.RFC3339Nano)) + c.more
+			wantEqual(t, os.WriteFile(filepath.Join(p.home, ".gemini", "tmp", "p", "chats", "session-1.jsonl"), []byte(log), 0o600), nil)
+			p.chat("mine", (person("Go on.")+edit("tide")).ago(time.Minute)+closes("Added tides"))
+			p.close("Added tides")
+			wantEqual(t, p.sh("git ls-tree --name-only HEAD moon") == "", c.held)
+		})
+	}
+}

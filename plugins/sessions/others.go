@@ -58,11 +58,16 @@ func (c *closing) callersLogs(ctx context.Context) []string {
 // isLive tells a session that runs beside the caller from one whose work the
 // caller has taken over: that one was stopped, or fell silent before the caller began.
 func (c *closing) isLive(ctx context.Context, other transcript.Live) bool {
-	if silent := time.Since(other.Last); other.Stopped || silent < transcript.ActiveWindow || silent > transcript.IdleWindow {
-		return !other.Stopped && silent < transcript.ActiveWindow
+	silent := time.Since(other.Last)
+	if other.Stopped || silent > transcript.IdleWindow {
+		return false
+	}
+	active := silent < transcript.ActiveWindow
+	if active && !other.Stalled {
+		return true
 	}
 	began := beginning(ctx, c.caller.Transcript)
-	return !began.IsZero() && began.Before(other.Last)
+	return began.IsZero() && active || !began.IsZero() && began.Before(other.Last)
 }
 
 // openEdits gives the time of a session's last edit of each file, unless the

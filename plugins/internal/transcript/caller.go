@@ -56,6 +56,8 @@ type Live struct {
 	Stopped bool
 	// Working says that the log ends in a tool's call.
 	Working bool
+	// Stalled says that it ends with a request to the model, in a client that would not log a limit.
+	Stalled bool
 	// Last is the time of its latest event.
 	Last time.Time
 
@@ -162,6 +164,9 @@ func (c Call) inspect(ctx context.Context, t Transcript) Live {
 	session, open := Live{Transcript: t}, map[string]evidence{}
 	_ = t.Read(ctx, Span{Tail: tail}, func(event Event) { // a log that cannot be read shows no call
 		session.Last, session.Working = event.Time, event.Kind == ToolCall || session.Working && event.Kind == UsageReport
+		if slices.Contains([]Kind{Person, Agent, ToolCall, ToolResult, Interrupt}, event.Kind) {
+			session.Stalled = t.listed != nil && t.listed.silentAtLimit && (event.Kind == Person || event.Kind == ToolResult)
+		}
 		switch event.Kind {
 		case Person, Agent, Error, Interrupt:
 			session.Stopped = event.Kind == Error

@@ -40,7 +40,8 @@ func init() {
 			}
 			return Query{}.logsIn(filepath.Join(filepath.Dir(t.Path), t.ID), "", ".jsonl", ".json")
 		},
-		reportsUsage: true,
+		reportsUsage:  true,
+		silentAtLimit: true,
 		asLines: func(head string) func(io.Reader) io.Reader {
 			if !gjson.Get(head, "messages").Exists() {
 				return nil

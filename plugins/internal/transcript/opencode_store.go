@@ -21,16 +21,17 @@ const sessionMark = "#"
 
 func init() {
 	formats = append(formats, &format{
-		client:       clients.OpenCode,
-		recognises:   func(gjson.Result) bool { return false },
-		describe:     func(*Transcript, string) bool { return false },
-		read:         readOpenCode,
-		tools:        openCodeTools,
-		list:         listOpenCode,
-		holds:        func(string) bool { return false },
-		table:        openCodeTable,
-		subagents:    openCodeSubagents,
-		reportsUsage: true,
+		client:        clients.OpenCode,
+		recognises:    func(gjson.Result) bool { return false },
+		describe:      func(*Transcript, string) bool { return false },
+		read:          readOpenCode,
+		tools:         openCodeTools,
+		list:          listOpenCode,
+		holds:         func(string) bool { return false },
+		table:         openCodeTable,
+		subagents:     openCodeSubagents,
+		reportsUsage:  true,
+		silentAtLimit: true,
 	})
 }
 

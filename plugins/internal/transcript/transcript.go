@@ -69,6 +69,8 @@ type format struct {
 	holds func(path string) bool
 	// table gives the records of a session that is not written as a file that only grows.
 	table func(t Transcript, src *source) (*table, error)
+	// silentAtLimit says that the client may log nothing when a limit stops it.
+	silentAtLimit bool
 	// savesLate says that a log may be minutes behind its session.
 	savesLate bool
 	// retractions returns a function that is shown each record before any is
