@@ -70,7 +70,7 @@ var Copilot = &Client{
 	Server: Server{Project: ".mcp.json", User: copilotFolder.To("mcp-config.json"), Key: "mcpServers", Type: "stdio"},
 	Hooks: &Hooks{
 		Project: ".github/hooks/carryover-cli.json", User: copilotFolder.To("hooks/carryover-cli.json"),
-		Shape: Flat, Start: "SessionStart", Failure: "ErrorOccurred", Reply: NestedAndTop, Windows: PowerShell, MaxBytes: 8000,
+		Shape: Flat, Start: "SessionStart", Prompt: "UserPromptSubmit", Failure: "ErrorOccurred", Reply: NestedAndTop, Windows: PowerShell, MaxBytes: 8000,
 	},
 	Start: &Start{Programs: []string{"copilot"}, Prompt: "--interactive", Attaches: true},
 	Next:  "Start GitHub Copilot CLI, and trust the folder if it asks.",

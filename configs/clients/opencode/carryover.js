@@ -39,7 +39,11 @@ export const Carryover = async ({ client, directory }) => {
       if (subagents.has(sessionID) || parts.length === 0) return;
       const source = causes.get(sessionID) ?? "resume";
       causes.set(sessionID, "");
-      const text = await ask(source ? "SessionStart" : "UserPromptSubmit", sessionID, { source });
+      const answers = await Promise.all([
+        source && ask("SessionStart", sessionID, { source }),
+        source !== "startup" && ask("UserPromptSubmit", sessionID, {}),
+      ]);
+      const text = answers.filter(Boolean).join("\n");
       // A synthetic part goes to the model, and is not shown as the person's words.
       if (text) parts.push({ id: parts.at(-1).id + "c", sessionID, messageID: message.id, type: "text", text, synthetic: true });
     },
