@@ -65,14 +65,14 @@ func (r *redactor) warnings() (warnings []string) {
 // account makes the text of a record from what the caller said. A list that
 // was given, even empty, is used as it is; the others come from the summary.
 func (r *redactor) account(in endInput) record.Record {
-	summary := r.text(in.Summary)
+	summary := r.text(text.WithoutEscapes(in.Summary)) // it may be piped from a program
 	var found prose.Lists
 	if in.Accomplishments == nil || in.Decisions == nil || in.Blockers == nil || in.NextSteps == nil {
 		start := summary
 		if r.partlyRead = len(summary) > mostExtracted; r.partlyRead {
 			start = summary[:strings.LastIndexAny(summary[:mostExtracted], ".\n")+1]
 		}
-		found = prose.Pick(start)
+		found = prose.Pick(strings.ReplaceAll(start, "\u00a0", " "))
 	}
 	choose := func(given, extracted []string) []string {
 		if given == nil {

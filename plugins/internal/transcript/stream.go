@@ -7,10 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/carryover/carryover/plugins/internal/lazy"
+	plaintext "github.com/carryover/carryover/plugins/internal/text"
 )
-
-var terminalEscape = lazy.Pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))?`)
 
 // stream is what a client's reader tells events to. It holds what all readers
 // would otherwise each keep: the place, calls that await a result, the tasks.
@@ -54,9 +52,7 @@ func (s *stream) emit(event Event) {
 }
 
 func clean(text string) string {
-	if strings.Contains(text, "\x1b") {
-		text = terminalEscape().ReplaceAllString(text, "")
-	}
+	text = plaintext.WithoutEscapes(text)
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
 	}
