@@ -58,7 +58,7 @@ func play(bin string) error {
 		return err
 	}
 	defer s.cursor.Close()
-	for _, act := range []func() error{s.hitTheLimit, s.resume, s.close, s.ask} {
+	for _, act := range []func() error{s.hitTheLimit, s.resume, s.close, s.lookAround} {
 		if err := act(); err != nil {
 			return err
 		}
@@ -115,15 +115,17 @@ func (s *scene) close() error {
 	return err
 }
 
-func (s *scene) ask() error {
-	const question = "Why did we choose streaming?"
-	found, err := call[struct {
-		Hits []struct{ Kind, Excerpt string }
-	}](s, "search_memory", wire.Args{"query": question, "limit": 1})
-	for _, hit := range found.Hits {
-		show("4. Later, in any client: "+question, hit.Kind+": "+hit.Excerpt)
+func (s *scene) lookAround() error {
+	var screen strings.Builder
+	for _, line := range []string{"", "log", "search why did we choose streaming --limit 2"} {
+		output, err := s.Command(strings.Fields(line)...).Output()
+		if err != nil {
+			return fmt.Errorf("carryover %s: %w", line, err)
+		}
+		fmt.Fprintf(&screen, "$ carryover %s\n%s\n", line, output)
 	}
-	return err
+	show("4. Later, at the command line", screen.String())
+	return nil
 }
 
 func call[Result any](s *scene, tool string, arguments wire.Args) (result Result, err error) {

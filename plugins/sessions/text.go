@@ -297,8 +297,9 @@ func (r statusResult) Show(p *page.Page) {
 	if r.Unclosed != nil {
 		session(page.Caution("Not closed,"), r.Unclosed)
 	}
-	if r.Rules+r.Decisions > 0 {
-		p.Linef("It remembers %s and %s.", page.Count(r.Rules, "rule"), page.Count(r.Decisions, "decision"))
+	kept := slices.DeleteFunc([]string{page.Count(r.Rules, "rule"), page.Count(r.Decisions, "decision")}, func(count string) bool { return count[0] == '0' })
+	if len(kept) > 0 {
+		p.Linef("It remembers %s.", strings.Join(kept, " and "))
 	}
 	if len(r.Items) > 0 {
 		p.Line()

@@ -13,7 +13,7 @@ import (
 type Glance struct {
 	Branch      string `json:"branch,omitempty"`
 	Uncommitted int    `json:"uncommitted"`
-	// Last is the newest record of a session, and Unclosed the work that no record covers.
+	// Last is the newest record of a session, and Unclosed the work since then that no close covers.
 	Last     *Moment `json:"last,omitempty"`
 	Unclosed *Moment `json:"unclosed,omitempty"`
 	// Open holds the reader's own blockers and steps, and then the tasks.
@@ -45,12 +45,14 @@ func Look(ctx context.Context, request Request) Glance {
 	moment := func(at time.Time, client, title string) *Moment {
 		return &Moment{Time: at.Format(time.RFC3339), Age: age(at, h.now), Client: handoff.Clean(client, longestItem/2), Title: title}
 	}
-	if last := h.lastClose(); last != nil {
+	last := h.lastClose()
+	if last != nil {
 		whole, _ := h.memory.Whole(h.memory.Entry(last)) // then it has no title
 		g.Last = moment(last.Time, last.Client, handoff.Clean(whole.Title(), longestItem/2))
 		g.Last.Checkpoint = last.Kind == record.KindCheckpoint
 	}
-	if i := h.leading(); i >= 0 {
+	// A later close may have finished that work.
+	if i := h.leading(); i >= 0 && (last == nil || g.Last.Checkpoint || h.conversations[i].at.After(last.Time)) {
 		c := h.conversations[i]
 		g.Unclosed = moment(c.at, c.client, c.Topic(request.Budget))
 	}
