@@ -75,7 +75,7 @@ func (r estimateResult) Show(p *page.Page) {
 func (r summarizeResult) Show(p *page.Page) { p.Document(r.Summary) }
 
 func (r cleanupResult) Show(p *page.Page) {
-	table := p.Table(page.Whole("TOKENS"), page.Cut("WHERE"), page.Wrapped("WHAT"))
+	table := p.Table(page.Whole("TOKENS"), page.Cut("WHERE"), page.Cut("WHAT"))
 	for _, s := range r.Suggestions {
 		table.Row(page.Strong(strconv.Itoa(s.EstimatedSavings)), page.Faint(s.Location), page.Plain(s.Description))
 	}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/sessions/brief"
 	"github.com/carryover/carryover/sdk"
 )
@@ -26,7 +25,7 @@ func statusTool() sdk.Tool[Settings] {
 }
 
 func status(ctx context.Context, call *sdk.Call[Settings], _ struct{}) (statusResult, error) {
-	request := brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: maxBriefBytes}, Tail: 4 << 20, GitWait: 20 * time.Second}
+	request := brief.Request{Tail: 4 << 20, GitWait: 20 * time.Second}
 	if _, err := prepareBrief(ctx, call, &request); err != nil {
 		return statusResult{}, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
-	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/brief"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -284,7 +283,7 @@ func (r statusResult) Show(p *page.Page) {
 		if m.Client != "" && m.Client != "cli" {
 			when += " in " + m.Client
 		}
-		p.Line(label, page.Plain(" "+when+": "+record.Shorten(cmp.Or(m.Title, "no title"), 160)))
+		p.Line(label, page.Plain(" "+when+": "+cmp.Or(m.Title, "no title")))
 	}
 	switch {
 	case r.Last == nil:

@@ -256,6 +256,14 @@ func (s *Session) historySection(budget Budget) Section {
 	return section
 }
 
+// LastRequest is the person's last words, within size bytes.
+func (s *Session) LastRequest(size int) string {
+	if len(s.turns) == 0 {
+		return ""
+	}
+	return ends(s.turns[len(s.turns)-1].request, size)
+}
+
 // Topic quotes the first and the last request since any close.
 func (s *Session) Topic(budget Budget) (topic string) {
 	size := max(budget.share(25), 60)

@@ -54,7 +54,7 @@ func Look(ctx context.Context, request Request) Glance {
 	// A later close may have finished that work.
 	if i := h.leading(); i >= 0 && (last == nil || g.Last.Checkpoint || h.conversations[i].at.After(last.Time)) {
 		c := h.conversations[i]
-		g.Unclosed = moment(c.at, c.client, c.Topic(request.Budget))
+		g.Unclosed = moment(c.at, c.client, c.LastRequest(longestItem/2))
 	}
 	for _, kind := range []ledger.Kind{ledger.Blocker, ledger.Step, ledger.Task} {
 		for _, item := range l.Current(kind) {
