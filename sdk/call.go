@@ -16,8 +16,8 @@ type Call[S any] struct {
 	// Settings are the plugin's own, as they stand for this workspace.
 	Settings S
 	// Client is "cursor", "kiro", "claude-code", "claude-desktop", "codex",
-	// "gemini", "vscode", "cli", another client's own name, or empty. In a
-	// delivery it is the client that the entry came from.
+	// "gemini", "opencode", "copilot", "qwen", "vscode", "cli", another
+	// client's own name, or empty. In a delivery it is the client that the entry came from.
 	Client string
 	// Home is Carryover's folder. Keep state under state/<plugin>, and what
 	// may be deleted at any time under cache/<plugin>.

@@ -83,7 +83,7 @@ func (t Tool[S]) describe() (*pb.Tool, error) {
 	spec, command := t.spec, t.spec.Command
 	tool := &pb.Tool{
 		Name: spec.Name, Title: spec.Title, Description: spec.Description,
-		ReadOnly: spec.ReadOnly, Destructive: spec.Destructive, Idempotent: spec.Idempotent, OpenWorld: spec.OpenWorld,
+		ReadOnly: spec.ReadOnly, Destructive: spec.Destructive, Idempotent: spec.Idempotent, OpenWorld: spec.OpenWorld, Publishes: spec.Publishes,
 		TimeoutMs: spec.Timeout.Milliseconds(), Redact: spec.Redact, Sessions: int32(min(spec.Sessions, math.MaxInt32)),
 		Command: &pb.Command{
 			Name: command.Name, Args: command.Args, Text: command.Text, Check: command.Check,

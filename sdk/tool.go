@@ -26,6 +26,9 @@ type ToolSpec struct {
 	// and OpenWorld ones use the network.
 	ReadOnly, Destructive, Idempotent, OpenWorld bool
 
+	// Publishes makes a tool that calls Publish OpenWorld for users who have set up a sink.
+	Publishes bool
+
 	// Redact has the host replace the value of any plugin's secret setting in
 	// the arguments. Set it on a tool whose text is committed or shared.
 	Redact bool

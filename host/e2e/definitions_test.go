@@ -164,3 +164,23 @@ func outline(schema json.RawMessage) string {
 	}
 	return "{" + strings.Join(names, ", ") + "}"
 }
+
+func TestACloseReachesTheOutsideOnlyWithASink(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	const notion = "plugins: {notion: {token: made-up, page_id: 0123456789abcdef0123456789abcdef}}"
+	for settings, want := range map[string]bool{"": false, notion: true, "workspaces: [{path: ~/other, " + notion + "}]": true} {
+		w.Configure(settings)
+		tools := listTools(w)
+		i := slices.IndexFunc(tools, func(tool json.RawMessage) bool { return decode[definition](w, tool).Name == "end_session" })
+		if got := decode[definition](w, tools[i]); got.Annotations.OpenWorldHint != want {
+			t.Errorf("with %q: %s has %+v", settings, got.Name, got.Annotations)
+		}
+	}
+}
+
+func TestTheInstructionsBeginWithWhatMattersMost(t *testing.T) {
+	t.Parallel()
+	first, _, _ := strings.Cut(rig.New(t).Serve().InitializeResult().Instructions, "\n")
+	rig.Contains(t, first, "Call resume_session first", "end_session")
+}

@@ -145,3 +145,13 @@ func TestHookGivesUpSilentlyOnInputThatNeverComes(t *testing.T) {
 		t.Errorf("%q, %v", out, err)
 	}
 }
+
+func TestHookTellsOfALimitOnce(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	const limit = `{"hook_event_name": "StopFailure", "error": "rate_limit", "session_id": "s"}`
+	rig.Contains(t, w.Pipe(limit, "hook", "claude-code").Stdout, "terminalSequence", "carryover continue")
+	if again := w.Pipe(limit, "hook", "claude-code"); again.Stdout != "" || again.Code != 0 {
+		t.Errorf("%+v", again)
+	}
+}

@@ -201,3 +201,16 @@ func TestInspectorCompletesAToolCall(t *testing.T) {
 	rig.Contains(t, string(out), "structuredContent", "Inspected.md")
 	rig.Contains(t, w.Read("notes/Inspected.md"), "It works")
 }
+
+func TestACloseCommitsWithTheVariablesThatAClientCouldNotFill(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("a.txt", "a\n")
+	w.Git("config", "user.name", "Configured")
+	w.Git("config", "user.email", "configured@example.com")
+	w.Env = append(w.Env, "GIT_AUTHOR_NAME=", "GIT_AUTHOR_EMAIL=${GIT_AUTHOR_EMAIL}", "NOTION_TOKEN=")
+	w.OK("end", "Added a file")
+	if author := w.Git("log", "-1", "--format=%an %ae"); author != "Configured configured@example.com" {
+		t.Errorf("the author is %s", author)
+	}
+}

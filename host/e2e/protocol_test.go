@@ -44,13 +44,13 @@ func TestBadMessageGetsItsErrorAndTheNextCallWorks(t *testing.T) {
 		line, id, message string
 		code              int
 	}{
-		{`{"jsonrpc":"2.0","id":1,`, "null", "not JSON", -32700},
-		{"\xff\xfe", "null", "not JSON", -32700},
-		{`42`, "null", "must be an object", -32600},
-		{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, "null", "a string or a number", -32600},
-		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, "null", "a string or a number", -32600},
+		{`{"jsonrpc":"2.0","id":1,`, "", "not JSON", -32700},
+		{"\xff\xfe", "", "not JSON", -32700},
+		{`42`, "", "must be an object", -32600},
+		{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, "", "a string or a number", -32600},
+		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, "", "a string or a number", -32600},
 		{toolCall("5", "{\"act\":\"show\",\"text\":\"caf\xe9\"}"), "5", "not UTF-8", -32700},
-		{`[]`, "null", "must be an object", -32600},
+		{`[]`, "", "must be an object", -32600},
 		{`{"jsonrpc":"1.0","id":"a","method":"ping"}`, `"a"`, "version", -32600},
 		{`{"jsonrpc":"2.0","id":"b","method":"no/such"}`, `"b"`, "no/such", -32601},
 		{`{"jsonrpc":"2.0","id":"c","method":"tools/call","params":{"name":"read_notes"}}`, `"c"`, "did you mean read_note?", -32602},

@@ -71,7 +71,7 @@ func Plugin() sdk.Plugin[Settings] {
 	return sdk.Plugin[Settings]{
 		Name: "sessions",
 		Instructions: "Call resume_session first, unless a Carryover brief is already here. Call end_session when the user says to close or wrap up, " +
-			"with every step that is still open in nextSteps. Store a lasting rule, decision or task with remember, and end one with retire_items.",
+			"with every step that is still open in nextSteps.\nStore a lasting rule, decision or task with remember, and end one with retire_items.",
 		Defaults: Settings{
 			Commit:       commitAll,
 			Store:        storeWorkspace,
@@ -82,7 +82,7 @@ func Plugin() sdk.Plugin[Settings] {
 			sdk.NewTool(sdk.ToolSpec{
 				Name: endTool, Title: "Close the session",
 				Description: "Close the session: save its record, update context files and roadmap, and git commit (never push). Absent lists are taken from the summary. Safe to repeat.",
-				Idempotent:  true, OpenWorld: true, Redact: true,
+				Idempotent:  true, Publishes: true, Redact: true,
 				Command: sdk.Command{Name: "end", Args: []string{"conversationSummary"}, Input: "conversationSummary"},
 			}, endSession),
 			sdk.NewTool(sdk.ToolSpec{

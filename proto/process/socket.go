@@ -3,6 +3,7 @@ package process
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -33,6 +34,29 @@ func makeSocketFolder() (string, error) {
 	return dir, nil
 }
 
+// ErrSandbox means that no plugin can start, through no fault of its own.
+var ErrSandbox = errors.New("a sandbox such as Codex's refuses the local socket over which Carryover reaches its plugins; " +
+	"call Carryover's MCP tools, which run outside the sandbox, or have the command run outside it")
+
+// refusedBySandbox tries a socket only in a command of Codex's, as a try costs time.
+func refusedBySandbox() error {
+	if os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") == "" && os.Getenv("CODEX_SANDBOX") == "" {
+		return nil
+	}
+	dir, err := makeSocketFolder()
+	if err == nil {
+		defer os.RemoveAll(dir)
+		var socket net.Listener
+		if socket, err = net.Listen("unix", filepath.Join(dir, "plugin")); err == nil {
+			return socket.Close()
+		}
+	}
+	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return ErrSandbox
+	}
+	return nil // the start itself reports any other fault
+}
+
 // Sweep removes the socket folders of hosts that were killed while they started a plugin.
 func Sweep() {
 	parent, err := os.Open(socketParent())
@@ -47,7 +71,7 @@ func Sweep() {
 		if !strings.HasPrefix(name, "carryover-") {
 			continue
 		}
-		if _, err := fmt.Sscanf(name, socketFolder, &host, &random); err == nil && strings.Trim(random, "0123456789") == "" && gone(host) {
+		if _, err := fmt.Sscanf(name, socketFolder, &host, &random); err == nil && strings.Trim(random, "0123456789") == "" && Gone(host) {
 			removeSocketFolder(filepath.Join(parent.Name(), name))
 		}
 	}
@@ -74,7 +98,8 @@ func isPlaceholder(file os.DirEntry) bool {
 	return err == nil && strings.HasPrefix(file.Name(), "plugin") && (info.IsDir() || info.Mode().IsRegular() && info.Size() == 0)
 }
 
-func gone(pid int) bool {
+// Gone reports whether the process with this id has ended.
+func Gone(pid int) bool {
 	process, err := os.FindProcess(pid)
 	if err != nil {
 		return true

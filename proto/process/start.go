@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -40,6 +41,9 @@ type Process struct {
 // Start runs a plugin and connects to it. Its error says what the program did
 // wrong, and the fix. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*Process, error) {
+	if err := refusedBySandbox(); err != nil {
+		return nil, err
+	}
 	socketDir, err := makeSocketFolder()
 	if err != nil {
 		return nil, err
@@ -114,6 +118,8 @@ func (c *child) explain(err error, timeout time.Duration) error {
 		return fmt.Errorf("it speaks plugin protocol version %s and this Carryover speaks version %d; update the older of the two", parts[1], ProtocolVersion)
 	case len(parts) >= 4:
 		return fmt.Errorf("it did not answer after the handshake (%w%s); rebuild it with the current SDK", err, c.output.ending())
+	case strings.Contains(c.output.ending(), "listen unix") && strings.Contains(c.output.ending(), syscall.EPERM.Error()):
+		return ErrSandbox
 	case c.stdout.String() != "":
 		return fmt.Errorf("it printed %.80q on stdout before the handshake; make it print to stderr", line)
 	case strings.Contains(err.Error(), "timeout"):

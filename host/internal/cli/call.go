@@ -114,7 +114,7 @@ func (a *app) toolsCommand() *cobra.Command {
 		var p page.Page
 		table := p.Table(page.Whole("TOOL"), page.Whole("PLUGIN"), page.Cut("DESCRIPTION"))
 		for _, tool := range offered.Tools() {
-			definitions = append(definitions, mcpserver.Definition(tool))
+			definitions = append(definitions, mcpserver.Definition(offered, tool))
 			table.Row(page.Name(tool.Name), page.Faint(tool.Plugin), page.Plain(firstSentence(tool.Declared.GetDescription())))
 		}
 		a.printEither(*asJSON, definitions, &p)

@@ -27,7 +27,7 @@ var headings = []string{"Sessions", "Memory", "Notes", "Context", "Publishing", 
 
 // guide has the heading and the examples of the host's own commands.
 var guide = []struct{ command, heading, examples string }{
-	{"continue", "Sessions", "carryover continue\ncarryover continue codex"},
+	{"continue", "Sessions", "carryover continue\ncarryover continue codex\ncarryover continue gemini -- --model gemini-2.5-pro\ncarryover continue --print"},
 	{"publish", "Publishing", "carryover publish --dry-run\ncarryover publish --since 7d --sink notion"},
 	{"outbox", "Publishing", ""},
 	{"outbox list", "", "carryover outbox list"},

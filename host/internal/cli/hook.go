@@ -106,10 +106,15 @@ func (a *app) answer(ctx context.Context, configured *clients.Client) error {
 	if event.Prompt {
 		name = pb.HookPrompt
 	}
-	text := offered.Hook(asking, caller, registry.HookEvent{
-		Name: name, Cause: event.Cause, SessionID: event.SessionID, TranscriptPath: event.TranscriptPath, MaxChars: event.MaxChars(),
-	})
 	place := offered.Locate(caller)
+	var without string
+	if event.Briefed(asking, offered.Home, place.Workspace, os.Getenv(hooks.BriefedVariable), time.Now()) {
+		without = "sessions"
+	}
+	text := offered.Hook(asking, caller, registry.HookEvent{
+		Without: without,
+		Name:    name, Cause: event.Cause, SessionID: event.SessionID, TranscriptPath: event.TranscriptPath, MaxChars: event.MaxChars(),
+	})
 	if text == "" {
 		return cmp.Or(place.Problem, errors.New("no plugin has anything to add"))
 	}

@@ -125,7 +125,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetVersionTemplate("carryover {{.Version}}\n")
 	a.addGlobalFlags(root)
 	root.AddCommand(
-		a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),
+		a.continueCommand(), a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),
 		a.outboxCommand(), a.publishCommand(), a.doctorCommand(), a.initCommand(), a.hookCommand(), a.powerCommand(), a.versionCommand(),
 	)
 	return root

@@ -88,9 +88,14 @@ func (s *Settings) merge(values map[string]any) {
 // EnabledAnywhere reports whether a plugin is on in general, or for one of the
 // user's `workspaces`. Only then may its program be run.
 func (l *Loader) EnabledAnywhere(plugin string) bool {
-	if l.For("").Enabled(plugin) {
+	return l.Anywhere(func(settings *Settings) bool { return settings.Enabled(plugin) })
+}
+
+// Anywhere reports whether something holds of the user's general settings, or of those for any project.
+func (l *Loader) Anywhere(holds func(*Settings) bool) bool {
+	if holds(l.For("")) {
 		return true
 	}
 	_, sections := l.userLayers(stamp.Set{})
-	return slices.ContainsFunc(sections, func(s section) bool { return l.For(s.path).Enabled(plugin) })
+	return slices.ContainsFunc(sections, func(s section) bool { return holds(l.For(s.path)) })
 }

@@ -48,24 +48,23 @@ func (e Event) Claim(ctx context.Context, home, workspace, text string, now time
 	}
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:32]
 
-	marks, _ := os.ReadDir(dir) // none before the first event
-	for _, mark := range marks {
-		info, err := mark.Info()
-		if err != nil {
-			continue
-		}
-		age := now.Sub(info.ModTime()).Abs()
-		if mark.Name() == name && age < window {
-			return false
-		}
-		if age >= repeatWindow {
-			_ = os.Remove(filepath.Join(dir, mark.Name()))
-		}
+	removeOlder(dir, repeatWindow, now)
+	path := filepath.Join(dir, name)
+	if mark, err := os.Stat(path); err == nil && now.Sub(mark.ModTime()).Abs() < window {
+		return false
 	}
 	// A mark is empty and may be lost, so it needs no durable write.
-	path := filepath.Join(dir, name)
 	if os.MkdirAll(dir, 0o700) == nil && os.WriteFile(path, nil, 0o600) == nil {
 		_ = os.Chtimes(path, now, now)
 	}
 	return true
+}
+
+func removeOlder(dir string, age time.Duration, now time.Time) {
+	marks, _ := os.ReadDir(dir) // none before the first
+	for _, mark := range marks {
+		if info, err := mark.Info(); err == nil && now.Sub(info.ModTime()).Abs() >= age {
+			_ = os.Remove(filepath.Join(dir, mark.Name()))
+		}
+	}
 }

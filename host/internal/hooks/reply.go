@@ -51,8 +51,8 @@ func (e Event) Notice() []byte {
 	text := e.Client.Title + " has hit a limit. To go on in another agent, run: carryover continue"
 	switch e.Client {
 	case clients.ClaudeCode:
-		// At this event it passes on only a sequence for the terminal: here a notification and the window's title.
-		return jsonLine(map[string]string{"terminalSequence": "\x1b]9;" + text + "\a\x1b]2;" + text + "\a"})
+		// At this event it passes on only a sequence for the terminal, and soon overwrites a title. This is a notification.
+		return jsonLine(map[string]string{"terminalSequence": "\x1b]9;" + text + "\a"})
 	case clients.Copilot:
 		return jsonLine(map[string]string{"type": "progress", "message": text})
 	}

@@ -77,10 +77,8 @@ type outgoing struct {
 	Error   *mcp.JSONRPCErrorDetails `json:"error,omitempty"`
 }
 
+// refusal leaves out an id that could not be read, as MCP allows no null there.
 func refusal(id json.RawMessage, code int, message string) outgoing {
-	if id == nil {
-		id = json.RawMessage("null")
-	}
 	return outgoing{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Error: &mcp.JSONRPCErrorDetails{Code: code, Message: message}}
 }
 

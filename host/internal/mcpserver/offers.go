@@ -53,8 +53,9 @@ func (c *connection) offer() {
 	var tools []server.ServerTool
 	var definitions []mcp.Tool
 	for _, tool := range c.registry.Tools() {
-		definitions = append(definitions, Definition(tool))
-		tools = append(tools, server.ServerTool{Tool: Definition(tool), Handler: c.toolHandler(tool.Name)})
+		definition := Definition(c.registry, tool)
+		definitions = append(definitions, definition)
+		tools = append(tools, server.ServerTool{Tool: definition, Handler: c.toolHandler(tool.Name)})
 	}
 	if changed(&c.offers.tools, definitions) {
 		c.server.SetTools(tools...)

@@ -31,14 +31,14 @@ func Serve(ctx context.Context, offered *registry.Registry, in io.Reader, out io
 }
 
 // Definition is a tool as clients see it.
-func Definition(tool *registry.Tool) mcp.Tool {
+func Definition(offered *registry.Registry, tool *registry.Tool) mcp.Tool {
 	declared := tool.Declared
 	definition := mcp.Tool{
 		Name: tool.Name, Description: declared.GetDescription(), RawInputSchema: tool.InputSchema,
 		Annotations: mcp.ToolAnnotation{
 			Title:        declared.GetTitle(),
 			ReadOnlyHint: new(declared.GetReadOnly()), DestructiveHint: new(declared.GetDestructive()),
-			IdempotentHint: new(declared.GetIdempotent()), OpenWorldHint: new(declared.GetOpenWorld()),
+			IdempotentHint: new(declared.GetIdempotent()), OpenWorldHint: new(offered.OpenWorld(tool)),
 		},
 	}
 	if declared.GetOutputSchema() != "" {

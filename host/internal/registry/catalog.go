@@ -74,7 +74,7 @@ func (r *Registry) Tools() []*Tool {
 func (r *Registry) ReadOnlyTools() []string {
 	var names []string
 	for _, tool := range r.Tools() {
-		if tool.Declared.GetReadOnly() && !tool.Declared.GetOpenWorld() {
+		if tool.Declared.GetReadOnly() && !tool.Declared.GetOpenWorld() && !tool.Declared.GetPublishes() {
 			names = append(names, tool.Name)
 		}
 	}

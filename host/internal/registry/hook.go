@@ -20,6 +20,8 @@ type HookEvent struct {
 	SessionID, TranscriptPath string
 	// MaxChars is the most that the client will take.
 	MaxChars int
+	// Without names a plugin whose text the session already has.
+	Without string
 }
 
 // Hook returns what the plugins want added to the agent's context. When ctx
@@ -30,7 +32,7 @@ func (r *Registry) Hook(ctx context.Context, caller Caller, event HookEvent) str
 	replies := make([]string, len(r.Plugins()))
 	var asked sync.WaitGroup
 	for i, plugin := range r.Plugins() {
-		if plugin.Err == nil && !slices.Contains(plugin.Manifest.GetHooks(), event.Name) {
+		if plugin.Name == event.Without || plugin.Err == nil && !slices.Contains(plugin.Manifest.GetHooks(), event.Name) {
 			continue
 		}
 		if err := place.Usable(plugin); err != nil {

@@ -5,10 +5,12 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +21,7 @@ import (
 	"github.com/carryover/carryover/host/internal/outbox"
 	"github.com/carryover/carryover/host/internal/supervisor"
 	"github.com/carryover/carryover/host/internal/workspace"
+	"github.com/carryover/carryover/proto/process"
 )
 
 // Options come from the command line.
@@ -83,6 +86,9 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 		Home: home, Environ: r.inputs.Environ, Log: r.Log, Stderr: options.Log, Mask: r.secrets.writer, Idle: own.IdleTimeout(), Fresh: options.Fresh,
 	})
 	r.catalog.Store(r.discover(ctx, own))
+	if slices.ContainsFunc(r.Plugins(), func(p *supervisor.Plugin) bool { return errors.Is(p.Err, process.ErrSandbox) }) {
+		return nil, process.ErrSandbox
+	}
 	if r.Outbox, err = outbox.Open(home, sinks{r}); err != nil {
 		return nil, err
 	}
@@ -113,9 +119,10 @@ func (r *Registry) Plugin(name string) *supervisor.Plugin {
 	return nil
 }
 
-// Instructions tell a model when to use what.
+// Instructions tell a model when to use what. Codex shows only the first line,
+// which is that of the sessions plugin, as the plugins are in order of importance.
 func (r *Registry) Instructions() string {
-	lines := []string{"Carryover carries work from one coding session to the next."}
+	var lines []string
 	for _, plugin := range r.Plugins() {
 		if text := plugin.Manifest.GetInstructions(); text != "" {
 			lines = append(lines, text)

@@ -35,6 +35,13 @@ func (r *Registry) sinksOf(place Place) []*supervisor.Plugin {
 	return begun
 }
 
+// OpenWorld reports whether a tool may reach beyond this machine. A call can
+// name any workspace, so a sink counts for whichever project it is set up.
+func (r *Registry) OpenWorld(tool *Tool) bool {
+	return tool.Declared.GetOpenWorld() || tool.Declared.GetPublishes() &&
+		r.Settings().Anywhere(func(settings *config.Settings) bool { return len(r.sinksOf(Place{Settings: settings})) > 0 })
+}
+
 func isBegun(sink *supervisor.Plugin, settings *config.Settings) bool {
 	if mentioned := settings.Mentions(sink.Name); mentioned || sink.Declared() == nil {
 		return mentioned

@@ -167,7 +167,7 @@ func (c check) qwenGates() []fault {
 		switch status := servers[c.entry.name].Status; {
 		case !sameFile(folder, c.Workspace):
 		case status == "rejected":
-			return []fault{{path, "the server was refused in Qwen Code's dialog", "run `qwen mcp approve " + serverName + "`"}}
+			return []fault{{path, "the server was refused in Qwen Code's dialog", "run `qwen mcp approve " + c.entry.name + "`"}}
 		case status == "approved":
 			return nil
 		}

@@ -28,10 +28,7 @@ func (m Machine) pluginIsOn() (on bool) {
 	for _, global := range slices.Backward(m.scopes(clients.ClaudeCode)) {
 		_, paths := m.files(clients.ClaudeCode, global)
 		for _, path := range paths {
-			text, _ := m.read(path) // a broken file turns nothing on
-			if doc, err := parseJSON(text.Body, text.LineEnd()); err == nil {
-				doc.Decode(jsonc.Path{"enabledPlugins", "carryover@carryover"}, &on)
-			}
+			m.readJSON(path).Decode(jsonc.Path{"enabledPlugins", "carryover@carryover"}, &on)
 		}
 	}
 	return on

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -86,7 +87,7 @@ func (p *Plugin) describe(ctx context.Context) (err error) {
 		}
 	}
 	p.Manifest, err = p.ask(ctx, timeout)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, process.ErrSandbox) {
 		return err
 	}
 	encoded, _ := proto.Marshal(p.Manifest) // it has just come off the wire

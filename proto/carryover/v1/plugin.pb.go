@@ -371,8 +371,10 @@ type Tool struct {
 	// [REDACTED] in the arguments. For a tool whose text others will read.
 	Redact bool `protobuf:"varint,12,opt,name=redact,proto3" json:"redact,omitempty"`
 	// How many of the newest closed sessions it wants with each call.
-	Sessions      int32 `protobuf:"varint,13,opt,name=sessions,proto3" json:"sessions,omitempty"`
-	Help          *Help `protobuf:"bytes,14,opt,name=help,proto3" json:"help,omitempty"`
+	Sessions int32 `protobuf:"varint,13,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	Help     *Help `protobuf:"bytes,14,opt,name=help,proto3" json:"help,omitempty"`
+	// It hands entries to the sinks, and so is open_world where one is set up.
+	Publishes     bool `protobuf:"varint,15,opt,name=publishes,proto3" json:"publishes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -503,6 +505,13 @@ func (x *Tool) GetHelp() *Help {
 		return x.Help
 	}
 	return nil
+}
+
+func (x *Tool) GetPublishes() bool {
+	if x != nil {
+		return x.Publishes
+	}
+	return false
 }
 
 // Help is what a person reads about a tool's command. No model sees it.
@@ -1221,7 +1230,7 @@ type Scope struct {
 	// Carryover's own folder, for locks, caches and state.
 	Home string `protobuf:"bytes,3,opt,name=home,proto3" json:"home,omitempty"`
 	// "cursor", "kiro", "claude-code", "claude-desktop", "codex", "gemini",
-	// "vscode", "cli", another client's own name, or empty.
+	// "opencode", "copilot", "qwen", "vscode", "cli", another's own name, or empty.
 	Client string `protobuf:"bytes,4,opt,name=client,proto3" json:"client,omitempty"`
 	// The plugin's own settings, as a JSON object with defaults filled in.
 	Settings []byte `protobuf:"bytes,5,opt,name=settings,proto3" json:"settings,omitempty"`
@@ -3495,7 +3504,7 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	" \x03(\v2\x14.carryover.v1.SourceR\asources\x12\x14\n" +
 	"\x05reads\x18\v \x03(\tR\x05reads\x12\x16\n" +
 	"\x06checks\x18\f \x01(\bR\x06checks\x12%\n" +
-	"\x0elists_sessions\x18\r \x01(\bR\rlistsSessions\"\xc4\x03\n" +
+	"\x0elists_sessions\x18\r \x01(\bR\rlistsSessions\"\xe2\x03\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -3515,7 +3524,8 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\acommand\x18\v \x01(\v2\x15.carryover.v1.CommandR\acommand\x12\x16\n" +
 	"\x06redact\x18\f \x01(\bR\x06redact\x12\x1a\n" +
 	"\bsessions\x18\r \x01(\x05R\bsessions\x12&\n" +
-	"\x04help\x18\x0e \x01(\v2\x12.carryover.v1.HelpR\x04help\"\x83\x02\n" +
+	"\x04help\x18\x0e \x01(\v2\x12.carryover.v1.HelpR\x04help\x12\x1c\n" +
+	"\tpublishes\x18\x0f \x01(\bR\tpublishes\"\x83\x02\n" +
 	"\x04Help\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x14\n" +
