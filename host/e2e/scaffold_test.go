@@ -84,13 +84,13 @@ func TestScaffoldedSinkReceivesTheNextClose(t *testing.T) {
 	rig.Contains(t, strings.Join(entry.NextSteps, "\n"), "Add checkout")
 }
 
-// The first two Go blocks of docs/plugins.md are a whole plugin and its test.
+// The first three Go blocks of docs/plugins.md are a whole plugin, its test and its text.
 func TestScaffoldGuidePluginWorks(t *testing.T) {
 	w := rig.New(t)
 	guide, err := os.ReadFile("../../docs/plugins.md")
 	w.Must(err)
 	scaffoldProject(t, w, "journal", func(dir string) {
-		for i, file := range []string{"main.go", "main_test.go"} {
+		for i, file := range []string{"main.go", "main_test.go", "text.go"} {
 			code, _, _ := strings.Cut(strings.Split(string(guide), "```go\n")[i+1], "```")
 			if lines := strings.Count(code, "\n"); lines > 40 {
 				t.Errorf("the guide's %s has %d lines, and promises 40", file, lines)
@@ -104,7 +104,10 @@ func TestScaffoldGuidePluginWorks(t *testing.T) {
 	w.OK("end", "Added the cart")
 	w.OK("outbox", "flush")
 	rig.Contains(t, w.Serve().OK("count_words", rig.Args{"text": "one two three"}), `"words":3`)
-	rig.Contains(t, w.OK("count-words", "--text", "one two", "--json"), "2")
+	rig.Contains(t, w.OK("count-words", "--text", "one two", "--json"), `"words": 2`)
+	if got := w.OK("count-words", "--text", "one two"); got != "2 words\n" {
+		t.Errorf("its own text is %q", got)
+	}
 	entries, err := os.ReadDir(journal)
 	if err != nil || len(entries) != 1 {
 		t.Fatalf("the journal holds %v (%v)", entries, err)
