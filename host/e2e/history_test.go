@@ -56,8 +56,8 @@ func (c *chat) use(tool string, input rig.Args, output string) *chat {
 		add("user", rig.Args{"type": "tool_result", "tool_use_id": id, "content": output})
 }
 
-func (c *chat) write(name, text string) *chat {
-	c.w.Write(name, text)
+func (c *chat) write(name string) *chat {
+	c.w.Write(name, "package a\n")
 	return c.use("Write", rig.Args{"file_path": c.w.Path(name)}, "ok")
 }
 
@@ -123,7 +123,7 @@ func TestAnOldConversationIsFoundAndOutlivesItsLog(t *testing.T) {
 	w := rig.New(t)
 	token := "ghp_" + "x7Kq92LmZp04RtYw81NcVb35HdJs66AeQu10"
 	c := newChat(w, "old", longAgo).ask("Set up the importer with "+token).reply("It is set up.").
-		ask("Why is the marmalade import slow?").write("import.go", "package a\n").reply("Each row opened a connection.").
+		ask("Why is the marmalade import slow?").write("import.go").reply("Each row opened a connection.").
 		ask("Now add a pool").reply("The pool is in.")
 	server := w.Serve()
 	check := func() turnHit {
@@ -158,7 +158,7 @@ func TestAnOldConversationIsFoundAndOutlivesItsLog(t *testing.T) {
 	rig.Contains(t, server.Fail("read_history", rig.Args{"id": hit.Session, "turn": 9}), "its last is 3")
 	rig.Contains(t, server.Fail("read_history", rig.Args{"id": "../x"}), "no session", "list_history")
 
-	newChat(w, "new", time.Now()).ask("Paint the shed").write("shed.go", "package a\n").reply("Painted.")
+	newChat(w, "new", time.Now()).ask("Paint the shed").write("shed.go").reply("Painted.")
 	brief := rig.Call[struct{ Brief string }](server, "resume_session", rig.Args{"session": hit.Session}).Brief
 	rig.Contains(t, brief, "never closed", "> Now add a pool", "> The pool is in.", "import.go", "marmalade")
 	rig.Lacks(t, brief, "Paint")
@@ -216,7 +216,7 @@ func TestALongSessionIsReadInPagesAndCrowdsOutNothing(t *testing.T) {
 func TestARecordAndItsConversationAreOneSession(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	c := newChat(w, "closed", time.Now().Add(-time.Minute)).ask("Build the walrus exporter, quokka").write("walrus.go", "package a\n").reply("The walrus exporter is built.")
+	c := newChat(w, "closed", time.Now().Add(-time.Minute)).ask("Build the walrus exporter, quokka").write("walrus.go").reply("The walrus exporter is built.")
 	server := w.ServeAs("claude-code")
 	before := expectSessions(t, server, nil, "Build the walrus exporter, quokka")[0]
 	closed := rig.Call[struct{ Git struct{ Hash string } }](server, "end_session", rig.Args{"conversationSummary": "Built the walrus exporter", "nextSteps": []string{"Feed it"}})
@@ -289,10 +289,10 @@ func TestHistoryByDayClientAndFile(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	day := func(n int) string { return longAgo.Local().AddDate(0, 0, n).Format(time.DateOnly) }
-	long := newChat(w, "long", longAgo).ask("Monday and Wednesday").write("src/queue.go", "package a\n").reply("Done.")
+	long := newChat(w, "long", longAgo).ask("Monday and Wednesday").write("src/queue.go").reply("Done.")
 	long.at = longAgo.AddDate(0, 0, 2)
-	long.ask("Go on").write("src/pool.go", "package a\n").reply("Done.")
-	newChat(w, "short", longAgo.AddDate(0, 0, 1)).ask("Tuesday").write("docs/queue.go", "package a\n").reply("Done.")
+	long.ask("Go on").write("src/pool.go").reply("Done.")
+	newChat(w, "short", longAgo.AddDate(0, 0, 1)).ask("Tuesday").write("docs/queue.go").reply("Done.")
 	w.OK("end", "Today", "--commit", "none")
 	server := w.Serve()
 
@@ -339,9 +339,9 @@ func TestHistoryByCommit(t *testing.T) {
 			if c.private {
 				w.OK("init", "--profile", "private", "cursor")
 			}
-			newChat(w, "base", longAgo).ask("Start").write("base.go", "package a\n").commit("Start").reply("Done.")
+			newChat(w, "base", longAgo).ask("Start").write("base.go").commit("Start").reply("Done.")
 			w.Git("checkout", "-qb", "topic")
-			newChat(w, "lamp", time.Now().Add(-time.Hour)).ask("Think").reply("Yes.").ask("Lamp").write("lamp.go", "package a\n").commit("Add the lamp").reply("Done.")
+			newChat(w, "lamp", time.Now().Add(-time.Hour)).ask("Think").reply("Yes.").ask("Lamp").write("lamp.go").commit("Add the lamp").reply("Done.")
 			lamp := w.Git("rev-parse", "--short", "HEAD")
 			w.Write("lamp.go", "package a // wired\n")
 			w.OK("end", "Switch", "--commit-message", "Wire the switch")
@@ -372,7 +372,7 @@ func TestHistoryByCommit(t *testing.T) {
 func TestACommitByHandLeadsToTheSessionsThatEditedItsFiles(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	newChat(w, "first", longAgo).ask("First").write("a.go", "package a\n").reply("Done.")
+	newChat(w, "first", longAgo).ask("First").write("a.go").reply("Done.")
 	w.Git("add", ".")
 	w.Git("commit", "-m", "Mine")
 	w.Write("a.go", "package b\n")
@@ -389,7 +389,7 @@ func TestForgetLeavesNoByte(t *testing.T) {
 	w.Git("commit", "--allow-empty", "-m", "Start")
 	tree := filepath.Join(w.Dir, "tree")
 	w.Git("worktree", "add", "-q", tree)
-	secret := newChat(w, "secret", time.Now().Add(-time.Hour)).ask("The door code is zebrafinch").write("door.go", "package a\n").reply("Noted: zebrafinch.")
+	secret := newChat(w, "secret", time.Now().Add(-time.Hour)).ask("The door code is zebrafinch").write("door.go").reply("Noted: zebrafinch.")
 	newChat(w, "older", longAgo).ask("Feed the pelican").reply("Fed.")
 	newChat(w, "other", time.Now().Add(-2*time.Hour)).ask("Paint the shed").reply("Painted.")
 	here, there := w.Serve(), w.Serve("--workspace", tree)
