@@ -88,7 +88,7 @@ func (t Tool[S]) describe() (*pb.Tool, error) {
 		Command: &pb.Command{
 			Name: command.Name, Args: command.Args, Text: command.Text, Check: command.Check,
 			Input: command.Input, InputRequired: command.InputRequired, InputUnless: command.InputUnless,
-			Only: command.Only, Words: command.Words, Status: command.Status,
+			Only: command.Only, Words: command.Words, Status: command.Status, Paths: command.Paths,
 		},
 	}
 	if tool.InputSchema, err = schemaText(input); err != nil {

@@ -62,6 +62,9 @@ type Command struct {
 	// InputUnless are the arguments that stand in for the input, so that no
 	// pipe is read with them.
 	InputUnless []string
+	// Paths are the arguments that name a file or a folder. The command makes
+	// them absolute, as a plugin does not run in the folder where it was typed.
+	Paths []string
 	// Words has the last of Args take all the remaining words, joined by spaces.
 	Words bool
 	// Status has bare `carryover` run this ReadOnly tool with no arguments, and

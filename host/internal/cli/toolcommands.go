@@ -183,6 +183,11 @@ func (c *toolCommand) values(args []string) (jsonobject.Object, error) {
 		}
 		_ = f.Set(text) // it takes anything
 	}
+	for _, name := range c.tool.Declared.GetCommand().GetPaths() {
+		if err := c.argument(name).makeAbsolute(c.opened.UserHome); err != nil {
+			return nil, err
+		}
+	}
 	values, err := encodeArguments(c.arguments)
 	if err == nil {
 		err = c.fillInput(&values)

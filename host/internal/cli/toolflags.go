@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/workspace"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 )
 
@@ -99,6 +101,19 @@ func (f *argumentFlag) addTo(command *cobra.Command) bool {
 		flag.NoOptDefVal = "true"
 	}
 	return true
+}
+
+// makeAbsolute also expands a ~, which a shell leaves as it is after "--out=".
+func (f *argumentFlag) makeAbsolute(userHome string) (err error) {
+	for i, path := range f.texts {
+		if path == "" {
+			return usageError{fmt.Errorf("%s is empty; give a path", f.word())}
+		}
+		if f.texts[i], err = filepath.Abs(workspace.ExpandHome(path, userHome)); err != nil {
+			return fmt.Errorf("%s: %w", f.word(), err)
+		}
+	}
+	return nil
 }
 
 func encodeArguments(arguments []*argumentFlag) (jsonobject.Object, error) {

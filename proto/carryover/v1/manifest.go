@@ -56,7 +56,7 @@ func (m *Manifest) Validate() error {
 		require(tool.GetOutputSchema() == "" || json.Valid([]byte(tool.GetOutputSchema())), "the output schema of %s is not JSON", name)
 		require(input.Properties["workspace"] == nil, "the argument workspace of %s belongs to the host", name)
 		command := tool.GetCommand()
-		for _, argument := range slices.Concat(command.GetArgs(), command.GetInputUnless(), slices.Sorted(maps.Keys(tool.GetHelp().GetArguments()))) {
+		for _, argument := range slices.Concat(command.GetArgs(), command.GetInputUnless(), command.GetPaths(), slices.Sorted(maps.Keys(tool.GetHelp().GetArguments()))) {
 			require(input.Properties[argument] != nil, "the command of %s names the unknown argument %s", name, argument)
 		}
 		require(!command.GetStatus() || tool.GetReadOnly(), "bare carryover runs %s, so it must be read-only", name)

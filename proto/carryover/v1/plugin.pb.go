@@ -694,7 +694,10 @@ type Command struct {
 	Words bool `protobuf:"varint,9,opt,name=words,proto3" json:"words,omitempty"`
 	// Bare `carryover` runs the tool with no arguments, and shows its result.
 	// It must be read-only.
-	Status        bool `protobuf:"varint,10,opt,name=status,proto3" json:"status,omitempty"`
+	Status bool `protobuf:"varint,10,opt,name=status,proto3" json:"status,omitempty"`
+	// The arguments that name a file or a folder. The command makes them
+	// absolute, as a plugin does not run in the folder where it was typed.
+	Paths         []string `protobuf:"bytes,11,rep,name=paths,proto3" json:"paths,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -797,6 +800,13 @@ func (x *Command) GetStatus() bool {
 		return x.Status
 	}
 	return false
+}
+
+func (x *Command) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
 }
 
 type Resource struct {
@@ -3539,7 +3549,7 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\vplaceholder\x18\x01 \x01(\tR\vplaceholder\x12\x14\n" +
 	"\x05usage\x18\x02 \x01(\tR\x05usage\x12\x16\n" +
 	"\x06hidden\x18\x03 \x01(\bR\x06hidden\x12\x1c\n" +
-	"\tcompletes\x18\x04 \x01(\bR\tcompletes\"\xfd\x01\n" +
+	"\tcompletes\x18\x04 \x01(\bR\tcompletes\"\x93\x02\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04args\x18\x02 \x03(\tR\x04args\x12\x12\n" +
@@ -3551,7 +3561,8 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\finput_unless\x18\b \x03(\tR\vinputUnless\x12\x14\n" +
 	"\x05words\x18\t \x01(\bR\x05words\x12\x16\n" +
 	"\x06status\x18\n" +
-	" \x01(\bR\x06status\"\x83\x01\n" +
+	" \x01(\bR\x06status\x12\x14\n" +
+	"\x05paths\x18\v \x03(\tR\x05paths\"\x83\x01\n" +
 	"\bResource\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
