@@ -3,10 +3,7 @@ package blocks
 import (
 	"bytes"
 	"regexp"
-	"slices"
-	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -14,6 +11,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/carryover/carryover/plugins/internal/emphasis"
 )
 
 // Dialect says which marks in a text are formatting.
@@ -35,7 +34,7 @@ func (d Dialect) parser() parser.Parser {
 		return goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
 	}
 	blocks, paragraphs := parser.DefaultBlockParsers(), parser.DefaultParagraphTransformers()
-	inlines := []util.PrioritizedValue{util.Prioritized(careful{parser.NewEmphasisParser(), d}, 500)}
+	inlines := []util.PrioritizedValue{util.Prioritized(emphasis.Careful{InlineParser: parser.NewEmphasisParser(), OnlyBold: d == Typed}, 500)}
 	extensions := []goldmark.Extender{extension.Linkify, extension.Table, extension.TaskList}
 	if d == Typed {
 		paragraphs = nil // link definitions
@@ -49,7 +48,7 @@ func (d Dialect) parser() parser.Parser {
 	} else {
 		inlines = append(inlines, util.Prioritized(parser.NewCodeSpanParser(), 100),
 			util.Prioritized(parser.NewLinkParser(), 200), util.Prioritized(parser.NewAutoLinkParser(), 300),
-			util.Prioritized(parser.NewRawHTMLParser(), 400), util.Prioritized(careful{extension.NewStrikethroughParser(), d}, 500))
+			util.Prioritized(parser.NewRawHTMLParser(), 400), util.Prioritized(emphasis.Careful{InlineParser: extension.NewStrikethroughParser()}, 500))
 	}
 	core := parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...), parser.WithParagraphTransformers(paragraphs...))
 	return goldmark.New(goldmark.WithParser(core), goldmark.WithExtensions(extensions...)).Parser()
@@ -82,7 +81,7 @@ func (p sparing) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 type outsideWords struct{ parser.InlineParser }
 
 func (p outsideWords) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	if before := reader.PrecendingCharacter(); isWordSign(before) || before == '!' || before == '`' {
+	if before := reader.PrecendingCharacter(); emphasis.IsWordSign(before) || before == '!' || before == '`' {
 		return nil
 	}
 	return p.InlineParser.Parse(parent, reader, pc)
@@ -108,50 +107,4 @@ func (webLink) Parse(_ ast.Node, reader text.Reader, _ parser.Context) ast.Node 
 	link.AppendChild(link, ast.NewTextSegment(text.NewSegment(at.Start+1, at.Start+1+len(match[1]))))
 	reader.Advance(len(match[0]))
 	return link
-}
-
-// careful takes from a run of *, _ or ~ the roles that its neighbours make unlikely.
-type careful struct {
-	parser.InlineParser
-	dialect Dialect
-}
-
-// dunders are the names that are likelier to be code than a word in bold.
-var dunders = strings.Fields("init main name file all dict class future pycache tests mocks snapshots proto str repr call version slots eq hash len iter enter exit new doc " +
-	"getitem setitem delitem getattr setattr contains next await aenter aexit post_init dirname filename typename")
-
-func (c careful) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	before := reader.PrecendingCharacter()
-	line, _ := reader.PeekLine()
-	node := c.InlineParser.Parse(parent, reader, pc)
-	run, isRun := node.(*parser.Delimiter)
-	if !isRun {
-		return node
-	}
-	rest := string(line[run.Length:min(len(line), run.Length+100)]) + "  "
-	after, double := rune(rest[0]), run.Length == 2
-	word, _, _ := strings.Cut(rest, "__")
-	switch {
-	case run.Char == '~':
-		run.CanOpen, run.CanClose = run.CanOpen && double, run.CanClose && double
-	case c.dialect == Typed && (run.Char != '*' || !double):
-		run.CanOpen, run.CanClose = false, false
-	}
-	inName := isWordSign(before) || strings.ContainsRune(")]", before) || before == '/' && (run.Char != '*' || !double || !isWordSign(after))
-	path, _, _ := strings.Cut(rest, " ")
-	boldPath := strings.Contains(path, "**") && !strings.Contains(path, "/*")
-	glob := run.Char == '*' && (!double && after == '.' || after == '/' && !boldPath)
-	if inName || glob || run.Char == '_' && double && slices.Contains(dunders, word) {
-		run.CanOpen = false
-	}
-	ending := after == '.' && isWordSign(rune(rest[1]))
-	if isWordSign(after) || before == '/' && run.Char == '*' || ending || strings.ContainsRune("/(", after) && (run.Char == '_' || !double) {
-		run.CanClose = false
-	}
-	return node
-}
-
-// isWordSign is false for scripts without spaces, where emphasis stands amid letters.
-func isWordSign(r rune) bool {
-	return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
