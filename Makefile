@@ -10,7 +10,7 @@ RACE := $(shell command -v "$$(go env CC)" >/dev/null 2>&1 && [ "$$(go env CGO_E
 SEED     ?= 1
 FUZZTIME ?= 10s
 
-.PHONY: build install demo test lint generate bench soak fuzz dist dist-native test-dist test-clients
+.PHONY: build install demo picture test lint generate bench soak fuzz dist dist-native test-dist test-clients
 
 build:
 	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
@@ -20,6 +20,14 @@ install:
 
 demo: build
 	CGO_ENABLED=0 go run -trimpath -tags dev ./host/demo bin
+
+# Chromium starts as root only without its sandbox.
+picture: build
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
+	CGO_ENABLED=0 go run -trimpath -tags dev ./host/demo bin "$$work/pages" >/dev/null && \
+	HOME="$$work" chromium --headless --disable-gpu --disable-background-networking --disable-component-update --hide-scrollbars \
+		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --user-data-dir="$$work/chromium" \
+		--window-size=860,500 --screenshot=docs/pages.png "file://$$work/pages/index.html"
 
 # Go's cache cannot see that a test builds and runs programs, hence -count.
 test:

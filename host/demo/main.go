@@ -2,7 +2,8 @@
 
 // Demo plays one scene through the real programs, in a scratch repository with
 // a scratch home: a session is cut off in Claude Code, and is resumed and closed
-// in Cursor. Its argument is the folder of the programs.
+// in Cursor. Its arguments are the folder of the programs and, if the
+// pages are wanted, a folder for them.
 package main
 
 import (
@@ -31,17 +32,17 @@ type scene struct {
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: demo BIN")
+	if len(os.Args) != 2 && len(os.Args) != 3 {
+		fmt.Fprintln(os.Stderr, "usage: demo BIN [PAGES]")
 		os.Exit(2)
 	}
-	if err := play(os.Args[1]); err != nil {
+	if err := play(os.Args[1], append(os.Args, "")[2]); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func play(bin string) error {
+func play(bin, pages string) error {
 	bin, err := filepath.Abs(bin)
 	if err != nil {
 		return err
@@ -62,6 +63,9 @@ func play(bin string) error {
 		if err := act(); err != nil {
 			return err
 		}
+	}
+	if pages != "" {
+		return s.Command("browse", "--out", pages).Run()
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/search/index"
+	"github.com/carryover/carryover/plugins/search/pages"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
 )
@@ -46,13 +47,9 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 	if ways := slices.DeleteFunc([]bool{len(in.IDs) > 0, !before.IsZero(), in.All}, func(given bool) bool { return !given }); len(ways) != 1 {
 		return result, errors.New("say what to forget in one way: ids from `carryover log`, --before DATE, or --all")
 	}
-	workspace, err := call.Open(".")
+	records, err := openRecords(ctx, call)
 	if err != nil {
 		return result, err
-	}
-	records := memory.Open(ctx, call.Open, call.Home, workspace)
-	if records.Project.Folder == nil {
-		return result, records.Project.Problem
 	}
 	store := history.Of(records.Project)
 	// What has not been taken in yet must be known, or it would be later.
@@ -76,7 +73,9 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 		result.Forgotten = append(result.Forgotten, id)
 	}
 	// This is done even where nothing was left, so that a repeat finishes a run that was cut off.
-	if err = errors.Join(err, open.erase(ctx, call, records)); err != nil {
+	warnings, left := open.erase(ctx, call, records)
+	result.Warnings = append(result.Warnings, warnings...)
+	if err = errors.Join(err, left); err != nil {
 		return result, fmt.Errorf("not all is forgotten yet: %w; repair that, and run the command again", err)
 	}
 	if result.Message = "No kept conversation matches."; len(ids) > 0 {
@@ -140,11 +139,12 @@ func copiesLeft(sessions []*history.Session, ids []string) (warnings []string) {
 }
 
 // erase removes what was made from the project's conversations. An index is built again at the next search.
-func (open *indexes) erase(ctx context.Context, call *sdk.Call[Settings], records memory.Store) error {
+func (open *indexes) erase(ctx context.Context, call *sdk.Call[Settings], records memory.Store) (warnings []string, _ error) {
+	warnings, inPages := pages.Forget(ctx, call.Open, records)
 	folder, err := indexFolder(call)
-	if err != nil {
-		return err
+	if err == nil {
+		open.closeIdle()
+		err = index.RemoveAll(ctx, folder, filepath.Base(records.Project.Folder.Dir()))
 	}
-	open.closeIdle()
-	return index.RemoveAll(ctx, folder, filepath.Base(records.Project.Folder.Dir()))
+	return warnings, errors.Join(inPages, err)
 }

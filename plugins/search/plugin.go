@@ -69,7 +69,7 @@ func Plugin() sdk.Plugin[Settings] {
 			Idempotent:  true,
 			Timeout:     longTimeout,
 			Command:     sdk.Command{Name: "search", Args: []string{"query"}, Words: true},
-		}, open.search), forgetTool(open)},
+		}, open.search), forgetTool(open), browseTool()},
 		Help:  help(),
 		Check: open.check,
 	}

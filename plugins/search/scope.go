@@ -60,6 +60,19 @@ func locate(ctx context.Context, call *sdk.Call[Settings]) (where scope, noWorks
 	return where, nil
 }
 
+// openRecords is for a command that needs the project's folder in the home.
+func openRecords(ctx context.Context, call *sdk.Call[Settings]) (memory.Store, error) {
+	workspace, err := call.Open(".")
+	if err != nil {
+		return memory.Store{}, err
+	}
+	records := memory.Open(ctx, call.Open, call.Home, workspace)
+	if records.Project.Folder == nil {
+		return records, records.Project.Problem
+	}
+	return records, nil
+}
+
 // addConversations takes in those that are kept, even if no more are to be.
 func (s *scope) addConversations(store memory.Store) {
 	if s.conversations = history.Of(store.Project); store.Project.Folder != nil {

@@ -19,6 +19,13 @@ type argumentHelp = map[string]sdk.ArgumentHelp[Settings]
 
 func help() map[string]sdk.Help[Settings] {
 	return map[string]sdk.Help[Settings]{
+		"browse_history": {
+			Group: "Memory", Summary: "Read items and sessions in a browser",
+			About: "Write the project's open items, decisions and sessions as pages that only you can read, and open them with $BROWSER or the system's opener. " +
+				"They work from disk and load nothing. Run it again to bring them up to date.",
+			Examples:  []string{"carryover browse", "carryover browse --out ~/shop-history"},
+			Arguments: argumentHelp{"out": {Placeholder: "DIR"}},
+		},
 		"search_memory": {
 			Group: "Memory", Summary: "Search notes, decisions, sessions and conversations",
 			About:    "Search all that this project remembers, best hits first. Ask a question, or give words or a file's path. For an exact phrase, pass its quotation marks on.",
@@ -47,6 +54,12 @@ func completeKind(_ context.Context, call *sdk.Call[Settings]) (choices []sdk.Ch
 		choices = append(choices, sdk.Choice{Value: kind})
 	}
 	return choices, nil
+}
+
+// Show gives a pipe the path alone.
+func (r browseResult) Show(p *page.Page) {
+	p.Note("Wrote the pages of " + page.Count(r.Sessions, "session") + ".")
+	p.Document(r.Path + "\n")
 }
 
 // shownHits is a search's result with the matches marked.

@@ -69,6 +69,14 @@ func (s Store) Load(id string) (Conversation, error) {
 	return c, err
 }
 
+// Stat describes a kept conversation's file.
+func (s Store) Stat(id string) (fs.FileInfo, error) {
+	if s.project.Folder == nil {
+		return nil, s.project.Problem
+	}
+	return s.project.Folder.Stat(fileOf(id))
+}
+
 // List returns the facts of all kept conversations. What cannot be read costs only itself.
 func (s Store) List(ctx context.Context) (all []*Facts, problems []string) {
 	ids, err := s.names(keptDir, ".md")
