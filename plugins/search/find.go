@@ -64,7 +64,10 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 		if err != nil {
 			return nil, false, err
 		}
-		if candidates, err = f.withNamed(append(candidates, parts...), count); err != nil {
+		if candidates, err = f.withNamed(append(candidates, parts...), count); err == nil && full && round == 1 {
+			candidates, err = f.withTogether(candidates, count)
+		}
+		if err != nil {
 			return nil, false, err
 		}
 		ranked, err := f.rank(candidates)
@@ -84,6 +87,23 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 		}
 		fetch = max(fetch, minCandidates)
 	}
+}
+
+// withTogether adds the turns that have all of the query's words together, which BM25 may have passed over.
+// Common words make that a slow search, so it is not made among the notes.
+func (f finder) withTogether(parts []index.Part, limit int) ([]index.Part, error) {
+	expression, filter := f.query.Together(), f.filter
+	if expression == "" || !slices.ContainsFunc(parts, isTurn) {
+		return parts, nil
+	}
+	filter.Kind = entry.Conversation
+	together, _, err := f.snapshot.Match(expression, filter, limit)
+	for _, part := range together {
+		if !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == part.ID && p.Text == part.Text }) {
+			parts = append(parts, part)
+		}
+	}
+	return parts, err
 }
 
 func (f finder) rank(parts []index.Part) ([]found, error) {

@@ -52,7 +52,12 @@ func (f finder) withNamed(parts []index.Part, limit int) ([]index.Part, error) {
 	if err != nil {
 		return nil, err
 	}
-	others, _, err := f.snapshot.Match(`"`+name.term+`"`, f.filter, limit)
+	// Most queries are no title, and counting costs less than matching.
+	titled, err := f.snapshot.Count(`"` + name.term + `"`)
+	var others []index.Part
+	if titled > 0 {
+		others, _, err = f.snapshot.Match(`"`+name.term+`"`, f.filter, limit)
+	}
 	for _, named := range append(notes, others...) {
 		if name.bonus(named) > 0 && f.filter.Admits(named) && !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == named.ID }) {
 			parts = append(parts, named)

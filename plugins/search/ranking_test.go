@@ -102,6 +102,7 @@ func TestVersions(t *testing.T) {
 func TestWordingTellsTextsApart(t *testing.T) {
 	for query, texts := range map[string][2]string{
 		"log in":                             {"We log in here.", "In here we log."},
+		"owl ant cow":                        {"Cow, ant, owl. Red, green, blue.", "Cow red, ant green, blue owl."},
 		"our queue":                          {"Your queue, the disk.", "The queue, your disk."},
 		"universe":                           {"The universe.", "The university."},
 		"What kind of cache did we discuss?": {"A warm cache helps.", "Discuss kind words."},

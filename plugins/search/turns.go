@@ -59,7 +59,23 @@ func weighTurns(ranked []found) []found {
 		}
 	}
 	slices.SortStableFunc(ranked, byValue)
+	if len(ranked) > 1 && isTurn(ranked[0].Part) && ranked[0].isUnderWay() {
+		moveHit(ranked, 0, min(len(ranked)-1, fewTurns))
+	}
+	// However well turns match, something that was written down and has all of the words is among the first few.
+	written := slices.IndexFunc(ranked, func(f found) bool { return !isTurn(f.Part) && f.Complete && !f.hasEnded() })
+	if written >= fewTurns && !slices.ContainsFunc(ranked[:fewTurns], func(f found) bool { return !isTurn(f.Part) }) {
+		moveHit(ranked, written, fewTurns-1)
+	}
 	return ranked
+}
+
+// moveHit gives a hit another place, and keeps the order of the rest.
+func moveHit(hits []found, from, to int) {
+	hit := hits[from]
+	copy(hits[from:], hits[from+1:])
+	copy(hits[to+1:], hits[to:])
+	hits[to] = hit
 }
 
 // tellsOf reports whether a record's session is the one that a turn was in, and was closed after it.

@@ -34,6 +34,7 @@ func hintsIn(analyzer *terms.Analyzer, question string) (hints []clause) {
 		}
 	}
 	var previous []string
+	var afterCommon bool
 	for token := range analyzer.Tokens(question) {
 		if len(hints) >= maxHints {
 			break
@@ -41,7 +42,7 @@ func hintsIn(analyzer *terms.Analyzer, question string) (hints []clause) {
 			continue
 		}
 		word := clause{forms: []form{{token.Term}}, word: terms.Fold(question[token.Start:token.End]), verbatim: true, weight: spellingWeight}
-		if token.Term == "not" || terms.Common(word.word) {
+		if word.common = token.Term == "not" || terms.Common(word.word); word.common {
 			word.weight = commonWeight
 		}
 		add(word)
@@ -51,12 +52,15 @@ func hintsIn(analyzer *terms.Analyzer, question string) (hints []clause) {
 			current = persons[i]
 		}
 		pair := clause{weight: pairWeight}
+		if word.common && afterCommon {
+			pair.weight = commonWeight
+		}
 		for _, first := range previous {
 			for _, second := range current {
 				pair.forms = append(pair.forms, form{first, second})
 			}
 		}
-		if previous = current; pair.forms != nil {
+		if previous, afterCommon = current, word.common; pair.forms != nil {
 			add(pair)
 		}
 	}

@@ -14,6 +14,8 @@ const (
 	wholeWeight    = 0.9 // BM25 of the whole text
 	runnerUpWeight = 0.5 // the second best passage
 	titleWeight    = 1.5
+	// togetherWeight is what a text gains, as a share of all that, if the question's words stand side by side in it.
+	togetherWeight = 1.5
 
 	// nearbyCredit is what a passage gets for a cue that is in the one before or after it.
 	// One passage further off, it gets the square of that.
@@ -38,6 +40,8 @@ type Score struct {
 	// At is the offset in the body of the weightiest match in the best passage,
 	// or -1 when only the title matches.
 	At int
+	// Complete holds for a text that has all that the question asks for.
+	Complete bool
 }
 
 // Rank scores the texts that the index found for a resolved query.
@@ -51,8 +55,20 @@ func (q *Query) Rank(analyzer *terms.Analyzer, texts []Text) []Score {
 	m := q.model(cues, readings)
 	scores := make([]Score, len(texts))
 	for i, r := range readings {
+		title := reader.read(texts[i].Title)
 		scores[i] = m.passages(r)
-		scores[i].Value += wholeWeight*m.whole(r) + titleWeight*m.title(reader.read(texts[i].Title))
+		scores[i].Value += wholeWeight*m.whole(r) + titleWeight*m.title(title)
+		scores[i].Complete = true
+		for c := range q.clauses {
+			switch {
+			case r.counts[c] > 0:
+			case title.counts[c] > 0: // a text need not repeat its title to be about it
+				scores[i].Value += m.inPassage[c]
+			case q.clauses[c].weight > framingWeight:
+				scores[i].Complete = false
+			}
+		}
+		scores[i].Value *= 1 + togetherWeight*together(cues, r)
 	}
 	return scores
 }

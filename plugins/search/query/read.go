@@ -19,8 +19,8 @@ type reading struct {
 	words  int
 }
 
-// match is a place where a cue occurs. start and end count bytes.
-type match struct{ cue, start, end int }
+// match is a place where a cue occurs. start and end count bytes, and word counts words up to its end.
+type match struct{ cue, start, end, word int }
 
 // reader finds cues in texts.
 type reader struct {
@@ -68,7 +68,7 @@ func (r *reader) read(text string) reading {
 			case endedAt[e.cue] == len(r.words): // an identifier matches by its parts and again as a whole
 			default:
 				passage := &found.matches[len(found.matches)-1]
-				*passage = append(*passage, match{e.cue, min(token.Start, r.words[first].Start), token.End})
+				*passage = append(*passage, match{e.cue, min(token.Start, r.words[first].Start), token.End, len(r.words)})
 				endedAt[e.cue] = len(r.words)
 				found.counts[e.cue]++
 			}
