@@ -78,12 +78,13 @@ func (m *model) heard() []string {
 }
 
 // next answers with the first step that a request does not hold yet, so that a client's own
-// requests take nothing from the script. One with no tools, as for a title, gets none of it.
+// requests take nothing from the script. One for a title, which only in Codex has tools, gets none of it.
 func (m *model) next(body string) (answer step, id string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	i := slices.IndexFunc(m.ids, func(id string) bool { return !strings.Contains(body, id) })
-	if i < 0 || !gjson.Get(body, "tools.0").Exists() && !gjson.Get(body, "input.#(tools).tools.0").Exists() {
+	hasTools := gjson.Get(body, "tools.0").Exists() || gjson.Get(body, "input.#(tools).tools.0").Exists()
+	if i < 0 || !hasTools || strings.Contains(body, "single-line task title") {
 		return step{text: "{}"}, rand.Text()
 	}
 	if i == len(m.requests) {
