@@ -137,10 +137,10 @@ func (b *tab) click(selector string) {
 	}
 }
 
-// enter types over what a field holds.
-func (b *tab) enter(selector, text string) {
+// filter types over what the page's search field holds.
+func (b *tab) filter(text string) {
 	b.t.Helper()
-	b.click(selector)
+	b.click("input[type=search]")
 	b.eval("document.activeElement.select()")
 	b.call("Input.insertText", rig.Args{"text": text})
 }
