@@ -78,6 +78,8 @@ type Allow struct {
 	InEntry bool
 	// Rule is a tool's name in the list, with SERVER and TOOL to fill in.
 	Rule string
+	// Policy is a file of Carryover's own that takes the list's place among the user's files.
+	Policy Place
 }
 
 // Start is how to run a client's agent at a terminal, with a first prompt.

@@ -103,7 +103,8 @@ var Gemini = &Client{
 		Project: ".gemini/settings.json", User: geminiFolder.To("settings.json"),
 		Start: "SessionStart", Prompt: "BeforeAgent", Milliseconds: true, Windows: PowerShell, MaxBytes: 8000,
 	},
-	Allow: &Allow{List: []string{"tools", "allowed"}, Rule: "mcp_SERVER_TOOL"},
+	// It calls the list deprecated, but reads no policy in a project.
+	Allow: &Allow{List: []string{"tools", "allowed"}, Rule: "mcp_SERVER_TOOL", Policy: geminiFolder.To("policies/carryover.toml")},
 	Start: &Start{Programs: []string{"gemini"}, Prompt: "--prompt-interactive", Attaches: true},
 	Next:  "Start Gemini CLI and trust the folder: it runs no server in any other.",
 }

@@ -122,7 +122,7 @@ func TestAnOldConversationIsFoundAndOutlivesItsLog(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	token := "ghp_" + "x7Kq92LmZp04RtYw81NcVb35HdJs66AeQu10"
-	c := newChat(w, "old", longAgo).ask("Set up the importer with "+token).reply("It is set up.").
+	c := newChat(w, "old", longAgo).ask("Set up the importer with " + token).reply("It is set up.").
 		ask("Why is the marmalade import slow?").write("import.go").reply("Each row opened a connection.").
 		ask("Now add a pool").reply("The pool is in.")
 	server := w.Serve()

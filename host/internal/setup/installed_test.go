@@ -114,6 +114,10 @@ func TestInitAllowsTheReadOnlyToolsAndSaysSo(t *testing.T) {
 	if advice := strings.Join(m.Advice(clients.All(), changes, Options{}), "\n"); !strings.Contains(advice, "Kiro, Claude Code, Gemini CLI, Qwen Code: resume_session, read_note.") {
 		t.Error(advice)
 	}
+	setUp(t, m, Options{Global: true}, "gemini")
+	if files := tree(t, m); !strings.Contains(files["user/.gemini/policies/carryover.toml"], `"mcp_carryover_read_note"`) || strings.Contains(files["user/.gemini/settings.json"], "allowed") {
+		t.Errorf("Gemini's own files: %s%s", files["user/.gemini/policies/carryover.toml"], files["user/.gemini/settings.json"])
+	}
 }
 
 func TestAHookThatPowerShellCannotRunIsRewritten(t *testing.T) {

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -33,6 +34,15 @@ func (m Machine) withheld(client *clients.Client) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !client.Server.Withheld(name) })
 }
 
+// rules names the read-only tools as the client does.
+func (l launch) rules() []string {
+	var rules []string
+	for _, tool := range l.tools {
+		rules = append(rules, strings.NewReplacer("SERVER", l.name, "TOOL", tool).Replace(l.client.Allow.Rule))
+	}
+	return rules
+}
+
 // allowEdit adds the read-only tools to the client's list of those that run unasked, or takes them out.
 func (l launch) allowEdit(remove bool) edit {
 	list, entry := jsonc.Path(l.client.Allow.List), jsonc.Path{l.client.Server.Key, serverName}
@@ -44,8 +54,7 @@ func (l launch) allowEdit(remove bool) edit {
 		if !remove && (l.keeps(serverAt(l.client, f.Document, entry).Command) || len(hooks) > 0 && l.keeps(hooks[0].program)) {
 			return nil
 		}
-		for _, tool := range l.tools {
-			rule := strings.NewReplacer("SERVER", l.name, "TOOL", tool).Replace(l.client.Allow.Rule)
+		for _, rule := range l.rules() {
 			var rules []string
 			f.Decode(list, &rules)
 			var err error
@@ -60,4 +69,24 @@ func (l launch) allowEdit(remove bool) edit {
 		}
 		return nil
 	})
+}
+
+// policyEdit is allowEdit for Gemini's policies. The lowest priority lets any rule of the user's win.
+func (l launch) policyEdit(remove bool) edit {
+	const heading = "# Written by `carryover init`, which replaces any change to this file."
+	return func(d *draft) error {
+		switch ours := strings.HasPrefix(d.text, heading); {
+		case !ours && remove:
+		case !ours && strings.TrimSpace(d.text) != "":
+			return errors.New("init did not write this policy; give it another name")
+		case remove || len(l.tools) == 0:
+			d.text = ""
+		default:
+			d.text = strings.Join([]string{
+				heading, "[[rule]]", "toolName = [" + tomlLines(l.rules(), d.lineEnd) + "]",
+				`decision = "allow"`, "priority = 0", "",
+			}, d.lineEnd)
+		}
+		return nil
+	}
 }

@@ -153,7 +153,11 @@ func (m Machine) tasks(client *clients.Client, options Options) []task {
 	}
 	planHooks := func(path string, remove bool) {
 		plan(path, l.hooksEdit(remove))
-		if client.Allow != nil && !client.Allow.InEntry {
+		switch {
+		case client.Allow == nil || client.Allow.InEntry:
+		case global && client.Allow.Policy != nil:
+			plan(m.Path(client.Allow.Policy), l.policyEdit(remove))
+		default:
 			plan(path, l.allowEdit(remove))
 		}
 	}
