@@ -56,7 +56,7 @@ func (checked) Completions(string) (map[string]int, error) { return nil, nil }
 
 func FuzzQuery(f *testing.F) {
 	for _, seed := range []string{
-		`why "a b" OR NOT c*`, "a_B/c.D:1", "“東京”のｻｰﾊﾞｰ", "e\u0301\u0301 _x_ C++ it's", "\xff\x00\"", "½ ™ ﷺ ゛ ˂", "a\u00ADB_\u037a", "ͺ_ͺa", "«",
+		`why "a b" OR NOT c*`, "a_B/c.D:1", "“東京”のｻｰﾊﾞｰ", "e\u0301\u0301 _x_ C++ it's", "\xff\x00\"", "½ ™ ﷺ ゛ ˂", "a\u00ADB_\u037a", "ͺ_ͺa", "«", "v1.2.3b4.5 utf-8 of ours",
 	} {
 		f.Add(seed)
 	}
@@ -78,8 +78,10 @@ func FuzzQuery(f *testing.F) {
 		if q.Empty() {
 			return
 		}
-		if _, err := (checked{db}).Count(q.Expression()); err != nil {
-			t.Fatalf("%s: %v", q.Expression(), err)
+		for _, expression := range []string{q.Expression(), q.Together()} {
+			if _, err := (checked{db}).Count(expression); err != nil && expression != "" {
+				t.Fatalf("%s: %v", expression, err)
+			}
 		}
 		for _, texts := range [][]Text{{{Body: question}, {}}, {{Title: question}}} {
 			for i, score := range q.Rank(&analyzer, texts) {
