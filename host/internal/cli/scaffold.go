@@ -37,7 +37,9 @@ The SDK is not published, so build it against a clone of Carryover:
   go test .
   carryover plugins install .
 
-Then run `+"`carryover config set %[2]s.url ADDRESS`"+`, and it receives the next close.
+Then give it an address, and it receives the next close:
+
+  carryover config set %[2]s.url ADDRESS
 `, dir, name))
 			return nil
 		},
