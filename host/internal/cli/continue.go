@@ -147,7 +147,7 @@ func (h *handover) callSessions(ctx context.Context, name string, query sessions
 	}
 	reply, err := h.call(ctx, tool, jsonobject.Encode(query))
 	if err != nil {
-		return err
+		return errors.New(strings.ReplaceAll(strings.TrimPrefix(err.Error(), "session: "), "list_history", "`carryover log`"))
 	}
 	return json.Unmarshal(reply, result)
 }

@@ -23,7 +23,7 @@ func (c *toolCommand) rewordFaults(faults []string) string {
 
 // reword puts a message for a model in the command's own words. It leaves alone
 // what is quoted, what is part of a path, and what the person typed. A name that
-// is an ordinary word, such as "title", counts only as a message's subject.
+// is an ordinary word, such as "title", counts only as a message's subject or after "as".
 func (c *toolCommand) reword(message string) string {
 	if message == "" {
 		return ""
@@ -33,17 +33,17 @@ func (c *toolCommand) reword(message string) string {
 	if verb, _, _ := strings.Cut(rest, " "); subject != nil && (name != subject.Name || slices.Contains([]string{"is", "has", "must", "was"}, verb)) {
 		message = subject.word() + message[len(subject.Name):]
 	}
-	pieces := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|repeat (?:the|this) call\b|(?:\b[Cc]all )?[\w/\\.-]*[\w/\\-]`)
+	pieces := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|repeat (?:the|this) call\b|(?:\b(?:[Cc]all|as) )?[\w/\\.-]*[\w/\\-]`)
 	return pieces.ReplaceAllStringFunc(message, func(piece string) string {
 		if strings.HasPrefix(piece, "repeat ") {
 			return "repeat the command"
 		}
-		name := strings.TrimPrefix(strings.TrimPrefix(piece, "call "), "Call ")
+		split := strings.IndexByte(piece, ' ') + 1
+		lead, name := piece[:split], piece[split:]
 		typed := slices.ContainsFunc(c.arguments, func(f *argumentFlag) bool { return strings.Contains(strings.Join(f.texts, " "), name) })
-		if flagName(name) == name || typed {
+		if ordinary := flagName(name) == name; typed || piece[0] == '"' || piece[0] == '`' || ordinary && (lead != "as " || c.argument(name) == nil) {
 			return piece
 		}
-		lead := strings.TrimSuffix(piece, name)
 		if command, isTool := c.commandOf[name]; isTool {
 			return strings.NewReplacer("call", "run", "Call", "Run").Replace(lead) + "`" + command + "`"
 		} else if f := c.argument(name); f != nil {
