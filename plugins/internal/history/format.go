@@ -72,7 +72,7 @@ func WriteSteps(out *strings.Builder, steps []Step) {
 // Parse reads a kept file. One whose front matter is damaged gives its turns with the error.
 func Parse(text string) (c Conversation, err error) {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	if err = c.Facts.parse(lines); errors.Is(err, ErrNewer) {
+	if err = c.parse(lines); errors.Is(err, ErrNewer) {
 		return Conversation{}, err
 	}
 	c.Turns = parseTurns(lines)

@@ -148,7 +148,7 @@ func (r *reading) note(at time.Time) {
 func (r *reading) call(event transcript.Event) {
 	if event.IsClose() {
 		r.closing = &event.CallID
-	} else if event.Command != "" && !(strings.Contains(event.Command, "carryover") && event.Calls("", "")) {
+	} else if event.Command != "" && (!strings.Contains(event.Command, "carryover") || !event.Calls("", "")) {
 		r.step(event, Step{Kind: Started, Text: oneLine(event.Command)})
 		r.calls[event.CallID] = len(r.last().Steps) - 1
 	}

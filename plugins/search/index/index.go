@@ -136,6 +136,8 @@ func RemoveAll(ctx context.Context, folder *safefile.Root, project string) error
 // Unsaved says why the index is only in memory, if it is.
 func (x *Index) Unsaved() error { return x.unsaved }
 
+func (x *Index) inMemory() bool { return x.unsaved != nil }
+
 // Path is the index's file.
 func (x *Index) Path() string { return x.path }
 
@@ -160,7 +162,7 @@ func (x *Index) disconnect() {
 // full or read-only, it is built in memory.
 func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
 	// Building it in memory took a while, so the disk is tried again only where that is cheap, or after some time.
-	if x.unsaved != nil && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall(ctx)) {
+	if x.inMemory() && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall(ctx)) {
 		x.Close()
 		x.unsaved = nil
 	}
@@ -170,7 +172,7 @@ func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot
 			err = x.view(ctx, progress, read)
 		}
 	}
-	if err != nil && ctx.Err() == nil && x.unsaved == nil {
+	if err != nil && ctx.Err() == nil && !x.inMemory() {
 		x.Close()
 		x.unsaved, x.since = fmt.Errorf("the search index %s cannot be saved, and needs a writable disk with room: %w", x.path, err), time.Now()
 		err = x.view(ctx, progress, read)
@@ -202,7 +204,7 @@ func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot
 
 // current is false once the open file was deleted, or replaced by another process.
 func (x *Index) current() bool {
-	if x.unsaved != nil {
+	if x.inMemory() {
 		return x.db != nil
 	}
 	info, err := os.Stat(x.path)
@@ -210,7 +212,7 @@ func (x *Index) current() bool {
 }
 
 func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
-	if x.unsaved != nil {
+	if x.inMemory() {
 		return func() {}, nil
 	}
 	return x.folder.Lock(ctx, filepath.Base(x.path))
@@ -218,7 +220,7 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 
 // open needs the lock.
 func (x *Index) open() error {
-	if x.unsaved != nil {
+	if x.inMemory() {
 		if err := x.connectTo("file::memory:?_pragma=temp_store(MEMORY)"); err != nil {
 			return err
 		}

@@ -209,7 +209,7 @@ func (x *Index) settle(ctx context.Context, changed int) error {
 			return err
 		}
 	}
-	if x.Analyzer = (terms.Analyzer{}); x.unsaved != nil {
+	if x.Analyzer = (terms.Analyzer{}); x.inMemory() {
 		return nil
 	}
 	x.disconnect()
