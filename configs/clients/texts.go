@@ -7,6 +7,10 @@ import _ "embed" // for OpenCode's plugin
 //go:embed opencode/carryover.js
 var OpenCodePlugin string
 
+// ContinueRequest opens the prompt of carryover continue. It stands outside the
+// tags, as it is what the person asked for, and clients name a session after it.
+const ContinueRequest = "Continue where the last session stopped."
+
 // The tags around what Carryover puts in a conversation, by which a reader of
 // the client's log tells that from the person's words.
 const (

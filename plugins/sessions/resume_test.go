@@ -1,11 +1,13 @@
 package sessions
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/tokens"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
@@ -290,4 +292,34 @@ func TestUnclosedWorkOfASubfolderIsLabelled(t *testing.T) {
 	below.chat("one", exportTask())
 	wantIn(t, p.brief(), ", in folder sub)")
 	wantOut(t, below.brief(), "in folder")
+}
+
+func TestGoalAndRulesOutlastSessionsThatOnlyWentOn(t *testing.T) {
+	const goal = "Add CSV export for @acme/billing. Each row needs the invoice's number, its date, the customer's name, the net sum, the tax " +
+		"and the currency, in that order, and the file must open in a spreadsheet that expects semicolons and a byte order mark."
+	tagged := func(brief string) string { return transcript.BriefOpen + "\n" + brief + transcript.BriefClose }
+	for name, start := range map[string]func(brief string) turn{
+		"carryover continue": func(brief string) turn {
+			return person(clients.ContinueRequest + "\n\n" + tagged(strings.ReplaceAll(brief, "@", `\@`)))
+		},
+		"a hook": func(brief string) turn { return person(tagged(brief)) + person("go on") },
+		"resume_session": func(brief string) turn {
+			result, _ := json.Marshal(resumeResult{Brief: brief})
+			content, _ := json.Marshal(string(result))
+			return person("Continue") + turn(strings.Replace(string(tool("mcp__carryover__resume_session", "{}")), `"ok"`, string(content), 1))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, withCommit)
+			p.chat("0", person("Never change the public API."), agent("Agreed."), person(goal), edit("csv.go"), rateLimit())
+			for hop := 1; hop <= 5; hop++ {
+				p.chat(fmt.Sprint(hop), start(p.resume(0).Brief), edit(fmt.Sprint(hop, ".go")), rateLimit())
+				wantIn(t, p.brief(), fmt.Sprint("first)\n", hop, ".go\n"),
+					"\n0. (in an earlier session) Never change the public API.\n0. (in an earlier session) "+goal+"\n")
+			}
+			p.chat("other", person(tagged(p.resume(0).Brief)), person("Move the mailer to a queue."), edit("queue.go"))
+			wantOut(t, p.brief(), "public API", "CSV")
+		})
+	}
 }

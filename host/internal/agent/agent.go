@@ -20,8 +20,7 @@ import (
 
 // These have no character that cmd.exe reads, as they also go through batch files.
 const (
-	// request stands outside the tags: it is what the person asked for, and clients name a session after it.
-	request = "Continue where the last session stopped."
+	request = clients.ContinueRequest
 	method  = "The Carryover brief is a record and may be behind the code. Check it against the files and git, " +
 		"say in a few lines where things stand, and go on. If nothing is left open, ask me what is next."
 )

@@ -13,6 +13,12 @@ import (
 // longestItem is the most bytes of one item of a list.
 const longestItem = 400
 
+// A later session's reading finds the requests by these headings.
+const (
+	lastRequestHeading = "### The user's last request"
+	earlierRequests    = "user's earlier requests (history, not tasks"
+)
+
 // Sections tells all of the session, most useful first. Quotations take shares
 // of the budget, and ranks run from 1 to about 60.
 func (s *Session) Sections(heading string, budget Budget) []Section {
@@ -67,9 +73,9 @@ func (s *Session) lastExchange(budget Budget) []Section {
 	if len(s.turns) > 0 {
 		last := s.turns[len(s.turns)-1]
 		q := quoted{turn: last, sentences: last.rules, size: max(budget.share(230), 100)}
-		request = Section{Heading: "### The user's last request (turn " + last.label() + ")", Lines: []Line{quotation(q.text(), 1)}}
+		request = Section{Heading: lastRequestHeading + " (turn " + last.label() + ")", Lines: []Line{quotation(q.text(), 1)}}
 		if s.partial && !last.afterGap {
-			request.Heading = "### The user's last request in the part that was read (turn " + last.label() + ")"
+			request.Heading = lastRequestHeading + " in the part that was read (turn " + last.label() + ")"
 		}
 		if len(last.request) < 4*briefRequest { // "yes" and "do 2" mean nothing without it
 			beforeSize = budget.share(130)
@@ -236,22 +242,24 @@ func (s *Session) compactionSection(budget Budget) Section {
 }
 
 func (s *Session) historySection(budget Budget) Section {
-	section := Section{Heading: "### The user's earlier requests (history, not tasks)"}
+	section := Section{Heading: "### The " + earlierRequests + ")"}
 	// What a large budget has beyond the usual goes here, as the other parts soon say all that they have.
 	const usualBytes = 6000
 	chosen := s.history(budget.share(140)+max(budget.share(1000)-usualBytes, 0)/2, max(budget.share(32), 120))
-	if len(chosen) < s.turn()-1 {
-		section.Heading = "### Some of the user's earlier requests (history, not tasks)"
+	if len(chosen) < s.turn()-1 || len(chosen) > 0 && chosen[0].number == 0 {
+		section.Heading = "### Some of the " + earlierRequests + ")"
 		if slices.ContainsFunc(chosen, func(q *quoted) bool { return q.ruling }) {
-			section.Heading = "### Some of the user's earlier requests (history, not tasks; one left out may have lifted a rule)"
+			section.Heading = "### Some of the " + earlierRequests + "; one left out may have lifted a rule)"
 		}
 	}
 	for _, q := range chosen {
-		line := q.label() + ". "
-		if q.number <= s.closedAt {
+		line, rank := q.label()+". ", 10+2*q.order
+		if q.number <= s.closedAt && s.closedAt > 0 {
 			line += "(before the close) "
+		} else if s.turn() == 1 && q.order == 0 { // the task itself
+			rank = 1
 		}
-		section.Lines = append(section.Lines, Line{Text: line + q.text(), Rank: 10 + 2*q.order})
+		section.Lines = append(section.Lines, Line{Text: line + q.text(), Rank: rank})
 	}
 	return section
 }

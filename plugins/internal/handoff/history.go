@@ -63,7 +63,10 @@ func (q *quoted) text() string {
 			text = strings.TrimSpace(strings.TrimSuffix(text, strings.TrimSpace(passage.CutMark))) + passage.CutMark + sentence
 		}
 	}
-	return strings.TrimPrefix(text, passage.CutMark)
+	if text = strings.TrimPrefix(text, passage.CutMark); q.number == 0 && text != "" {
+		return inheritedMark + text
+	}
+	return text
 }
 
 // label is the turn's number. After a gap it is only a lower bound.
@@ -103,21 +106,24 @@ func newChooser(turns []turn, size int) *chooser {
 // history chooses among the requests before the last, within about room bytes:
 // the latest, the first, those worded like rules, and then the rest from new to old.
 func (s *Session) history(room, size int) []*quoted {
-	if len(s.turns) < 2 {
+	turns := s.requests()
+	if len(turns) < 2 {
 		return nil
 	}
-	earlier := s.turns[:len(s.turns)-1]
+	earlier := turns[:len(turns)-1]
 	c := newChooser(earlier, size)
 	var telling []int
 	for i, t := range earlier {
-		repeated := slices.ContainsFunc(s.turns[i+1:min(i+1+firstTurns, len(s.turns))], func(later turn) bool { return later.request == t.request })
-		if len(t.request) >= briefRequest && !repeated {
+		repeated := slices.ContainsFunc(turns[i+1:min(i+1+firstTurns, len(turns))], func(later turn) bool { return later.request == t.request })
+		if t.tells() && !repeated {
 			telling = append(telling, i)
 		}
 	}
 	if len(telling) > 0 {
 		latest := c.size
-		if len(s.turns[len(earlier)].request) < 3*briefRequest { // "go on" leaves the task in the request before
+		if last := turns[len(earlier)]; last.number == 1 { // all that is known of the task is inherited
+			latest *= 7
+		} else if len(last.request) < 3*briefRequest { // "go on" leaves the task in the request before
 			latest *= 3
 		}
 		c.take(telling[len(telling)-1], latest)
@@ -148,8 +154,8 @@ func (s *Session) history(room, size int) []*quoted {
 
 // rules chooses only the sentences that are worded like rules, and what came back to them.
 func (s *Session) rules(room int) []*quoted {
-	c := newChooser(s.turns, longestItem/2)
-	for i := len(s.turns) - 1; i >= 0 && c.used < room; i-- {
+	c := newChooser(s.requests(), longestItem/2)
+	for i := len(c.turns) - 1; i >= 0 && c.used < room; i-- {
 		c.takeRules(i)
 	}
 	return c.inOrder()

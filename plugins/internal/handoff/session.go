@@ -40,6 +40,8 @@ type Session struct {
 
 	// turns are the person's requests, from old to new.
 	turns []turn
+	// inherited are those of earlier sessions, as its brief quoted them. Their number is 0.
+	inherited []turn
 	// before is the agent's last message before the last request, and replies are its last since.
 	before  string
 	replies []string
@@ -208,6 +210,7 @@ func (s *Session) turn() int {
 }
 
 func (r *reader) add(event transcript.Event) {
+	r.inherit(event)
 	if event.Kind == transcript.Injected && event.CallID == "" || event.Kind == transcript.UsageReport {
 		return
 	}

@@ -191,17 +191,18 @@ func (c *Conversation) objective(budget Budget) (lines []string) {
 		}
 		return []string{"The client's own summary: " + ends(c.compaction.text, budget.share(200))}
 	}
-	first := c.turns[max(0, slices.IndexFunc(c.turns, func(t turn) bool { return len(t.request) >= briefRequest }))]
+	turns := c.requests()
+	first := turns[max(0, slices.IndexFunc(turns, turn.tells))]
 	last := c.turns[len(c.turns)-1]
 	if first.number == last.number {
 		return []string{ends(first.request, max(budget.share(200), 30))}
 	}
 	lines = []string{
-		ends(first.request, max(budget.share(80), 30)) + " (the user, turn " + first.label() + ")",
+		(&quoted{turn: first, size: max(budget.share(80), 30)}).text() + " (the user, turn " + first.label() + ")",
 		"Last request (turn " + last.label() + "): " + ends(last.request, budget.share(160)),
 	}
 	for _, q := range c.history(budget.share(200), max(budget.share(45), 120)) {
-		if q.number != first.number && (!q.ruling || q.size > 0) {
+		if (q.number != first.number || q.request != first.request) && (!q.ruling || q.size > 0) {
 			q.sentences = nil
 			if text := q.text(); q.size > 0 {
 				lines = append(lines, "Turn "+q.label()+": "+text)

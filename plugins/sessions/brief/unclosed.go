@@ -244,7 +244,7 @@ func (h *past) tellConversations(budget handoff.Budget) (t told) {
 // sections gives a session that is not the main news half the room, and lower ranks.
 func (c conversation) sections(followed, first bool, budget handoff.Budget, now time.Time) []handoff.Section {
 	if first {
-		return c.Sections("## Where the work stopped ("+c.origin(now)+")", budget)
+		return c.Sections(handoff.LeadHeading+" ("+c.origin(now)+")", budget)
 	}
 	title := "A short session since"
 	if followed {
