@@ -60,6 +60,10 @@ func placeRules() []rule {
 			pattern: `\becho (?:-n )?` + argument + ` *\|[^\n|]*(?:--password-stdin|--with-token)`, accept: isPassword,
 		},
 		{
+			id: "command-password", keywords: []string{"gh secret set"}, reach: twoLines,
+			pattern: `\bgh secret set (?:[^\n|;&]* )?(?:--body|-b)[ =]?` + argument, accept: isPassword,
+		},
+		{
 			id: "command-password", keywords: []string{"mysql", "mariadb"}, reach: twoLines,
 			pattern: `\b(?:mysql|mariadb)[a-z-]* (?:[^\n|;&]* )?-p` + argument, accept: isPassword,
 		},

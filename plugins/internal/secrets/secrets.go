@@ -10,6 +10,8 @@ package secrets
 
 import (
 	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 // Mask stands in place of a secret.
@@ -99,7 +101,25 @@ func (f File) adds(lines string) bool {
 // Preload starts indexing the rules, and returns at once.
 func Preload() { go ruleIndex() }
 
-// IsAnswer reports whether a reply is a password, which is known only by the question that asked for it.
-func IsAnswer(question, reply string) bool {
-	return !strings.Contains(reply, " ") && !Contains(question) && Contains(strings.TrimRight(question, "?:. ")+": "+reply)
+// IsAnswer reports whether a reply is a password, which is known only by the message that asked for it:
+// by that message's last words, or by any words of a question or a request near its end.
+func IsAnswer(message, reply string) bool {
+	const near = 1000
+	if reply == "" || len(reply) > near || strings.Contains(reply, " ") {
+		return false
+	}
+	names := func(words string) bool {
+		return !Contains(words) && Contains(strings.TrimRight(words, "?:.,*` ")+": "+reply)
+	}
+	message = message[max(len(message)-near, 0):]
+	for _, request := range requests().FindAllString(message, -1) {
+		for end, c := range request + " " {
+			if c == ' ' && names(request[:end]) {
+				return true
+			}
+		}
+	}
+	return names(message[strings.LastIndexByte(message, '\n')+1:])
 }
+
+var requests = lazy.Pattern(`(?i)\b(?:what|which|paste|provide|enter|send me|give me|tell me|share|i need)\b[^.?!\n]*`)

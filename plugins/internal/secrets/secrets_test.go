@@ -141,6 +141,7 @@ func TestValuesAreRedactedByTheirPlace(t *testing.T) {
 		{"SECRET_KEY = '§'", "x!" + random(lower+"#$%^&*", 48)},
 		{"curl -u § https://host.test", "admin:" + random(mixed, 12)},
 		{"sshpass -p '§' ssh host", strong},
+		{"gh secret set DEPLOY --body '§'", strong},
 		{"docker login -u ci -p § host.test", strong},
 		{"redis-cli -h db -a § ping", "hunter22"},
 		{"mysql -uroot -p§", "hunter22"},
@@ -220,5 +221,26 @@ func BenchmarkRedact(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		Redact(text)
+	}
+}
+
+func TestAnAnswerIsKnownByWhatAskedForIt(t *testing.T) {
+	const password, key = "q8Zr2x" + "Lk9vTm", "9f8e7d6c5b" + "4a39281706c4d2"
+	for _, c := range []struct {
+		message, reply string
+		want           bool
+	}{
+		{"Database password:", password, true},
+		{"Which password do you use?", password, true},
+		{"What is the password? I will not store it.", password, true},
+		{"Please paste your **API key** here.\n\nI will wait.", key, true},
+		{"Please paste your API key here.", "continue", false},
+		{"Which password file do you use?", "config/users.txt", false},
+		{"Which token library do you want?", "jsonwebtoken", false},
+		{"The API key is read now. Which commit shall I revert?", key, false},
+	} {
+		if got := IsAnswer(c.message, c.reply); got != c.want {
+			t.Errorf("%q after %q: %v", c.reply, c.message, got)
+		}
 	}
 }
