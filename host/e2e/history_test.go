@@ -291,7 +291,7 @@ func TestHistoryByDayClientAndFile(t *testing.T) {
 	day := func(n int) string { return longAgo.Local().AddDate(0, 0, n).Format(time.DateOnly) }
 	long := newChat(w, "long", longAgo).ask("Monday and Wednesday").write("src/queue.go").reply("Done.")
 	long.at = longAgo.AddDate(0, 0, 2)
-	long.ask("Go on").write("src/pool.go").reply("Done.")
+	long.reply("The permission came late.").ask("Go on").write("src/pool.go").reply("Done.")
 	newChat(w, "short", longAgo.AddDate(0, 0, 1)).ask("Tuesday").write("docs/queue.go").reply("Done.")
 	w.OK("end", "Today", "--commit", "none")
 	server := w.Serve()
@@ -311,6 +311,7 @@ func TestHistoryByDayClientAndFile(t *testing.T) {
 	}
 	rig.Contains(t, server.OK("list_history", rig.Args{"client": "claude"}), "clients are", "claude-code")
 	rig.Contains(t, server.Fail("list_history", rig.Args{"since": "Tuesday"}), "not a date")
+	rig.Contains(t, server.Fail("list_history", rig.Args{"since": day(1), "until": day(0)}), "later than")
 
 	first := rig.Call[listedSessions](server, "list_history", rig.Args{"limit": 2})
 	expectSessions(t, server, rig.Args{"cursor": first.NextCursor}, "Tuesday")
@@ -372,15 +373,50 @@ func TestHistoryByCommit(t *testing.T) {
 func TestACommitByHandLeadsToTheSessionsThatEditedItsFiles(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	newChat(w, "first", longAgo).ask("First").write("a.go").reply("Done.")
+	first := newChat(w, "first", longAgo).ask("First").write("a.go").reply("Done.")
 	w.Git("add", ".")
 	w.Git("commit", "-m", "Mine")
+	first.at = time.Now().Add(time.Hour)
+	first.ask("Again, after the commits").write("a.go")
 	w.Write("a.go", "package b\n")
 	w.Git("commit", "-am", "Mine alone")
 	server := w.Serve()
 	expectSessions(t, server, rig.Args{"commit": "HEAD~"}, "First")
 	rig.Contains(t, server.OK("list_history", rig.Args{"commit": "HEAD~"}), "No session is seen to make this commit")
 	expectSessions(t, server, rig.Args{"commit": "HEAD"})
+}
+
+func TestACommitLeadsToNoSessionOfAnotherCommit(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Git("commit", "--allow-empty", "-m", "Start")
+	w.Git("checkout", "-qb", "topic")
+	older := newChat(w, "older", longAgo).ask("Older").write("a.go").write("empty.go")
+	w.Git("add", ".")
+	older.use("Bash", rig.Args{"command": "git commit"}, w.Git("commit", "-m", "One", "--date", longAgo.Format(time.RFC3339)))
+	w.Write("a.go", "package b\n")
+	newChat(w, "newer", time.Now()).ask("Newer").commit("Two")
+	w.Git("checkout", "-q", "main")
+	newChat(w, "beside", time.Now()).ask("Beside").write("b.go").write("empty.go").commit("Three")
+	server := w.Serve()
+	expectSessions(t, server, rig.Args{"commit": "main"}, "Beside")
+	w.Git("rebase", "main", "topic")
+	expectSessions(t, server, rig.Args{"commit": "topic"}, "Newer")
+}
+
+func TestWhatIsForgottenWhileKeepingIsOffIsNeverTakenIn(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Configure("plugins: {search: {keep_conversations: false}}\n")
+	older := newChat(w, "older", longAgo).ask("Feed the pelican").reply("Fed.")
+	w.Must(os.Chtimes(older.path, longAgo, longAgo))
+	newChat(w, "named", time.Now()).ask("Wash the pelican").reply("Washed.")
+	w.OK("forget", "--before", "7d")
+	w.OK("forget", "named")
+	rig.Lacks(t, w.OK("resume"), "pelican")
+	newChat(w, "other", time.Now()).ask("Paint the shed").reply("Painted.")
+	w.Configure("")
+	expectSessions(t, w.Serve(), nil, "Paint the shed")
 }
 
 func TestForgetLeavesNoByte(t *testing.T) {

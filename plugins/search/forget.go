@@ -55,10 +55,10 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 	// What has not been taken in yet must be known, or it would be later.
 	result.Warnings = takeIn(ctx, call, store, call.Progress)
 	sessions, unread := store.Sessions(ctx, records.Read(ctx, memory.Thorough))
-	ids, err := in.choose(store, sessions, before)
-	if in.All && err == nil {
-		ids = append(ids, unkept(ctx, call, store, ids)...)
+	if call.Transcripts {
+		sessions = store.WithWaiting(ctx, sessions)
 	}
+	ids, err := in.choose(store, sessions, before)
 	if err != nil {
 		return result, err
 	} else if in.All && !in.Yes && len(ids) > 0 {
@@ -84,21 +84,15 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 	return result, nil
 }
 
-// unkept returns the sessions that have a log and are not among ids, as on a full disk.
-func unkept(ctx context.Context, call *sdk.Call[Settings], store history.Store, ids []string) []string {
-	if !call.Transcripts {
-		return nil
-	}
-	return slices.DeleteFunc(store.Waiting(ctx), func(id string) bool { return slices.Contains(ids, id) })
-}
-
 // choose fails unless each id is that of one conversation.
 func (in forgetInput) choose(store history.Store, sessions []*history.Session, before time.Time) (ids []string, err error) {
 	if in.All {
-		return store.Kept()
+		if ids, err = store.Kept(); err != nil {
+			return nil, err
+		}
 	}
 	for _, s := range sessions {
-		if s.Kept != nil && s.Kept.Ended().Before(before) {
+		if s.Kept != nil && (in.All || s.Kept.Ended().Before(before)) {
 			ids = append(ids, s.ID)
 		}
 	}
@@ -113,8 +107,8 @@ func (in forgetInput) choose(store history.Store, sessions []*history.Session, b
 			ids = append(ids, named[0])
 		case err != nil:
 			return nil, fmt.Errorf("nothing was forgotten: %w", err)
-		case s.Kept == nil && s.Last().Transcript.ID == "":
-			return nil, fmt.Errorf("nothing was forgotten: session %s has only a record, and no conversation; delete %s to take that out", s.ID, s.Last().Path)
+		case s.Kept == nil && !s.Forgotten:
+			return nil, fmt.Errorf("nothing was forgotten: session %s has only a record, and no conversation is kept of it; delete %s to take that out", s.ID, s.Last().Path)
 		default:
 			ids = append(ids, s.ID)
 		}

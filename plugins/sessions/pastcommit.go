@@ -102,8 +102,17 @@ func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, behind map
 		if s.Kept == nil {
 			continue
 		}
-		for _, edit := range s.Kept.Files {
-			if edit.From.After(commit.Authored()) || !slices.Contains(commit.Files, edit.Text) {
+		edits := s.Kept.Files
+		if s.Kept.Began().After(commit.Authored()) {
+			continue
+		} else if slices.ContainsFunc(edits, func(edit history.Deed) bool {
+			return edit.From.After(commit.Authored()) && slices.Contains(commit.Files, edit.Text)
+		}) {
+			whole, _ := p.store.Load(s.ID) // the listing has read it
+			edits = whole.FilesBy(commit.Authored())
+		}
+		for _, edit := range edits {
+			if !slices.Contains(commit.Files, edit.Text) {
 				continue
 			}
 			before, known := changed[edit.Text]

@@ -92,6 +92,9 @@ func listHistory(ctx context.Context, call *sdk.Call[Settings], in listHistoryIn
 	if _, w.before, err = sdk.Period(in.Until, time.Now()); err != nil {
 		return result, fmt.Errorf("until: %w", err)
 	}
+	if !w.before.IsZero() && !w.since.Before(w.before) {
+		return result, errors.New("since is later than until; swap them")
+	}
 	p, err := openPast(ctx, call)
 	if err != nil {
 		return result, err
@@ -176,7 +179,7 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 	for _, active := range s.Active() {
 		if !active.To.Before(w.since) && (w.before.IsZero() || active.From.Before(w.before)) {
 			if !w.before.IsZero() && !active.To.Before(w.before) {
-				active.To = active.From
+				active.To = w.before.Add(-time.Second)
 			}
 			if active.To.After(last) {
 				last = active.To

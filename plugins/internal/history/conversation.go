@@ -39,6 +39,8 @@ type Facts struct {
 	Branch string `json:"branch,omitempty"`
 	// Logs says how far each of its logs has been taken in, the latest last.
 	Logs []Log `json:"logs"`
+	// Pauses are where a turn stood still, as when it waited overnight for a permission.
+	Pauses []Stretch `json:"pauses,omitempty"`
 
 	// The rest follows from the turns.
 
@@ -183,7 +185,7 @@ func (f *Facts) Ended() time.Time { return f.Active[len(f.Active)-1].To }
 
 // StartsLike holds for a conversation and its fork.
 func (f *Facts) StartsLike(other *Facts) bool {
-	return f.Title == other.Title && f.Began().Equal(other.Began())
+	return f.Title != "" && f.Title == other.Title && f.Began().Equal(other.Began())
 }
 
 const longestTitle = 100
@@ -197,15 +199,30 @@ func titleOf(turns []Turn) string {
 	return "A session with no prompt"
 }
 
+// pause is the longest silence within a stretch of work.
+const pause = 30 * time.Minute
+
+// FilesBy returns Files as they stood after the last turn that began by a time.
+func (c Conversation) FilesBy(at time.Time) []Deed {
+	c.Turns = slices.DeleteFunc(slices.Clone(c.Turns), func(turn Turn) bool { return c.TimeOf(turn).From.After(at) })
+	c.sumUp()
+	return c.Files
+}
+
 // sumUp sets the facts that follow from the turns. A turn with no time counts as made when the log was last written.
 func (c *Conversation) sumUp() {
-	const pause = 30 * time.Minute
 	c.Format, c.Title = format, titleOf(c.Turns)
 	c.Active, c.Files, c.Commits, c.Closes = nil, nil, nil, nil
 	var stretches []Stretch
 	for _, turn := range c.Turns {
 		when := c.TimeOf(turn)
-		stretches, c.LastTurn = append(stretches, when), turn.Number
+		rest := when
+		for _, still := range c.Pauses {
+			if !still.From.Before(rest.From) && !still.To.After(rest.To) {
+				stretches, rest.From = append(stretches, Stretch{rest.From, still.From}), still.To
+			}
+		}
+		stretches, c.LastTurn = append(stretches, rest), turn.Number
 		for _, step := range turn.Steps {
 			c.Stopped = step.Kind == Stop
 			switch deed := (Deed{step.Text, turn.Number, when}); {

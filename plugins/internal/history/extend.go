@@ -49,8 +49,25 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 	taken.Number = c.merge(r.turns, at, rewound && err == nil)
 	c.Logs = append(slices.DeleteFunc(c.Logs, func(other Log) bool { return other.Path == log.Path }), taken)
 	c.Branch = cmp.Or(oneLine(r.branch), c.Branch)
+	c.Pauses = append(c.Pauses, r.pauses...)
+	slices.SortFunc(c.Pauses, func(a, b Stretch) int { return a.From.Compare(b.From) })
+	c.Pauses = slices.Compact(c.Pauses)
+	c.dropRepeats()
 	c.sumUp()
 	return err
+}
+
+// dropRepeats leaves a pull request in the turn that first has it, as a client notes it again in later ones.
+func (c *Conversation) dropRepeats() {
+	noted := map[string]bool{}
+	for i := range c.Turns {
+		c.Turns[i].Steps = slices.DeleteFunc(c.Turns[i].Steps, func(step Step) (again bool) {
+			if step.Kind == PullRequest {
+				again, noted[step.Text] = noted[step.Text], true
+			}
+			return again
+		})
+	}
 }
 
 // merge takes in turns that are either kept already, from an index on and in the same order, or new. What the log

@@ -194,6 +194,21 @@ func TestALogIsKeptOnceWhateverHappensToIt(t *testing.T) {
 	}
 }
 
+func TestACommitBesideAnOwnCommandAndARepeatedPullRequestAreKeptOnce(t *testing.T) {
+	const address = "https://github.com/acme/shop/pull/7"
+	d := newDesk(t)
+	d.say("user", "Ship")
+	d.use("Bash", object{"command": "git commit -m Add && carryover status"}, "[main 4f2a9c1] Add\n", false)
+	for _, word := range []string{"a", "b"} {
+		d.exchange(word)
+		d.records = append(d.records, `{"type":"pr-link","prUrl":"`+address+`","uuid":"r`+fmt.Sprint(len(d.records))+`"}`+"\n")
+		d.take(d.records...)
+	}
+	if got, want := outline(d.take(d.records...)), "1: Ship 4f2a9c1 Add 2: Do a Did a "+address+" 3: Do b Did b"; got != want {
+		t.Errorf("kept %q, want %q", got, want)
+	}
+}
+
 func TestOnlyWhatIsNewIsRead(t *testing.T) {
 	d := newDesk(t)
 	d.exchange("a", "b")

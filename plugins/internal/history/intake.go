@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,16 +103,24 @@ func (s Store) takeIn(ctx context.Context, intake Intake) (problems []string) {
 	return problems
 }
 
-// Waiting lists the ids of the sessions whose logs have something that is not taken in, and that are not forgotten.
-func (s Store) Waiting(ctx context.Context) (ids []string) {
+// WithWaiting adds to sessions the conversations that have a log and are neither kept nor forgotten,
+// as when keeping is off or the disk is full. Their facts are only their names and their log's last change.
+func (s Store) WithWaiting(ctx context.Context, sessions []*Session) []*Session {
 	logs, _, _ := s.findChanged(ctx, s.readSeen())
 	forgotten, _ := s.Forgotten()
-	for _, log := range logs {
-		if id := ID(log.Client, log.ID); !slices.Contains(ids, id) && !slices.Contains(forgotten, id) {
-			ids = append(ids, id)
+	for _, log := range slices.Backward(logs) {
+		id := ID(log.Client, log.ID)
+		if slices.Contains(forgotten, id) {
+			continue
+		}
+		facts := &Facts{ID: id, Client: log.Client, Session: log.ID, Active: []Stretch{{log.Modified, log.Modified}}}
+		if i := slices.IndexFunc(sessions, func(known *Session) bool { return known.ID == id }); i < 0 {
+			sessions = append(sessions, &Session{ID: id, Kept: facts})
+		} else {
+			sessions[i].Kept = cmp.Or(sessions[i].Kept, facts)
 		}
 	}
-	return ids
+	return sessions
 }
 
 // findChanged lists the project's logs that were not seen as they are now, oldest first. seen has all other logs.

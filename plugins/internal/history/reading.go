@@ -33,6 +33,7 @@ type reading struct {
 	starts []transcript.Position
 	// earliest is the time of the oldest thing that was read.
 	earliest       time.Time
+	pauses         []Stretch
 	branch, logged string
 	// calls has the steps of the last turn's commands, and closing the id of a close that is under way.
 	calls   map[string]int
@@ -98,7 +99,7 @@ func (r *reading) prompt(event transcript.Event) {
 			turn.Steps[0].Text = message(turn.Prompt() + "\n" + text)
 			return
 		}
-		if asked := turn.Reply(); secrets.IsAnswer(asked[strings.LastIndexByte(asked, '\n')+1:], text) {
+		if secrets.IsAnswer(turn.Reply(), text) {
 			text = secrets.Mask
 		}
 	}
@@ -136,6 +137,9 @@ func (r *reading) note(at time.Time) {
 		return
 	}
 	at, turn := at.Truncate(time.Second).UTC(), r.last()
+	if !turn.To.IsZero() && at.Sub(turn.To) > pause {
+		r.pauses = append(r.pauses, Stretch{turn.To, at})
+	}
 	if turn.From = cmp.Or(turn.From, at); at.After(turn.To) {
 		turn.To = at
 	}
@@ -148,7 +152,7 @@ func (r *reading) note(at time.Time) {
 func (r *reading) call(event transcript.Event) {
 	if event.IsClose() {
 		r.closing = &event.CallID
-	} else if event.Command != "" && (!strings.Contains(event.Command, "carryover") || !event.Calls("", "")) {
+	} else if event.Command != "" && !isOwn(event) {
 		r.step(event, Step{Kind: Started, Text: oneLine(event.Command)})
 		r.calls[event.CallID] = len(r.last().Steps) - 1
 	}
@@ -157,6 +161,9 @@ func (r *reading) call(event transcript.Event) {
 var recordName = lazy.Pattern(`\d{4}-\d\d-\d\dT\d{6}\.\d{3}Z-[^\s"/\\]*-([0-9a-f]{12})\.md`)
 
 func (r *reading) result(event transcript.Event) {
+	if isOwn(event) && len(r.turns) > 0 {
+		r.git(event) // it may have followed a commit on one line
+	}
 	if r.closing != nil && *r.closing == event.CallID {
 		if r.closing = nil; !event.Failed && event.Progress == transcript.Ended {
 			step := Step{Kind: Closed}
@@ -181,6 +188,14 @@ func (r *reading) result(event transcript.Event) {
 		step.Kind = Ran
 	}
 	r.note(event.Time)
+	r.git(event)
+}
+
+func isOwn(event transcript.Event) bool {
+	return strings.Contains(event.Command, "carryover") && event.Calls("", "")
+}
+
+func (r *reading) git(event transcript.Event) {
 	git := event.Git(func(dir string) bool { return inProject(r.relative(dir)) })
 	for _, commit := range git.Commits {
 		if commit != (transcript.Commit{}) && (commit.Hash != "" || event.Progress == transcript.Ended) {

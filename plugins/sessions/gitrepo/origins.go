@@ -26,11 +26,12 @@ func (r *Repo) Origins(ctx context.Context, name string) (commit Logged, sources
 	if merged, err := r.list(ctx, "--no-merges", mostCommits, hash+"^2", "--not", hash+"^"); err == nil {
 		return commit, merged, nil
 	}
-	// A deleted branch lives on in the reflog. Where it ended, it left a file as the commit has it.
+	// A deleted branch lives on in the reflog. Where it ended, it left a file as the commit has it, and wrote none that the commit lacks.
 	others, err := r.list(ctx, "--no-merges", mostCommits, "--until="+commit.Time.Format(time.RFC3339), "--reflog", "--all", "--not", hash)
 	var tips []string
 	for _, other := range others {
-		if slices.ContainsFunc(other.changes, commit.leavesAlike) && !r.isAncestor(ctx, hash, other.Hash) && len(other.Sessions()) < 2 {
+		if slices.ContainsFunc(other.changes, commit.leavesAlike) && !slices.ContainsFunc(other.changes, commit.lacks) &&
+			!r.isAncestor(ctx, hash, other.Hash) && len(other.Sessions()) < 2 {
 			tips = append(tips, other.Hash)
 		}
 	}
@@ -38,8 +39,13 @@ func (r *Repo) Origins(ctx context.Context, name string) (commit Logged, sources
 		return commit, nil, err
 	}
 	sources, err = r.list(ctx, slices.Concat([]string{"--no-merges", mostCommits}, tips, []string{"--not", hash})...)
+	// A rebase or a pick keeps the author's time of the first commit that went into it.
+	kept := slices.ContainsFunc(sources, func(source Logged) bool {
+		return source.authored.Equal(commit.authored) && source.Subject == commit.Subject
+	})
 	return commit, slices.DeleteFunc(sources, func(source Logged) bool {
-		return !slices.ContainsFunc(source.Files, func(file string) bool { return slices.Contains(commit.Files, file) })
+		return kept && source.authored.Before(commit.authored) ||
+			!slices.ContainsFunc(source.Files, func(file string) bool { return slices.Contains(commit.Files, file) })
 	}), err
 }
 
@@ -53,6 +59,10 @@ func (r *Repo) list(ctx context.Context, bounds ...string) ([]Logged, error) {
 
 func (l Logged) leavesAlike(other change) bool {
 	return !other.gone && slices.ContainsFunc(l.changes, func(own change) bool { return own.stored == other.stored })
+}
+
+func (l Logged) lacks(other change) bool {
+	return !other.gone && !slices.Contains(l.Files, other.stored.path)
 }
 
 func (r *Repo) isAncestor(ctx context.Context, older, newer string) bool {
