@@ -115,7 +115,7 @@ func (p payload) sender(configured *clients.Client, getenv func(string) string) 
 	return configured
 }
 
-var limitWords = regexp.MustCompile(`(?i)(rate|usage)[ _-]?limit|quota|billing_error|credit balance|too many requests`)
+var limitWords = regexp.MustCompile(`(?i)(rate|usage|daily|weekly|monthly)[ _-]?limit|quota|billing_error|credit balance|insufficient (balance|credit)|too many requests`)
 
 func (p payload) tellsOfLimit() bool {
 	// The rest of Copilot's object is a stack, which may name anything.

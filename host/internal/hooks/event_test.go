@@ -94,6 +94,8 @@ func TestOnlyALimitGetsTheNotice(t *testing.T) {
 		{"copilot", `{"hook_event_name":"ErrorOccurred","error":{"message":"You have no quota"}}`, `{"message":"GitHub Copilot CLI has`},
 		{"copilot", `{"hook_event_name":"ErrorOccurred","error":{"message":"No route","stack":"at rateLimiter"}}`, ""},
 		{"opencode", `{"hook_event_name":"StopFailure","error":"The usage limit has been reached"}`, "OpenCode has"},
+		{"opencode", `{"hook_event_name":"StopFailure","error":"You have hit your weekly limit"}`, "OpenCode has"},
+		{"opencode", `{"hook_event_name":"StopFailure","error":"Insufficient Balance"}`, "OpenCode has"},
 		{"opencode", `{"hook_event_name":"StopFailure","error":"The operation was aborted"}`, ""},
 	} {
 		e, err := event(t, c.client, c.input)
