@@ -33,6 +33,8 @@ type Client struct {
 	LogVariables []string
 
 	Server Server
+	// Rejects is what it is known not to read in its JSON files.
+	Rejects Syntax
 	// Hooks is nil for a client without any.
 	Hooks *Hooks
 	// Allow is nil for a client that keeps no list of tools that run unasked.
@@ -42,6 +44,9 @@ type Client struct {
 	// Next is what the user must still do in the client after init.
 	Next string
 }
+
+// Syntax is a set of things that people write in JSON, and that the standard does not have.
+type Syntax struct{ Comments, TrailingCommas, ByteOrderMark bool }
 
 // Server is how a client lists its MCP servers.
 type Server struct {

@@ -29,9 +29,10 @@ var ClaudeCode = &Client{
 		Project: ".claude/settings.json", Personal: ".claude/settings.local.json", User: claudeFolder.To("settings.json"),
 		Start: "SessionStart", Prompt: "UserPromptSubmit", Failure: "StopFailure", Windows: NamedShell, MaxBytes: 10000,
 	},
-	Allow: &Allow{List: []string{"permissions", "allow"}, Rule: "mcp__SERVER__TOOL"},
-	Start: &Start{Programs: []string{"claude"}, Prompt: "--", Attaches: true},
-	Next:  "Start Claude Code, and approve the server if it asks.",
+	Rejects: Syntax{Comments: true, TrailingCommas: true},
+	Allow:   &Allow{List: []string{"permissions", "allow"}, Rule: "mcp__SERVER__TOOL"},
+	Start:   &Start{Programs: []string{"claude"}, Prompt: "--", Attaches: true},
+	Next:    "Start Claude Code, and approve the server if it asks.",
 }
 
 // ClaudeDesktop is Anthropic's chat program, which keeps no log on the machine.
@@ -103,6 +104,7 @@ var Gemini = &Client{
 		Project: ".gemini/settings.json", User: geminiFolder.To("settings.json"),
 		Start: "SessionStart", Prompt: "BeforeAgent", Milliseconds: true, Windows: PowerShell, MaxBytes: 8000,
 	},
+	Rejects: Syntax{TrailingCommas: true, ByteOrderMark: true},
 	// It calls the list deprecated, but reads no policy in a project.
 	Allow: &Allow{List: []string{"tools", "allowed"}, Rule: "mcp_SERVER_TOOL", Policy: geminiFolder.To("policies/carryover.toml")},
 	Start: &Start{Programs: []string{"gemini"}, Prompt: "--prompt-interactive", Attaches: true},
@@ -161,9 +163,10 @@ var Qwen = &Client{
 		// It reads a timeout of 1000 or more as milliseconds, and older versions read every one so.
 		Start: "SessionStart", Prompt: "UserPromptSubmit", Milliseconds: true, Windows: NamedShell, MaxBytes: 8000,
 	},
-	Allow: &Allow{List: []string{"permissions", "allow"}, Rule: "mcp__SERVER__TOOL"},
-	Start: &Start{Programs: []string{"qwen"}, Prompt: "--prompt-interactive", Attaches: true},
-	Next:  "Start Qwen Code, and approve the server if it asks.",
+	Rejects: Syntax{TrailingCommas: true},
+	Allow:   &Allow{List: []string{"permissions", "allow"}, Rule: "mcp__SERVER__TOOL"},
+	Start:   &Start{Programs: []string{"qwen"}, Prompt: "--prompt-interactive", Attaches: true},
+	Next:    "Start Qwen Code, and approve the server if it asks.",
 }
 
 // VSCode is the editor's chat. It and Copilot run each other's hooks.

@@ -29,6 +29,11 @@ func (m Machine) Advice(chosen []*clients.Client, changes []Change, options Opti
 		if hasOwn {
 			notes = append(notes, fmt.Sprintf("%s: %q already starts Carryover, so no second server was added.", own.path, own.name))
 		}
+		if !did(Failed) {
+			for _, f := range (check{Machine: m, client: client, global: options.Global || !client.PerProject()}).syntaxFaults() {
+				notes = append(notes, f.path+": "+f.detail+"; "+f.fix+".")
+			}
+		}
 		if did(Created, Updated) && !did(Failed) && !options.DryRun {
 			notes = append(notes, client.Next)
 			if client.Allow != nil && (!hasOwn || !client.Allow.InEntry) {

@@ -58,9 +58,10 @@ func commandName(program string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(base, ".exe"), ".cmd")
 }
 
-// starts reports whether an entry starts Carryover, by itself or through a runner of npm's packages.
+// starts reports whether an entry starts Carryover, by itself or through a runner of npm's packages,
+// which on Windows is often run by cmd.
 func (l launch) starts(entry server) bool {
-	return l.runs(entry.Command) || slices.Contains([]string{"npx", "bunx", "pnpx"}, commandName(entry.Command)) &&
+	return l.runs(entry.Command) || slices.Contains([]string{"npx", "bunx", "pnpx", "cmd"}, commandName(entry.Command)) &&
 		slices.ContainsFunc(entry.Args, npmPackage.MatchString)
 }
 

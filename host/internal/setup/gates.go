@@ -50,8 +50,13 @@ func (c check) settingsFiles() []string {
 
 // switches are the settings by which the agents turn hooks or a server off. None has them all.
 type switches struct {
-	DisableAllHooks    *bool
-	HooksConfig        struct{ Enabled *bool }
+	DisableAllHooks *bool
+	HooksConfig     struct {
+		Enabled *bool
+		// Disabled names single hooks, by their commands.
+		Disabled []string
+	}
+	Permissions        struct{ Deny []string }
 	DisabledMcpServers []string
 	MCP                struct{ Allowed, Excluded []string }
 }
@@ -70,6 +75,16 @@ func (c check) switchedOff(paths ...string) []fault {
 			return matches
 		}) {
 			faults = append(faults, fault{path, "the server is not in mcp.allowed", fmt.Sprintf("add %q there", c.entry.name)})
+		}
+		for _, rule := range s.Permissions.Deny {
+			if name := "mcp__" + c.entry.name; rule == name || rule == name+"__*" || rule == "mcp__*" {
+				faults = append(faults, fault{path, "all of the server's tools are denied", fmt.Sprintf("take %q out of permissions.deny there", rule)})
+			}
+		}
+		for _, h := range c.hooks() {
+			if slices.Contains(s.HooksConfig.Disabled, h.line) {
+				faults = append(faults, c.turnedOff("the hook is", path))
+			}
 		}
 		if !hooksDecided && (s.DisableAllHooks != nil && *s.DisableAllHooks || s.HooksConfig.Enabled != nil && !*s.HooksConfig.Enabled) {
 			faults = append(faults, c.turnedOff("all hooks are", path))

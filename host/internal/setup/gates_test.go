@@ -27,6 +27,10 @@ func TestWhatTheUserHasRefusedInAClientIsAProblem(t *testing.T) {
 		{"claude-code", "user/.claude.json", `{"projects": {WORK: {"disabledMcpServers": ["carryover"]}}}`, "/mcp", true},
 		{"claude-code", "user/.claude.json", `{"projects": {"/other": {"disabledMcpServers": ["carryover"]}}}`, "set up", false},
 		{"claude-code", "user/.claude/settings.json", `{"disableAllHooks": true}`, "all hooks", true},
+		{"claude-code", "user/.claude/settings.json", `{"permissions": {"deny": ["mcp__carryover"]}}`, "denied", true},
+		{"claude-code", "user/.claude/settings.json", `{"permissions": {"deny": ["mcp__carryover__forget"]}}`, "set up", false},
+		{"claude-code", "work/.mcp.json", `{"mcpServers": {"closer": {"command": "carryover", "args": ["dist/index.js"]}}}`, "starts no server", true},
+		{"gemini", "user/.gemini/settings.json", `{"hooksConfig": {"disabled": [HOOK]}}`, "the hook is turned off", true},
 		{"gemini", "user/.gemini/trustedFolders.json", `{WORK: "TRUST_FOLDER"}`, "set up }", false},
 		{"gemini", "user/.gemini/trustedFolders.json", `{"/": "TRUST_FOLDER", WORK: "DO_NOT_TRUST"}`, "not trusted", true},
 		{"gemini", "user/.gemini/mcp-server-enablement.json", `{"carryover": {"enabled": false}}`, "turned off", true},
@@ -42,7 +46,9 @@ func TestWhatTheUserHasRefusedInAClientIsAProblem(t *testing.T) {
 	} {
 		m := machine(t)
 		setUp(t, m, Options{}, c.client)
-		put(t, m, map[string]string{c.file: strings.ReplaceAll(c.text, "WORK", tomlString(filepath.ToSlash(m.Workspace)))})
+		m.Getenv = func(name string) string { return map[string]string{"PATH": filepath.Dir(m.Program)}[name] }
+		hook := m.launch(named(t, c.client)[0], Options{}).hookCommand()
+		put(t, m, map[string]string{c.file: strings.NewReplacer("WORK", tomlString(filepath.ToSlash(m.Workspace)), "HOOK", tomlString(hook)).Replace(c.text)})
 		if text, problem := verdict(m); problem != c.problem || !strings.Contains(text, c.want) {
 			t.Errorf("%s %s: got %s", c.file, c.text, text)
 		}

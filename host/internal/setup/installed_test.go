@@ -77,9 +77,9 @@ func TestClaudeCodeAndCopilotShareAFileOfServers(t *testing.T) {
 
 func TestInitNamesTheVariablesThatAClientWithholds(t *testing.T) {
 	for _, c := range []struct{ client, file, text string }{
-		{"codex", "work/.codex/config.toml", "[mcp_servers.carryover]\ncommand = PROGRAM\nenv_vars = [\"MINE\", {name = 'A'}] # why\n"},
-		{"codex", "work/.codex/config.toml", "[mcp_servers]\r\n  carryover.command = PROGRAM"},
-		{"gemini", "work/.gemini/settings.json", `{"mcpServers": {"carryover": {"command": PROGRAM, "env": {"MINE": "a"}}}}`},
+		{"codex", "work/.codex/config.toml", "[mcp_servers.carryover]\ncommand = PROGRAM\nargs = ['serve']\nenv_vars = [\"MINE\", {name = 'A'}] # why\n"},
+		{"codex", "work/.codex/config.toml", "[mcp_servers]\r\n  carryover.args = ['serve']\r\n  carryover.command = PROGRAM"},
+		{"gemini", "work/.gemini/settings.json", `{"mcpServers": {"carryover": {"command": PROGRAM, "args": ["serve"], "env": {"MINE": "a"}}}}`},
 	} {
 		m := machine(t)
 		m.Getenv = func(name string) string { return map[string]string{"NOTION_TOKEN": "private"}[name] }
@@ -146,4 +146,30 @@ func TestOpenCodesFiles(t *testing.T) {
 	if changes[1].Action != Failed || tree(t, m)["work/.opencode/plugins/carryover.js"] != "// mine\n" {
 		t.Errorf("a plugin of the user's: %+v", changes)
 	}
+}
+
+func TestRemovalTakesOutJustTheRulesThatInitAdded(t *testing.T) {
+	m := machine(t)
+	put(t, m, map[string]string{"work/.claude/settings.local.json": `{"permissions": {"allow": ["mcp__carryover__resume_session", "mcp__carryover__end_session"]}}`})
+	before := tree(t, m)
+	setUp(t, m, Options{}, "claude-code", "qwen")
+	setUp(t, m, Options{}, "claude-code", "qwen")
+	m.ReadOnlyTools = []string{"resume_session"} // a plugin was turned off
+	setUp(t, m, Options{Remove: true}, "claude-code", "qwen")
+	sameTree(t, m, before)
+}
+
+func TestOpenCodesEntryIsFoundInEitherFile(t *testing.T) {
+	m := machine(t)
+	later := map[string]string{"work/opencode.jsonc": `{"model": "m"}`}
+	setUp(t, m, Options{}, "opencode")
+	put(t, m, later)
+	if text, problem := verdict(m); problem {
+		t.Error(text)
+	}
+	before := tree(t, m)
+	setUp(t, m, Options{}, "opencode")
+	sameTree(t, m, before)
+	setUp(t, m, Options{Remove: true}, "opencode")
+	sameTree(t, m, map[string]string{"./": "", "work/": "", "user/": "", "work/opencode.jsonc": later["work/opencode.jsonc"]})
 }

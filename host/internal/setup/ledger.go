@@ -18,7 +18,8 @@ const (
 
 // ledger holds what removal cannot tell from a file: that a folder, a file or
 // an object was there, empty, before init filled it, and so must stay. Without
-// an entry, whatever removal empties goes too. It never holds a user's text.
+// an entry, whatever removal empties goes too. It also says who wrote each rule
+// that allows a tool. It never holds a user's text.
 type ledger struct {
 	Format int `json:"format"`
 	// Places maps a path, with "#" and a place for the inside of a file, to

@@ -49,26 +49,58 @@ func (l launch) allowEdit(remove bool) edit {
 	if l.client.Allow.InEntry {
 		list = entry.To(list...)
 	}
-	return editJSON(func(f jsonFile) error {
-		hooks := l.findHooks(f.Document, l.client.Hooks.Start)
-		if !remove && (l.keeps(serverAt(l.client, f.Document, entry).Command) || len(hooks) > 0 && l.keeps(hooks[0].program)) {
-			return nil
+	if remove {
+		return editJSON(func(f jsonFile) error { return l.removeRules(f, list) })
+	}
+	return func(d *draft) error {
+		before, err := parseJSON(d.before, d.lineEnd)
+		if err != nil {
+			return err
 		}
-		for _, rule := range l.rules() {
-			var rules []string
-			f.Decode(list, &rules)
-			var err error
-			if at := slices.Index(rules, rule); at < 0 && !remove {
-				err = f.add(list, jsonc.Array, "", rule)
-			} else if at >= 0 && remove {
-				err = f.remove(list.At(at))
+		return editJSON(func(f jsonFile) error {
+			hooks := l.findHooks(f.Document, l.client.Hooks.Start)
+			if l.keeps(serverAt(l.client, f.Document, entry).Command) || len(hooks) > 0 && l.keeps(hooks[0].program) {
+				return nil
 			}
-			if err != nil {
+			return l.addRules(f, list, len(l.findHooks(before, l.client.Hooks.Start)) == 0)
+		})(d)
+	}
+}
+
+// The ledger says whose a rule is, as a tool's plugin may be gone when it is removed.
+const addedRule, usersRule = "added", "theirs"
+
+// addRules takes the rules that are there at the first init for the user's own.
+func (l launch) addRules(f jsonFile, list jsonc.Path, first bool) error {
+	var present []string
+	f.Decode(list, &present)
+	for _, rule := range l.rules() {
+		owner := usersRule
+		if !slices.Contains(present, rule) {
+			if err := f.add(list, jsonc.Array, "", rule); err != nil {
+				return err
+			}
+			owner = addedRule
+		}
+		if !l.client.Allow.InEntry && (first || owner == addedRule) { // a list in the entry goes with the entry
+			f.page.note(place(list.To(rule)), owner)
+		}
+	}
+	return nil
+}
+
+func (l launch) removeRules(f jsonFile, list jsonc.Path) error {
+	var present []string
+	f.Decode(list, &present)
+	for at, rule := range slices.Backward(present) {
+		// A teammate's init has left no note here.
+		if owner, noted := f.page.take(place(list.To(rule))); owner == addedRule || !noted && slices.Contains(l.rules(), rule) {
+			if err := f.remove(list.At(at)); err != nil {
 				return err
 			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // policyEdit is allowEdit for Gemini's policies. The lowest priority lets any rule of the user's win.

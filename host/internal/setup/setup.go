@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,9 +62,10 @@ func (c Change) Changed() bool { return c.Action != Unchanged && c.Action != Fai
 
 // draft is a file's text while it is being edited.
 type draft struct {
-	text    string
-	lineEnd string
-	page    page
+	// before is the text as it was read.
+	text, before string
+	lineEnd      string
+	page         page
 }
 
 // edit changes a draft, and leaves alone one that is already as it should be.
@@ -194,8 +196,12 @@ func (m Machine) files(client *clients.Client, global bool) (serverFile string, 
 	if serverFile = client.Server.Project; global {
 		serverFile = m.Path(client.Server.User)
 	}
+	// OpenCode reads both files, so an entry stays in the one that has it.
 	if client.Server.Dialect == clients.ArgList && exists(m.absolute(serverFile+"c")) {
-		serverFile += "c"
+		servers, _ := m.readServers(client, serverFile) // a broken file has none
+		if !slices.ContainsFunc(slices.Collect(maps.Values(servers)), m.launch(client, Options{}).starts) {
+			serverFile += "c"
+		}
 	}
 	switch {
 	case client.Hooks == nil:
@@ -256,7 +262,7 @@ func (m Machine) run(ctx context.Context, t task, book *ledger, options Options)
 // apply returns a file's new content. Nil stands for no file, here and in old.
 func (t task) apply(old []byte, page page) ([]byte, error) {
 	text := safefile.Decode(old)
-	d := &draft{text: text.Body, lineEnd: text.LineEnd(), page: page}
+	d := &draft{text: text.Body, before: text.Body, lineEnd: text.LineEnd(), page: page}
 	for _, edit := range t.edits {
 		if err := edit(d); err != nil {
 			return nil, err

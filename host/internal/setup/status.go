@@ -82,7 +82,7 @@ func (m Machine) status(client *clients.Client, global bool) []sdk.Finding {
 		}
 		path = c.entry.path
 	}
-	faults := slices.Concat(c.serverFaults(), c.hookFaults(), c.gates())
+	faults := slices.Concat(c.syntaxFaults(), c.serverFaults(), c.hookFaults(), c.gates())
 	if i := slices.IndexFunc(faults, func(f fault) bool { return f.fix != "" }); i >= 0 {
 		return finding(faults[i])
 	}
@@ -119,12 +119,37 @@ func (c check) initAgain() string {
 	return "run `carryover init " + flag + c.client.Name + "`"
 }
 
+// syntaxFaults finds the files that the client cannot read. Carryover itself reads more than some clients do.
+func (c check) syntaxFaults() (faults []fault) {
+	serverFile, paths := c.files(c.client, c.global)
+	if c.client.Hooks == nil || c.client.Hooks.Shape == clients.Module {
+		return nil
+	} else if c.client.Server.Dialect != clients.Table && !slices.Contains(paths, serverFile) {
+		paths = append(paths, serverFile)
+	}
+	for _, path := range paths {
+		text, _ := c.read(path) // init names that fault
+		doc, err := parseJSON(text.Body, "\n")
+		switch rejects := c.client.Rejects; {
+		case err != nil:
+			faults = append(faults, fault{path, err.Error(), "repair the file, then " + c.initAgain()})
+		case rejects.TrailingCommas && doc.TrailingComma() > 0:
+			faults = append(faults, fault{path, fmt.Sprintf("line %d: %s reads no file with a trailing comma", doc.TrailingComma(), c.client.Title), "take the comma out"})
+		case rejects.Comments && doc.Nonstandard() > 0:
+			faults = append(faults, fault{path, fmt.Sprintf("line %d: %s reads no file with a comment", doc.Nonstandard(), c.client.Title), "take the comment out"})
+		case rejects.ByteOrderMark && len(text.Encode("")) > 0:
+			faults = append(faults, fault{path, c.client.Title + " reads no file with a byte order mark", "save it as UTF-8 without one"})
+		}
+	}
+	return faults
+}
+
 func (c check) serverFaults() []fault {
 	l, fix := c.launch(c.client, Options{Global: c.entry.global}), c.initAgain()
 	var faults []fault
 	if c.entry.name != serverName || !l.runs(c.entry.Command) {
 		fix = fmt.Sprintf("correct the entry %q by hand", c.entry.name)
-		faults = append(faults, fault{detail: fmt.Sprintf("the entry %q is your own, so its arguments are not checked", c.entry.name)})
+		faults = append(faults, fault{detail: fmt.Sprintf("the entry %q is your own, and init leaves it as it is", c.entry.name)})
 	} else if l.replacesArgs(c.entry.Args) && len(c.entry.Args) > 1 {
 		return []fault{{detail: "the server is pinned to another folder, " + c.entry.Args[2], fix: fix}}
 	}
@@ -132,6 +157,9 @@ func (c check) serverFaults() []fault {
 		return []fault{c.turnedOff("the server is", "")}
 	}
 	faults = append(faults, c.programFaults("", c.entry.Command, fix)...)
+	if l.runs(c.entry.Command) && !slices.Contains(c.entry.Args, "serve") {
+		faults = append(faults, fault{detail: fmt.Sprintf("the entry %q starts no server", c.entry.name), fix: `make "serve" its first argument`})
+	}
 	if lost := slices.DeleteFunc(c.entry.lacks(l.variables), func(name string) bool { return c.Getenv(name) == "" }); len(lost) > 0 {
 		faults = append(faults, fault{detail: c.client.Title + " keeps " + strings.Join(lost, ", ") + " from the server", fix: fix})
 	}

@@ -90,3 +90,25 @@ func TestReplacedServersAreNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatTheClientCannotReadIsAProblem(t *testing.T) {
+	const comment, comma, mark = "{\n// mine\n\"a\": \"//,}\"}", "{\"a\": [\n1,\n]}", "\uFEFF{\"a\": [1 ] }"
+	for _, c := range []struct{ client, file, text, want string }{
+		{"claude-code", ".mcp.json", comment, ".mcp.json: line 2: Claude Code reads no file with a comment"},
+		{"claude-code", ".claude/settings.local.json", comma, "settings.local.json: line 2: Claude Code reads no file with a trailing comma"},
+		{"claude-code", ".claude/settings.json", "{\n]", "settings.json: line 2"},
+		{"claude-code", ".mcp.json", mark, ""},
+		{"gemini", ".gemini/settings.json", comment, ""},
+		{"gemini", ".gemini/settings.json", mark, "byte order mark"},
+		{"qwen", ".qwen/settings.json", comma, "trailing comma"},
+		{"copilot", ".mcp.json", comma, ""},
+	} {
+		m := machine(t)
+		put(t, m, map[string]string{"work/" + c.file: c.text})
+		advice := m.Advice(named(t, c.client), try(t, m, Options{}, c.client), Options{})
+		text, problem := verdict(m)
+		if problem != (c.want != "") || !strings.Contains(text, filepath.FromSlash(c.want)) || !strings.Contains(fmt.Sprint(advice), c.want) {
+			t.Errorf("%s %q: doctor says %s, and init %s", c.file, c.text, text, advice)
+		}
+	}
+}

@@ -79,6 +79,24 @@ func (d *Document) load(text string) error {
 // String returns the text as it now stands.
 func (d *Document) String() string { return d.text }
 
+// TrailingComma returns the line of a comma that ends an object or a list, or 0.
+func (d *Document) TrailingComma() int {
+	for value := range d.root.All() {
+		if list := items(value); len(list) > 0 && list[len(list)-1].value.AfterExtra != nil {
+			return lineAt(d.text, list[len(list)-1].comma())
+		}
+	}
+	return 0
+}
+
+// Nonstandard returns the line of the first comment or trailing comma, or 0.
+func (d *Document) Nonstandard() int {
+	if fault, found := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(d.text), new(json.RawMessage))); found {
+		return lineAt(d.text, int(fault.Offset)-1)
+	}
+	return 0
+}
+
 // Kind returns the kind of the value at path.
 func (d *Document) Kind(path Path) Kind {
 	if value := d.find(path); value != nil {
