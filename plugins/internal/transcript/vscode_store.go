@@ -96,7 +96,7 @@ func replayVSCode(src *source) (chat vscodeChat, err error) {
 		return nil, fmt.Errorf("the chat is larger than %d MiB", vscodeMaxSize>>20)
 	}
 	r := bufio.NewReaderSize(io.LimitReader(src.from(0), vscodeMaxSize), lineBuffer)
-	if !gjson.Get(src.head, "kind").Exists() {
+	if gjson.Get(src.head, "requests").IsArray() {
 		state, err := io.ReadAll(r)
 		return requestsOf(gjson.GetBytes(state, "requests")), err
 	}
