@@ -120,7 +120,8 @@ func TestAnotherAgentTakesOverAndCloses(t *testing.T) {
 				d := newDesk(t, flags, first, second)
 				d.cutOff(first)
 
-				measure := second.use("estimate_tokens", object{})
+				// The check takes a second, in which a client that writes its log in batches catches up.
+				measure := append([]step{second.run(check)}, second.use("estimate_tokens", object{})...)
 				closing := second.use("end_session", object{"conversationSummary": "Added the tide table", "nextSteps": []string{"Publish the almanac"}})
 				heard := d.ask(second, "Go on with it", slices.Concat([]step{second.write(d.Path("moon.go"), "package marina\n")}, measure, closing, []step{{text: "Closed."}})...)
 				d.expectBrief(heard[0], first)
