@@ -386,6 +386,40 @@ func TestACommitByHandLeadsToTheSessionsThatEditedItsFiles(t *testing.T) {
 	expectSessions(t, server, rig.Args{"commit": "HEAD"})
 }
 
+func TestACommitAlsoLeadsToTheSessionThatLeftItsWork(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	newChat(w, "writer", longAgo).ask("Writer").write("a.go")
+	newChat(w, "finisher", time.Now()).ask("Finisher").write("b.go").commit("Add both")
+	server := w.Serve()
+	writer := expectSessions(t, server, rig.Args{"commit": "HEAD"}, "Finisher", "Writer")[1]
+	rig.Contains(t, server.OK("list_history", rig.Args{"commit": "HEAD"}), "this one: "+writer.ID+".")
+}
+
+func TestAKeptFileThatWasEditedIsRedactedAgainAndMended(t *testing.T) {
+	t.Parallel()
+	const token = "ghp_" + "x7Kq92LmZp04RtYw81NcVb35HdJs66AeQu10"
+	w := rig.New(t)
+	newChat(w, "old", longAgo).ask("Feed the pelican").reply("Fed.")
+	server := w.Serve()
+	id := expectSessions(t, server, nil, "Feed the pelican")[0].ID
+	paths, _ := filepath.Glob(filepath.Join(w.Home, "projects", "*", "conversations", id+".md"))
+	edit := func(from, to string) {
+		file, err := os.ReadFile(paths[0])
+		w.Must(err)
+		w.Must(os.WriteFile(paths[0], []byte(strings.Replace(string(file), from, to, 1)), 0o600))
+	}
+	edit("Fed.", "Fed. "+token)
+	out := filepath.Join(w.Dir, "pages")
+	w.OK("browse", "--out", out)
+	if rig.Lacks(t, w.OK("show", id), token); holding(w, out, token) != nil {
+		t.Error("a page has the token")
+	}
+	edit(`"format"`, "format")
+	rig.Contains(t, w.Run("show", id).Stderr, "damaged")
+	rig.Contains(t, w.OK("show", id), "Feed the pelican")
+}
+
 func TestACommitLeadsToNoSessionOfAnotherCommit(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)

@@ -55,13 +55,26 @@ func (p *past) behindCommit(ctx context.Context, name string) (behind map[*histo
 			behind[s] = made.Turn
 		}
 	})
-	if len(behind) > 0 {
+	if len(behind) == 0 {
+		for _, one := range commits {
+			p.addEditors(ctx, one, behind)
+		}
+		return behind, "No session is seen to make this commit. These edited its files between the commit before and this one.", nil
+	} else if len(sources) > 0 {
 		return behind, "", nil
 	}
-	for _, one := range commits {
-		p.addEditors(ctx, one, behind)
+	// One session often commits what another has left.
+	for s := range behind {
+		if s.Kept != nil {
+			commit.Files = slices.DeleteFunc(commit.Files, func(file string) bool {
+				return slices.ContainsFunc(s.Kept.Files, func(edit history.Deed) bool { return edit.Text == file })
+			})
+		}
 	}
-	return behind, "No session is seen to make this commit. These edited its files between the commit before and this one.", nil
+	if editors := p.addEditors(ctx, commit, behind); len(editors) > 0 {
+		message = "Not seen to make this commit, but to edit its files between the commit before and this one: " + strings.Join(editors[:min(len(editors), 20)], ", ") + "."
+	}
+	return behind, message, nil
 }
 
 func (p *past) eachCommit(visit func(*history.Session, history.Deed)) {
@@ -94,8 +107,8 @@ func (p *past) mayHaveGoneInto(s *history.Session, committed time.Time, squash g
 		(len(files) == 0 || slices.ContainsFunc(files, func(file history.Deed) bool { return slices.Contains(squash.Files, file.Text) }))
 }
 
-// addEditors is for a commit that a person made: it adds the sessions whose edits were waiting for it.
-func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, behind map[*history.Session]int) {
+// addEditors adds the sessions whose edits were waiting for a commit, and returns their ids.
+func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, behind map[*history.Session]int) (ids []string) {
 	const mostAsked = 50
 	changed := map[string]time.Time{}
 	for _, s := range p.sessions {
@@ -121,9 +134,10 @@ func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, behind map
 				changed[edit.Text] = before
 			}
 			if known && edit.From.After(before) {
-				behind[s] = edit.Turn
+				behind[s], ids = edit.Turn, append(ids, s.ID)
 				break
 			}
 		}
 	}
+	return ids
 }

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,7 +44,9 @@ func readHistory(ctx context.Context, call *sdk.Call[Settings], in readHistoryIn
 		return result, err
 	}
 	s, err := history.Find(p.sessions, in.ID)
-	if err != nil {
+	if errors.Is(err, history.ErrUnknown) && len(p.problems) > 0 {
+		return result, fmt.Errorf("%w. It may be in what could not be read: %s", err, strings.Join(p.warnings(), "; "))
+	} else if err != nil {
 		return result, err
 	}
 	content, err := p.tell(s, in)
@@ -90,7 +93,7 @@ func (p *past) tell(s *history.Session, in readHistoryInput) (string, error) {
 	case in.Turn > s.Kept.LastTurn:
 		return "", fmt.Errorf("session %s has no turn %d; its last is %d", s.ID, in.Turn, s.Kept.LastTurn)
 	}
-	c, err := p.store.Load(s.ID)
+	c, err := p.store.LoadShown(s.ID)
 	for _, turn := range c.Turns {
 		if in.PromptsOnly {
 			turn.Steps = slices.DeleteFunc(turn.Steps, func(step history.Step) bool { return step.Kind != history.Prompt })

@@ -69,6 +69,17 @@ func (s Store) Load(id string) (Conversation, error) {
 	return c, err
 }
 
+// LoadShown is Load, less the secrets that were typed into the file, or that the release that wrote it did not know.
+func (s Store) LoadShown(id string) (Conversation, error) {
+	c, err := s.Load(id)
+	for _, turn := range c.Turns {
+		for i, step := range turn.Steps {
+			turn.Steps[i].Text, turn.Steps[i].Output = Shown(step.Text), Shown(step.Output)
+		}
+	}
+	return c, err
+}
+
 // Stat describes a kept conversation's file.
 func (s Store) Stat(id string) (fs.FileInfo, error) {
 	if s.project.Folder == nil {
@@ -90,6 +101,9 @@ func (s Store) List(ctx context.Context) (all []*Facts, problems []string) {
 		if facts, err := s.facts(id); err == nil {
 			all = append(all, facts)
 		} else if !errors.Is(err, fs.ErrNotExist) {
+			if errors.Is(err, errDamaged) {
+				_ = s.project.Folder.Remove(ctx, seenFile) // so that the next intake mends it from its log
+			}
 			problems = append(problems, fmt.Sprintf("read %s: %v", s.project.Folder.Path(fileOf(id)), err))
 		}
 	}

@@ -69,7 +69,7 @@ func (s *site) writeSession(ctx context.Context, f folder, one *session) error {
 		return nil
 	}
 	if one.source.Kept != nil {
-		kept, unread := s.store.Load(one.source.ID)
+		kept, unread := s.store.LoadShown(one.source.ID)
 		if body.Talk = showTurns(kept.Turns); unread != nil {
 			s.problems, body.Lacks, stamp = append(s.problems, unread.Error()), append(body.Lacks, "Its conversation could not be read."), ""
 		}
