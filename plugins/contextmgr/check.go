@@ -1,8 +1,10 @@
 package contextmgr
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -32,16 +34,20 @@ func checkTranscripts(ctx context.Context, call *call) []sdk.Finding {
 		return []sdk.Finding{{Subject: subject, Detail: "not looked for, as no workspace is known"}}
 	}
 	var newest []transcript.Transcript
+	var findings []sdk.Finding
 	counts := map[string]int{}
-	for t := range transcript.Find(ctx, transcript.Query{Workspace: workspace}) {
+	unreadable := func(err error) {
+		fault, advice, _ := strings.Cut(err.Error(), "; ")
+		findings = append(findings, sdk.Finding{Subject: subject, Detail: fault, Cure: cmp.Or(advice, "Make that readable, or move it away if it is damaged.")})
+	}
+	for t := range transcript.Find(ctx, transcript.Query{Workspace: workspace, Unreadable: unreadable}) {
 		if counts[t.Client]++; counts[t.Client] == 1 {
 			newest = append(newest, t)
 		}
 	}
-	if len(newest) == 0 {
+	if len(newest)+len(findings) == 0 {
 		return []sdk.Finding{{Subject: subject, Detail: "none yet for this workspace; until a client writes one, the context tools need text"}}
 	}
-	var findings []sdk.Finding
 	for _, t := range newest {
 		finding := sdk.Finding{Subject: subject, Detail: fmt.Sprintf("%s: %d, the newest from %s", t.Client, counts[t.Client], t.Modified.Format(time.RFC3339))}
 		if usage, reported, err := t.Usage(ctx); err != nil {

@@ -118,3 +118,11 @@ func TestCheck(t *testing.T) {
 		t.Errorf("thresholds: %+v", findings[1])
 	}
 }
+
+func TestCheckNamesLogsThatCannotBeListed(t *testing.T) {
+	p := sdktest.Start(t, sdktest.Options{})
+	put(t, filepath.Join(p.UserHome, ".local", "share", "opencode", "opencode.db"), "This is no database.")
+	if findings, err := p.Check(t.Context()); err != nil || len(findings) != 1 || findings[0].Cure == "" || !strings.Contains(findings[0].Detail, "opencode.db") {
+		t.Error(findings, err)
+	}
+}
