@@ -34,7 +34,7 @@ func TestContinueStartsAnotherAgentAtTheTerminal(t *testing.T) {
 			t.Fatalf("%s took %d of 2 steps. The brief is:\n%s\nIt showed:\n%s", second.Title, len(d.model.heard()), brief, <-screen)
 		}
 		d.expectBrief(d.model.heard()[1], first)
-		rig.Contains(t, brief, briefMark+" ("+second.Name, "moon.go", task)
+		rig.Contains(t, brief, briefMark+" ("+second.Name, "moon.go", "(in an earlier session) "+task)
 		rig.Lacks(t, brief, "Continue the work in the Carryover brief")
 	})
 }
