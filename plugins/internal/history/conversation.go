@@ -41,6 +41,8 @@ type Facts struct {
 	Logs []Log `json:"logs"`
 	// Pauses are where a turn stood still, as when it waited overnight for a permission.
 	Pauses []Stretch `json:"pauses,omitempty"`
+	// Written dates the turns of a log that has no times, from old to new.
+	Written []Written `json:"written,omitempty"`
 
 	// The rest follows from the turns.
 
@@ -68,6 +70,12 @@ type Log struct {
 	// From is where the turn of that Number starts, which is read again when the log has grown.
 	From   transcript.Position `json:"from"`
 	Number int                 `json:"turn"`
+}
+
+// Written is when a log was first seen to have the whole of a turn, and so of all before it.
+type Written struct {
+	Turn int       `json:"turn"`
+	Time time.Time `json:"time"`
 }
 
 // Stretch is a span of time, with both of its ends.
@@ -209,7 +217,7 @@ func (c Conversation) FilesBy(at time.Time) []Deed {
 	return c.Files
 }
 
-// sumUp sets the facts that follow from the turns. A turn with no time counts as made when the log was last written.
+// sumUp sets the facts that follow from the turns.
 func (c *Conversation) sumUp() {
 	c.Format, c.Title = format, titleOf(c.Turns)
 	c.Active, c.Files, c.Commits, c.Closes = nil, nil, nil, nil
@@ -252,12 +260,13 @@ func (c *Conversation) sumUp() {
 	}
 }
 
-// TimeOf is when a turn took place or, where its log has no times, when that was last written.
+// TimeOf is when a turn took place or, where its log has no times, when that was written as the turn was taken in.
 func (f *Facts) TimeOf(turn Turn) Stretch {
-	if !turn.From.IsZero() || len(f.Logs) == 0 {
+	if !turn.From.IsZero() || len(f.Written) == 0 {
 		return turn.Stretch
 	}
-	written := f.Logs[len(f.Logs)-1].Modified.Truncate(time.Second)
+	i, _ := slices.BinarySearchFunc(f.Written, turn.Number, func(w Written, number int) int { return w.Turn - number })
+	written := f.Written[min(i, len(f.Written)-1)].Time
 	return Stretch{written, written}
 }
 

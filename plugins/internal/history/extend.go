@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -46,7 +47,12 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 	if err != nil {
 		taken.Size = 0 // so that it is read again
 	}
-	taken.Number = c.merge(r.turns, at, rewound && err == nil)
+	// Among several logs, what one of them lacks may be another's.
+	taken.Number = c.merge(r.turns, at, rewound && err == nil && len(c.Logs) == 1)
+	if slices.ContainsFunc(r.turns, func(turn Turn) bool { return turn.From.IsZero() }) {
+		c.Written = slices.DeleteFunc(c.Written, func(earlier Written) bool { return earlier.Turn >= taken.Number })
+		c.Written = append(c.Written, Written{taken.Number, log.Modified.Truncate(time.Second).UTC()})
+	}
 	c.Logs = append(slices.DeleteFunc(c.Logs, func(other Log) bool { return other.Path == log.Path }), taken)
 	c.Branch = cmp.Or(oneLine(r.branch), c.Branch)
 	c.Pauses = append(c.Pauses, r.pauses...)

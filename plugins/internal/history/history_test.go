@@ -209,6 +209,37 @@ func TestACommitBesideAnOwnCommandAndARepeatedPullRequestAreKeptOnce(t *testing.
 	}
 }
 
+func TestATurnWithNoTimeKeepsTheDayThatItWasTakenInOn(t *testing.T) {
+	d := newDesk(t)
+	for day, word := range []string{"a", "b"} {
+		d.exchange(word)
+		check(t, os.WriteFile(d.path, []byte(strings.ReplaceAll(strings.Join(d.records, ""), "timestamp", "other")), 0o600))
+		check(t, os.Chtimes(d.path, monday, monday.AddDate(0, 0, day)))
+		d.TakeIn(t.Context(), Intake{})
+	}
+	c, err := d.Load(ID("claude-code", "one"))
+	check(t, err)
+	if !c.Began().Equal(monday) || !c.Ended().Equal(monday.AddDate(0, 0, 1)) {
+		t.Errorf("it was at work %v", c.Active)
+	}
+}
+
+func TestARewindInOneLogLeavesTheTurnsOfAnother(t *testing.T) {
+	d := newDesk(t)
+	d.exchange("a", "b")
+	d.take(d.records...)
+	first := d.path
+	d.path = filepath.Join(filepath.Dir(first)+"-sub", "one.jsonl")
+	check(t, os.MkdirAll(filepath.Dir(d.path), 0o700))
+	d.exchange("c")
+	d.take(d.records[4:]...)
+	d.path = first
+	d.add(1, "user", object{"type": "text", "text": "Do d"})
+	if got := outline(d.take(slices.Concat(d.records[:4], d.records[6:])...)); !strings.Contains(got, "Did c") || !strings.HasSuffix(got, "Do d") {
+		t.Errorf("kept %q", got)
+	}
+}
+
 func TestOnlyWhatIsNewIsRead(t *testing.T) {
 	d := newDesk(t)
 	d.exchange("a", "b")
