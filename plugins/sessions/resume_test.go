@@ -303,6 +303,9 @@ func TestGoalAndRulesOutlastSessionsThatOnlyWentOn(t *testing.T) {
 			return person(clients.ContinueRequest + "\n\n" + tagged(strings.ReplaceAll(brief, "@", `\@`)))
 		},
 		"a hook": func(brief string) turn { return person(tagged(brief)) + person("go on") },
+		"a hook whose text is escaped": func(brief string) turn {
+			return person("<hook_context>" + strings.NewReplacer("<", "&lt;", ">", "&gt;").Replace(tagged(brief)) + "</hook_context>\n\ncarry on")
+		},
 		"resume_session": func(brief string) turn {
 			result, _ := json.Marshal(resumeResult{Brief: brief})
 			content, _ := json.Marshal(string(result))

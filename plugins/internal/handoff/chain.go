@@ -22,14 +22,20 @@ const inheritedMark = "(in an earlier session) "
 // goOnWording only decides whether inherited requests are quoted.
 var goOnWording = lazy.Pattern(`(?i)\b(?:continu|resum|proceed|(?:go|carry) on|go ahead|keep going|pick up|left off|weiter|reprend)|продолж|继续|続|계속`)
 
+// geminiEscapes undoes what Gemini CLI does to a hook's text.
+var geminiEscapes = strings.NewReplacer("&lt;", "<", "&gt;", ">")
+
 // inherit notes the requests that are quoted in the brief with which the session
 // began. Each brief hands them on, so they outlast any number of sessions and their logs.
 func (r *reader) inherit(event transcript.Event) {
-	isBrief := event.Kind == transcript.Injected && (strings.Contains(event.Text, transcript.BriefOpen) || event.Calls("resume_session", "resume"))
-	if !isBrief || r.turn() > 1 || r.hasWork() {
+	if event.Kind != transcript.Injected || r.turn() > 1 || r.hasWork() {
 		return
 	}
-	_, lead, _ := strings.Cut(cmp.Or(gjson.Get(event.Text, "brief").Str, event.Text), "\n"+LeadHeading)
+	text := geminiEscapes.Replace(event.Text)
+	if !strings.Contains(text, transcript.BriefOpen) && !event.Calls("resume_session", "resume") {
+		return
+	}
+	_, lead, _ := strings.Cut(cmp.Or(gjson.Get(text, "brief").Str, text), "\n"+LeadHeading)
 	lead, _, _ = strings.Cut(lead, "\n## ")
 	var earlier, last []turn
 	for section := range strings.SplitSeq(lead, "\n\n") {
