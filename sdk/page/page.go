@@ -108,7 +108,7 @@ func Cut(heading string) Column { return Column{heading, pb.Fit_FIT_CUT} }
 // Wrapped is a column whose cells may take several lines.
 func Wrapped(heading string) Column { return Column{heading, pb.Fit_FIT_WRAP} }
 
-// Whole is a column of ids, dates or numbers, which give way last.
+// Whole is a column of ids, dates or numbers, which are never split.
 func Whole(heading string) Column { return Column{heading, pb.Fit_FIT_WHOLE} }
 
 // Table takes a page's rows.

@@ -81,6 +81,11 @@ func (s Screen) line(line *pb.Line) string {
 	label := Clean(line.GetLabel().GetText())
 	indent := text.StringWidth(label)
 	room := s.Width - indent
+	// A label that leaves little room gets a line of its own.
+	const leastRoom, below = 20, "      "
+	if !s.isPipe() && room < leastRoom && indent > len(below) && len(line.GetSpans()) > 0 {
+		return s.Paint(line.GetLabel().GetStyle(), strings.TrimRight(label, " ")) + "\n" + s.line(&pb.Line{Label: &pb.Span{Text: below}, Spans: line.GetSpans()})
+	}
 
 	// Neighbours in one style are painted together, so that a phrase can be searched for.
 	var out, run strings.Builder

@@ -12,7 +12,7 @@ import (
 
 const (
 	gutter = "  "
-	// legible is the width below which no column shrinks while another could.
+	// legible is the width below which no column shrinks.
 	legible = 10
 )
 
@@ -38,7 +38,10 @@ func (s Screen) table(t *pb.Table) string {
 		return out.String()
 	}
 
-	columns := fit(t.GetColumns(), cells, s.Width)
+	columns := measure(t.GetColumns(), cells)
+	if !narrow(columns, s.Width) {
+		return s.flow(t, columns)
+	}
 	writer := table.NewWriter()
 	writer.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: gutter}})
 	if slices.ContainsFunc(columns, func(c column) bool { return c.GetHeading() != "" }) {
@@ -74,33 +77,72 @@ func (s Screen) cell(c column, style pb.Style, clean string) string {
 	return strings.Join(lines, "\n")
 }
 
-// fit leaves out the empty columns, and narrows the widest until all fit the window.
-func fit(declared []*pb.Column, cells [][]string, window int) []column {
-	var columns []column
-	excess := -len(gutter) - window
+// measure leaves out the empty columns.
+func measure(declared []*pb.Column, cells [][]string) (columns []column) {
 	for j, d := range declared {
 		c := column{Column: d, index: j}
 		for _, row := range cells {
 			c.width = max(c.width, text.StringWidth(row[j]))
 		}
 		if c.width > 0 {
-			c.width = min(max(c.width, text.StringWidth(OneLine(d.GetHeading()))), window)
-			columns, excess = append(columns, c), excess+c.width+len(gutter)
+			c.width = max(c.width, text.StringWidth(OneLine(d.GetHeading())))
+			columns = append(columns, c)
 		}
 	}
-	// The flexible columns give way first.
-	slack := func(c column) int {
-		if c.GetFit() != pb.Fit_FIT_WHOLE && c.width > legible {
-			return c.width + window
+	return columns
+}
+
+// narrow shrinks the widest flexible column until all fit the window, and reports whether they do.
+func narrow(columns []column, window int) bool {
+	excess := -len(gutter) - window
+	for i, c := range columns {
+		if c.GetFit() != pb.Fit_FIT_WHOLE {
+			columns[i].width = min(c.width, window)
 		}
-		return c.width
+		excess += columns[i].width + len(gutter)
+	}
+	slack := func(c column) int {
+		if c.GetFit() == pb.Fit_FIT_WHOLE {
+			return 0
+		}
+		return c.width - legible
 	}
 	for ; excess > 0; excess-- {
 		widest := slices.MaxFunc(columns, func(a, b column) int { return slack(a) - slack(b) })
-		if widest.width <= 2 { // a wide character takes two
-			break
+		if slack(widest) <= 0 {
+			return false
 		}
 		columns[slices.Index(columns, widest)].width--
 	}
-	return columns
+	return true
+}
+
+// flow is a table that the window cannot hold. Each row is wrapped as a line is, so no id or date is split.
+func (s Screen) flow(t *pb.Table, columns []column) string {
+	headings := &pb.Row{}
+	for _, c := range t.GetColumns() {
+		headings.Cells = append(headings.Cells, &pb.Span{Text: c.GetHeading(), Style: pb.Style_STYLE_FAINT})
+	}
+	var out strings.Builder
+	for _, row := range append([]*pb.Row{headings}, t.GetRows()...) {
+		line := &pb.Line{}
+		for i, c := range columns {
+			if c.index >= len(row.GetCells()) {
+				break
+			}
+			cell := &pb.Span{Text: OneLine(row.GetCells()[c.index].GetText()), Style: row.GetCells()[c.index].GetStyle()}
+			if c.GetFit() == pb.Fit_FIT_CUT {
+				cell.Text = text.Snip(cell.GetText(), s.Width, "…")
+			}
+			if i == 0 && c.GetFit() == pb.Fit_FIT_WHOLE {
+				line.Label, cell.Text = cell, text.Pad(cell.GetText(), c.width, ' ')+gutter
+			} else if cell.GetText() != "" {
+				line.Spans = append(line.Spans, cell, &pb.Span{Text: gutter})
+			}
+		}
+		if len(line.GetSpans()) > 0 || strings.TrimSpace(line.GetLabel().GetText()) != "" {
+			out.WriteString(s.line(line))
+		}
+	}
+	return out.String()
 }

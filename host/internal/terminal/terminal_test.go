@@ -72,6 +72,24 @@ func TestTablesFitTheWindow(t *testing.T) {
 	})
 }
 
+func TestANarrowWindowSplitsNoIDOrDate(t *testing.T) {
+	var p page.Page
+	p.Table(page.Whole("ID"), page.Whole("DATE"), page.Whole("CLIENT"), page.Cut("TITLE")).
+		Row(page.Name("0123456789ab"), page.Faint("2026-03-04"), page.Faint("claude-code"), page.Plain("Add refunds"))
+	p.Advice("carryover end SUMMARY", "Close the session")
+	want := `ID            DATE  CLIENT  TITLE
+0123456789ab  2026-03-04  claude-code
+              Add refunds
+
+What to do next
+  carryover end SUMMARY
+      Close the session
+`
+	if got := (Screen{Width: 40}).Render(p.Wire()); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
 func TestAnAnswerIsANumberANameOrItsOnlyStart(t *testing.T) {
 	choices := []Choice{{Name: "codex"}, {Name: "copilot"}, {Name: "cursor"}}
 	for answer, want := range map[string]int{"": 2, "1": 0, " Copilot. ": 1, "cu": 2, "co": -1, "4": -1} {
