@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/carryover/carryover/host/e2e/rig"
+	"github.com/carryover/carryover/host/e2e/scratch"
 )
 
 // installFromMakers installs one npm package with the developer's own npm settings, and returns its node_modules.
@@ -65,7 +66,7 @@ func TestShippedDesktopBundle(t *testing.T) {
 func TestShippedClaudeCodePlugin(t *testing.T) {
 	t.Parallel()
 	s := newShipped(t)
-	claude := filepath.Join(s.installFromMakers("@anthropic-ai/claude-code@2.1.358"), ".bin", "claude")
+	claude := filepath.Join(s.installFromMakers(scratch.ClaudeCode), ".bin", "claude")
 	// The stand-in for the model only notes what it is asked.
 	var request atomic.Value
 	model := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {

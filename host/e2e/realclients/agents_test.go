@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/e2e/scratch"
 )
 
 // agent is how to run one client with no account, no telemetry and no update, as for a
@@ -52,7 +53,7 @@ func script(tool string, input any) step {
 
 var agents = []agent{
 	{
-		Client: clients.ClaudeCode, release: "@anthropic-ai/claude-code@2.1.358",
+		Client: clients.ClaudeCode, release: scratch.ClaudeCode,
 		env: []string{
 			"ANTHROPIC_BASE_URL={URL}", "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_MAX_RETRIES=0",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1",

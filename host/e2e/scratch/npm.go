@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// ClaudeCode is the release that both the clients' tests and the plugin's run.
+const ClaudeCode = "@anthropic-ai/claude-code@2.1.358"
+
 // Install installs name@version from npm below folder, once. It returns the
 // folder of the package's programs, and a PATH under which they find their Node.
 func Install(folder, npmPackage string, leastNode int) (bin, path string, err error) {
