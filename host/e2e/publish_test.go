@@ -225,7 +225,7 @@ func TestUserDecidesWhatIsSent(t *testing.T) {
 	closed := rig.Call[struct{ Message, Record string }](c, "end_session", rig.Args{"conversationSummary": "Tried a secret plan", "publish": false})
 	rig.Contains(t, closed.Message, "Not sent to probe")
 	c.OK("end_session", rig.Args{"conversationSummary": "Tried a secret plan"}) // a repeat
-	rig.Contains(t, w.OK("publish"), "Left out 1 session closed with publish: false")
+	rig.Contains(t, w.OK("publish"), "Left out 1 session closed with --publish=false")
 	sink.expect(t)
 	w.OK("publish", closed.Record[len(closed.Record)-15:][:6])
 	sink.expectTitles(t, "Tried a secret plan")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -69,7 +70,7 @@ func (r estimateResult) Show(p *page.Page) {
 	}
 	p.Line(page.Strong(page.Count(r.EstimatedTokens, "token")), page.Plain(fmt.Sprintf(" of %d: ", r.ContextLimit)), style(fmt.Sprintf("%g%%, %s", r.UsagePercent, r.Status)))
 	p.Line(page.Faint(method + r.Source))
-	p.Note(r.Recommendation)
+	p.Note(strings.NewReplacer("ask the user to ", "", "suggest a fresh", "start a fresh").Replace(r.Recommendation))
 }
 
 func (r summarizeResult) Show(p *page.Page) { p.Document(r.Summary) }

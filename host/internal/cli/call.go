@@ -86,7 +86,7 @@ func textArgument(argument string) (string, error) {
 func readText(from io.Reader, name string) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(from, mcpserver.MaxMessage+1))
 	if err != nil {
-		return "", fmt.Errorf("read %s: %w", name, err)
+		return "", err // it names the file
 	}
 	if len(data) > mcpserver.MaxMessage {
 		return "", errors.New(name + " is larger than the limit of 32 MiB for a message, and 16 MiB for a text")

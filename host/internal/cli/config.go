@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,13 @@ import (
 )
 
 func (a *app) configCommand() *cobra.Command {
-	command := &cobra.Command{Use: "config", Short: "Show and change settings", Long: "Show every setting and where it came from, with secrets masked.", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "config", Short: "Show and change settings", Long: "Show every setting and where it came from, with secrets masked."}
+	command.Args = func(command *cobra.Command, args []string) error {
+		if slices.Equal(args, []string{"list"}) { // as git and gh have it
+			return nil
+		}
+		return knownCommand(command, args)
+	}
 	command.AddCommand(a.getSettingCommand(), a.setSettingCommand(), a.unsetSettingCommand())
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {

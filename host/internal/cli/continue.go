@@ -185,7 +185,7 @@ func (h *handover) askSession(ctx context.Context) (client string, err error) {
 	choices := []terminal.Choice{{Name: "latest", Detail: "Where the project stands now, from all recent sessions."}}
 	for _, s := range history.Sessions {
 		if when, err := time.Parse(time.RFC3339, s.Time); err == nil {
-			s.Time = when.Local().Format("Jan 2 15:04")
+			s.Time = when.Local().Format("2006-01-02 15:04")
 		}
 		facts := slices.DeleteFunc([]string{s.Time, s.Client, s.Branch, s.State}, func(fact string) bool { return fact == "" })
 		choices = append(choices, terminal.Choice{Name: s.ID, Remark: strings.Join(facts, ", "), Detail: terminal.OneLine(s.Title)})

@@ -111,6 +111,9 @@ func (a *app) dropCommand() *cobra.Command {
 			}
 			a.say("Dropped %s for %s.", slot.ID, slot.Sink)
 		}
+		if len(slots) == 0 {
+			a.say("There is nothing to drop.")
+		}
 		return nil
 	})
 }
@@ -129,7 +132,9 @@ func (a *app) entryCommand(name, short string, run func(ctx context.Context, off
 			return err
 		}
 		slots := offered.Outbox.Slots(*sink)
-		if !*all {
+		if *all && len(slots) == 0 && *sink != "" {
+			warn(fmt.Sprintf("nothing waits for a sink named %.100q; `carryover outbox list` shows the sinks", *sink))
+		} else if !*all {
 			if slots, err = offered.Outbox.Find(args[0], *sink); err != nil {
 				return err
 			}
@@ -175,7 +180,7 @@ func (a *app) printDeliveries(box *outbox.Outbox, slots []outbox.Slot, asJSON bo
 		addDelivery(&p, slots[i].ID, report)
 	}
 	if len(slots) == 0 {
-		p.Linef("The outbox is empty.")
+		p.Linef("There is nothing to send.")
 	}
 	a.printEither(asJSON, deliveries, &p)
 	if undelivered > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/spf13/cobra"
 
 	"github.com/carryover/carryover/host/internal/outbox"
@@ -42,7 +43,7 @@ func (a *app) publishCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "publish [ID...]", Short: "Send past sessions to the sinks that do not have them",
 		Long: "Send this workspace's past sessions, oldest first and with their own dates, to the sinks that do not have them.\n" +
-			"Without an ID it leaves out teammates' sessions, and those closed with publish: false.",
+			"Without an ID it leaves out teammates' sessions, and those closed with --publish=false.",
 	}
 	var options publishOptions
 	asJSON := jsonFlag(command)
@@ -62,7 +63,7 @@ func (a *app) publishCommand() *cobra.Command {
 		var p page.Page
 		left := false
 		for _, d := range report.Deliveries {
-			addDelivery(&p, fmt.Sprintf("%s (%s, %.40s)", d.ID, d.Time.Local().Format(time.DateOnly), d.Title), d.Delivery)
+			addDelivery(&p, fmt.Sprintf("%s (%s, %s)", d.ID, d.Time.Local().Format(time.DateOnly), text.Snip(d.Title, 40, "…")), d.Delivery)
 			left = left || d.Status == outbox.Queued || d.Status == outbox.Failed
 		}
 		p.Line(page.Plain(report.Message))
@@ -156,7 +157,7 @@ func (r *publishReport) choose(sessions []sdk.Session, ids []string, allAuthors 
 		}
 	}
 	if keptBack > 0 {
-		omissions = append(omissions, "Left out "+page.Count(keptBack, "session")+" closed with publish: false; name one to send it.")
+		omissions = append(omissions, "Left out "+page.Count(keptBack, "session")+" closed with --publish=false; name one to send it.")
 	}
 	if others > 0 {
 		omissions = append(omissions, "Left out "+page.Count(others, "session")+" by others, who may have sent theirs; --all-authors includes them.")
