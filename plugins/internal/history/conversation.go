@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -198,9 +199,13 @@ func (f *Facts) StartsLike(other *Facts) bool {
 
 const longestTitle = 100
 
+// titleOf is the first prompt. All that `carryover continue` starts have the same one, so the agent's first words tell them apart.
 func titleOf(turns []Turn) string {
 	for _, turn := range turns {
 		if prompt := turn.Prompt(); prompt != "" {
+			if i := slices.IndexFunc(turn.Steps, func(s Step) bool { return s.Kind == Reply || s.Kind == Remark }); i >= 0 && prompt == clients.ContinueRequest {
+				prompt = "Continued. Agent: " + turn.Steps[i].Text
+			}
 			return record.Shorten(prompt[:min(len(prompt), 16*longestTitle)], longestTitle)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -237,6 +238,16 @@ func TestARewindInOneLogLeavesTheTurnsOfAnother(t *testing.T) {
 	d.add(1, "user", object{"type": "text", "text": "Do d"})
 	if got := outline(d.take(slices.Concat(d.records[:4], d.records[6:])...)); !strings.Contains(got, "Did c") || !strings.HasSuffix(got, "Do d") {
 		t.Errorf("kept %q", got)
+	}
+}
+
+func TestAContinuedSessionIsKnownByTheAgentsFirstWords(t *testing.T) {
+	d := newDesk(t)
+	d.say("user", transcript.BriefOpen+"\nAn injected brief\n"+transcript.BriefClose+"\n\n"+clients.ContinueRequest)
+	d.say("assistant", "I will finish the export.")
+	d.take(d.records...)
+	if listed, _ := d.List(t.Context()); listed[0].Title != "Continued. Agent: I will finish the export." {
+		t.Errorf("the title is %q", listed[0].Title)
 	}
 }
 
