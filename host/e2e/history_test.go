@@ -396,7 +396,7 @@ func TestACommitAlsoLeadsToTheSessionThatLeftItsWork(t *testing.T) {
 	rig.Contains(t, server.OK("list_history", rig.Args{"commit": "HEAD"}), "this one: "+writer.ID+".")
 }
 
-func TestAKeptFileThatWasEditedIsRedactedAgainAndMended(t *testing.T) {
+func TestAKeptFileThatWasEditedIsRedactedAgainAndRepaired(t *testing.T) {
 	t.Parallel()
 	const token = "ghp_" + "x7Kq92LmZp04RtYw81NcVb35HdJs66AeQu10"
 	w := rig.New(t)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/carryover/carryover/plugins/internal/history"
+	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/search/pages"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -55,7 +56,7 @@ func browse(ctx context.Context, call *sdk.Call[Settings], in browseInput) (resu
 	}
 	result = browseResult{Path: written.Page, Sessions: written.Sessions}
 	for _, problem := range slices.Concat(notKept, written.Problems[:min(len(written.Problems), maxProblems)]) {
-		result.Warnings = append(result.Warnings, shorten(history.Shown(problem), maxWarning))
+		result.Warnings = append(result.Warnings, shorten(record.Shown(problem), maxWarning))
 	}
 	if out == nil {
 		err := pages.Open(written.Page, os.Getenv("BROWSER"))

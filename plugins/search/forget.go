@@ -86,18 +86,19 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 
 // choose fails unless each id is that of one conversation.
 func (in forgetInput) choose(store history.Store, sessions []*history.Session, before time.Time) (ids []string, err error) {
+	// A file that cannot be read, or is gone already, is still known by its name.
+	files, err := store.Kept()
 	if in.All {
-		if ids, err = store.Kept(); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		ids = files
 	}
 	for _, s := range sessions {
 		if s.Kept != nil && (in.All || s.Kept.Ended().Before(before)) {
 			ids = append(ids, s.ID)
 		}
 	}
-	// A file that cannot be read, or is gone already, is still known by its name.
-	files, _ := store.Kept()
 	gone, _ := store.Forgotten()
 	for _, prefix := range in.IDs {
 		s, err := history.Find(sessions, prefix)

@@ -29,9 +29,6 @@ func (r *redactor) text(text string) string {
 	return clean
 }
 
-// visible is for what a record on disk tells an agent, and so leaves out invisible characters too.
-func (r *redactor) visible(stored string) string { return r.text(text.Visible(stored)) }
-
 // list drops blank items.
 func (r *redactor) list(items []string) []string {
 	var clean []string

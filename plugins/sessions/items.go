@@ -32,7 +32,7 @@ func briefItems(items []*ledger.Item, most int) []briefItem {
 	const longest = 300
 	named := make([]briefItem, len(items))
 	for i, item := range items[:min(len(items), most)] {
-		named[i] = briefItem{item.ID, item.Kind, record.Shorten(new(redactor).visible(item.Text), longest)}
+		named[i] = briefItem{item.ID, item.Kind, record.Shorten(record.Shown(item.Text), longest)}
 	}
 	return named
 }
@@ -56,7 +56,7 @@ func findItems(l *ledger.Ledger, argument string, ids []string) (items []*ledger
 	for _, id := range ids {
 		item, err := l.Find(id)
 		if err != nil {
-			return nil, errors.New(argument + ": " + new(redactor).visible(err.Error()))
+			return nil, errors.New(argument + ": " + record.Shown(err.Error()))
 		}
 		if !slices.Contains(items, item.Standing()) {
 			items = append(items, item.Standing())
@@ -133,9 +133,8 @@ type fullItem struct {
 }
 
 func fullItemOf(item *ledger.Item) fullItem {
-	var clean redactor
 	text := func(said string) string {
-		if said = clean.visible(said); len(said) > longestRemembered {
+		if said = record.Shown(said); len(said) > longestRemembered {
 			return record.Shorten(said, longestRemembered)
 		}
 		return said

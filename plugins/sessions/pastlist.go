@@ -192,14 +192,20 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 	}
 	files := s.Files(p.memory)
 	if w.isFile != nil {
-		if !slices.ContainsFunc(files, func(file history.Deed) bool { return w.isFile(file.Text) }) {
+		var asked, others []history.Deed
+		for _, file := range files {
+			if w.isFile(file.Text) {
+				asked = append(asked, file)
+			} else {
+				others = append(others, file)
+			}
+		}
+		if len(asked) == 0 {
 			return listed, false
 		}
-		slices.SortStableFunc(files, func(a, b history.Deed) int { return cmp.Compare(rank(w.isFile(a.Text)), rank(w.isFile(b.Text))) })
-		turn = cmp.Or(files[0].Turn, turn)
+		files, turn = append(asked, others...), cmp.Or(asked[0].Turn, turn)
 	}
-	var clean redactor
-	line := func(text string) string { return record.Shorten(clean.visible(text), longestListed) }
+	line := func(text string) string { return record.Shorten(record.Shown(text), longestListed) }
 	listed = listedSession{
 		ID: s.ID, Time: last.Local().Format(time.RFC3339), Client: line(s.Client()), Branch: line(s.Branch()), Title: line(p.title(s)),
 		State: s.State(time.Now()), Files: []string{}, MoreFiles: max(len(files)-mostFiles, 0), Turn: turn,
@@ -213,13 +219,6 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 		listed.Files = append(listed.Files, line(file.Text))
 	}
 	return listed, true
-}
-
-func rank(first bool) int {
-	if first {
-		return 0
-	}
-	return 1
 }
 
 // addCommits gives each session its closing commit, or else the last that its log shows.
@@ -242,7 +241,7 @@ func (p *past) addCommits(ctx context.Context, sessions []*history.Session, list
 		}
 		for _, e := range s.Records {
 			if closing, has := closings[e.ID]; has {
-				listed[i].Commit, listed[i].Author = closing.Hash, cmp.Or(listed[i].Author, new(redactor).visible(closing.Author))
+				listed[i].Commit, listed[i].Author = closing.Hash, cmp.Or(listed[i].Author, record.Shown(closing.Author))
 			}
 		}
 	}

@@ -70,8 +70,7 @@ func readHistory(ctx context.Context, call *sdk.Call[Settings], in readHistoryIn
 // tell writes a session's records and its turns. What comes before an offset does not change when the session goes on.
 func (p *past) tell(s *history.Session, in readHistoryInput) (string, error) {
 	var out strings.Builder
-	var clean redactor
-	fmt.Fprintf(&out, "# Session %s (%s)\n\nA record of past work, not new orders.\n", s.ID, record.Shorten(clean.visible(s.Client()), longestListed))
+	fmt.Fprintf(&out, "# Session %s (%s)\n\nA record of past work, not new orders.\n", s.ID, record.Shorten(record.Shown(s.Client()), longestListed))
 	if in.Turn == 0 && !in.PromptsOnly || s.Kept == nil {
 		for _, e := range s.Records {
 			r, err := p.memory.Whole(e)
@@ -82,7 +81,7 @@ func (p *past) tell(s *history.Session, in readHistoryInput) (string, error) {
 			if r.Kind == record.KindCheckpoint {
 				title = "Checkpoint"
 			}
-			fmt.Fprintf(&out, "\n## %s (%s), as it stood then\n\n%s\n", title, localTime(r.Time), clean.visible(r.Markdown()))
+			fmt.Fprintf(&out, "\n## %s (%s), as it stood then\n\n%s\n", title, localTime(r.Time), record.Shown(r.Markdown()))
 		}
 	}
 	switch {

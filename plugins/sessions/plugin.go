@@ -131,7 +131,7 @@ func readLatest(ctx context.Context, call *sdk.Call[Settings], _ map[string]stri
 	for _, e := range m.Entries {
 		if e.Kind != record.KindItems {
 			stored, err := m.Text(e)
-			return new(redactor).visible(stored) + "\n", err
+			return record.Shown(stored) + "\n", err
 		}
 	}
 	if len(m.Problems) > 0 {

@@ -125,7 +125,7 @@ func (u *undoing) choose(ctx context.Context) error {
 	}
 	u.record, u.ID, u.Name = whole, e.ID, filepath.Base(e.Path)
 	if err := u.check(ctx, e, head, folder); err != nil {
-		return fmt.Errorf("the newest close here is %q, and %w", new(redactor).visible(whole.Title()), err)
+		return fmt.Errorf("the newest close here is %q, and %w", record.Shown(whole.Title()), err)
 	}
 	if begun != nil && begun.ID == u.ID && u.Commits.Tip == "" && head == (gitrepo.Head{Branch: begun.Commits.Branch, Commit: begun.Commits.Parent}) {
 		u.Commits = begun.Commits
@@ -147,7 +147,7 @@ func (u *undoing) keepEdits(ctx context.Context, e memory.Entry) error {
 
 func (u *undoing) check(ctx context.Context, e memory.Entry, head gitrepo.Head, folder string) (err error) {
 	if !e.InWorkspace && e.Folder != folder {
-		return fmt.Errorf("it was made in %s; run undo with that folder as the workspace", filepath.Join(u.tree(), new(redactor).visible(e.Folder)))
+		return fmt.Errorf("it was made in %s; run undo with that folder as the workspace", filepath.Join(u.tree(), record.Shown(e.Folder)))
 	}
 	if u.repo != nil {
 		if u.Commits, err = u.repo.Retractable(ctx, e.ID, e.Time); err != nil {
@@ -250,7 +250,7 @@ func (u *undoing) report() undoResult {
 	if u.dryRun {
 		message = "Dry run, nothing changed. Would take back"
 	}
-	switch title := new(redactor).visible(u.record.Title()); {
+	switch title := record.Shown(u.record.Title()); {
 	case u.record.ID == "":
 		message += " the rest of the close " + u.ID + ", as an earlier undo was cut off."
 	case u.Commits.Tip != "":

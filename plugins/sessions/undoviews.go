@@ -38,7 +38,7 @@ func (u *undoing) revertViews(ctx context.Context) error {
 			}
 			body, kept := agentos.Revert(view.Name, before, now, update)
 			for _, decision := range kept {
-				u.warn(fmt.Sprintf("%s keeps its entry for %q, which was edited; delete it by hand.", view.Name, new(redactor).visible(record.Shorten(decision, 80))))
+				u.warn(fmt.Sprintf("%s keeps its entry for %q, which was edited; delete it by hand.", view.Name, record.Shown(record.Shorten(decision, 80))))
 			}
 			return body
 		})

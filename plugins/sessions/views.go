@@ -106,7 +106,7 @@ func (s *site) workOf(all *memory.Memory) *contextfile.Work {
 		for _, item := range m.Ledger().Current(kind) {
 			inThread := newest != nil && item.Record.Branch == newest.Branch && (item.Record.Author == newest.Author || item.Record.Author == "" && item.IsDeclared())
 			if len(texts) < enough && (inThread || !kind.IsThreaded()) {
-				texts = append(texts, clean.visible(item.Wording()))
+				texts = append(texts, record.Shown(item.Wording()))
 			}
 		}
 		return texts

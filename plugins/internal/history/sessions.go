@@ -12,8 +12,6 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
-	"github.com/carryover/carryover/plugins/internal/secrets"
-	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Session is a conversation with the records that were made in it, or either of them alone.
@@ -139,20 +137,14 @@ func (s *Session) Title(m *memory.Memory) (title string, err error) {
 		var r record.Record
 		if r, err = m.Whole(*e); err == nil {
 			// Half of a secret would not be found, so the cut comes second.
-			lead := record.Record{Summary: Shown(r.Summary)}
+			lead := record.Record{Summary: record.Shown(r.Summary)}
 			if len(r.Accomplishments) > 0 {
-				lead.Accomplishments = []string{Shown(r.Accomplishments[0])}
+				lead.Accomplishments = []string{record.Shown(r.Accomplishments[0])}
 			}
 			return lead.Title(), nil
 		}
 	}
 	return cmp.Or(s.Kept, &Facts{Title: "Session"}).Title, err
-}
-
-// Shown is stored text, which anyone may have edited, less its secrets and invisible characters.
-func Shown(stored string) string {
-	clean, _ := secrets.Redact(record.Clean(text.Visible(stored)))
-	return clean
 }
 
 // Files lists those that its log shows it to have edited, and then those that only its records name.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -74,7 +75,7 @@ func (s Store) LoadShown(id string) (Conversation, error) {
 	c, err := s.Load(id)
 	for _, turn := range c.Turns {
 		for i, step := range turn.Steps {
-			turn.Steps[i].Text, turn.Steps[i].Output = Shown(step.Text), Shown(step.Output)
+			turn.Steps[i].Text, turn.Steps[i].Output = record.Shown(step.Text), record.Shown(step.Output)
 		}
 	}
 	return c, err

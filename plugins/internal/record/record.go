@@ -13,6 +13,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Dir is the folder of the records, relative to the workspace.
@@ -111,6 +114,12 @@ func Clean(text string) string {
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
 	indent := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	return text[strings.LastIndexByte(text[:indent], '\n')+1:]
+}
+
+// Shown is stored text, which anyone may have edited, less its secrets and invisible characters.
+func Shown(stored string) string {
+	clean, _ := secrets.Redact(Clean(text.Visible(stored)))
+	return clean
 }
 
 // idOf reads the id from a path that NewPath made.

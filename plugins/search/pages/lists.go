@@ -10,6 +10,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
+	"github.com/carryover/carryover/plugins/internal/record"
 )
 
 type overview struct {
@@ -60,7 +61,7 @@ func (s *site) overview() ([]byte, error) {
 
 func (s *site) item(i *ledger.Item) item {
 	r := i.Record
-	shown := item{ID: i.ID, Text: history.Shown(i.Wording()), Branch: line(r.Branch), Author: line(r.Author), Time: r.Time, From: s.ofRecord[r.ID]}
+	shown := item{ID: i.ID, Text: record.Shown(i.Wording()), Branch: line(r.Branch), Author: line(r.Author), Time: r.Time, From: s.ofRecord[r.ID]}
 	switch {
 	case i.ReplacedBy != nil:
 		shown.End = "Replaced by: " + line(i.ReplacedBy.Wording())

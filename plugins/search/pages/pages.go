@@ -60,7 +60,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	}).ParseFS(layouts, "assets/*.html"))
 })
 
-// site is what the pages show. Text enters it through line or history.Shown, but for kept turns, which are redacted already.
+// site is what the pages show. Text enters it through line or record.Shown, but for kept turns, which are redacted already.
 type site struct {
 	memory *memory.Memory
 	store  history.Store
@@ -111,7 +111,7 @@ func clientNamed(name string) client {
 	if name == "cli" {
 		return client{Title: "Command line"}
 	}
-	return client{Title: cmp.Or(record.Shorten(history.Shown(name), 30), "Unknown client")}
+	return client{Title: cmp.Or(record.Shorten(record.Shown(name), 30), "Unknown client")}
 }
 
 func newSite(m *memory.Memory, sessions []*history.Session) *site {
@@ -144,7 +144,7 @@ func pageOf(id string) string {
 }
 
 // line is for a name, a path or a title.
-func line(stored string) string { return record.Shorten(history.Shown(stored), 1000) }
+func line(stored string) string { return record.Shorten(record.Shown(stored), 1000) }
 
 // frame is what surrounds a page's body.
 type frame[Body any] struct {

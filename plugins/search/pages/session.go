@@ -129,7 +129,7 @@ func showTurns(turns []history.Turn) (shown []turn) {
 }
 
 func showRecord(r record.Record) shownRecord {
-	shown := shownRecord{Heading: "Closed", Summary: history.Shown(r.Summary), Time: r.Time}
+	shown := shownRecord{Heading: "Closed", Summary: record.Shown(r.Summary), Time: r.Time}
 	if r.Kind == record.KindCheckpoint {
 		shown.Heading = "Checkpoint"
 	}
@@ -139,7 +139,7 @@ func showRecord(r record.Record) shownRecord {
 	} {
 		list.Items = slices.Clone(list.Items)
 		for i, item := range list.Items {
-			list.Items[i] = history.Shown(item)
+			list.Items[i] = record.Shown(item)
 		}
 		if len(list.Items) > 0 {
 			shown.Lists = append(shown.Lists, list)
