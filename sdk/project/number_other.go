@@ -3,3 +3,5 @@
 package project
 
 func fileNumber(string) uint64 { return 0 }
+
+func device(string) uint64 { return 0 }

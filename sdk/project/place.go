@@ -1,9 +1,11 @@
 package project
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -14,6 +16,9 @@ type Place struct {
 	Main string
 	// Top is the top of the workspace's own working tree, or else the workspace.
 	Top string
+	// Parent is Main, but for a worktree that was moved, or whose repository was, and that git has not
+	// repaired. It is then the main working tree that the worktree names. Any folder could name one.
+	Parent string
 	// gitDir is the folder that all of the working trees share. It is empty without git.
 	gitDir string
 }
@@ -21,26 +26,60 @@ type Place struct {
 // Locate passes over the user's home, which people keep in git too.
 func Locate(workspace string) Place {
 	userHome, _ := os.UserHomeDir() // without one, no folder is passed over
-	for top := workspace; top != filepath.Dir(top) && top != realPath(userHome); top = filepath.Dir(top) {
-		dotGit := filepath.Join(top, ".git")
-		if _, err := os.Stat(filepath.Join(dotGit, "HEAD")); err == nil {
-			return Place{Main: top, Top: top, gitDir: dotGit}
+	userHome = realPath(userHome)
+	for top := workspace; top != filepath.Dir(top) && top != userHome; top = filepath.Dir(top) {
+		if place, found := repositoryAt(top); found {
+			return place
 		}
-		own := follow(dotGit, "gitdir: ")
-		if own == "" {
-			continue
-		}
-		// A worktree counts only if its repository names it in turn. Any folder could claim to be one.
-		common := follow(filepath.Join(own, "commondir"), "")
-		if common == "" || follow(filepath.Join(own, "gitdir"), "") != dotGit {
-			return Place{Main: top, Top: top, gitDir: own}
-		}
-		if filepath.Base(common) == ".git" {
-			return Place{Main: filepath.Dir(common), Top: top, gitDir: common}
-		}
-		return Place{Main: common, Top: top, gitDir: common}
 	}
-	return Place{Main: workspace, Top: workspace}
+	return Place{Main: workspace, Top: workspace, Parent: workspace}
+}
+
+func repositoryAt(top string) (p Place, found bool) {
+	dotGit := filepath.Join(top, ".git")
+	p = Place{Main: top, Top: top, Parent: top, gitDir: dotGit}
+	if exists(filepath.Join(dotGit, "HEAD")) {
+		return p, true
+	}
+	own := follow(dotGit, "gitdir: ")
+	if p.gitDir = own; !exists(own) {
+		worktrees := filepath.Dir(own)
+		p.gitDir, p.Parent = "", mainTree(filepath.Dir(worktrees))
+		return p, filepath.Base(worktrees) == "worktrees"
+	}
+	if common := follow(filepath.Join(own, "commondir"), ""); exists(common) {
+		// A worktree is part of a project only if the repository names it in turn.
+		if p.Parent = mainTree(common); follow(filepath.Join(own, "gitdir"), "") == dotGit {
+			p.Main, p.gitDir = p.Parent, common
+		}
+	}
+	return p, true
+}
+
+// mainTree returns the working tree around a git folder, or the folder itself if it is bare.
+func mainTree(gitDir string) string {
+	if filepath.Base(gitDir) == ".git" {
+		return filepath.Dir(gitDir)
+	}
+	return gitDir
+}
+
+// IsWorktreeOf reports whether p is a linked worktree of the repository in which other is another working tree.
+func (p Place) IsWorktreeOf(other Place) bool {
+	return p.Top != p.Main && p.Top != other.Top && p.gitDir == other.gitDir
+}
+
+// SeenFrom reports whether git, run in a folder below Top, would look as far up as Top.
+// It stops at GIT_CEILING_DIRECTORIES, and by default at the edge of a file system.
+func (p Place) SeenFrom(workspace string, getenv func(string) string) bool {
+	ceilings := filepath.SplitList(getenv("GIT_CEILING_DIRECTORIES"))
+	for dir := workspace; len(dir) > len(p.Top); dir = filepath.Dir(dir) {
+		if slices.ContainsFunc(ceilings, func(ceiling string) bool { return realPath(ceiling) == filepath.Dir(dir) }) {
+			return false
+		}
+	}
+	crosses := slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(getenv("GIT_DISCOVERY_ACROSS_FILESYSTEM")))
+	return crosses || workspace == p.Top || device(workspace) == device(p.Top)
 }
 
 // Trees lists the tops of the project's working trees, the workspace's own first.
@@ -67,7 +106,7 @@ func (p Place) Below(workspace string) string {
 	return strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(workspace, p.Top)), "/")
 }
 
-// follow returns the real path that one of git's small files names, or "".
+// follow returns the path that one of git's small files names, or "".
 func follow(file, prefix string) string {
 	const longest = 8 << 10
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
@@ -86,7 +125,12 @@ func follow(file, prefix string) string {
 	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
 	}
-	return realPath(path)
+	return cmp.Or(realPath(path), filepath.Clean(path))
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // realPath is empty for what does not exist.

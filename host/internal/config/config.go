@@ -57,7 +57,7 @@ func (l *Loader) For(dir string) *Settings {
 
 func (l *Loader) load(dir string) *Settings {
 	s := l.defaults()
-	s.Project = Project(dir, l.inputs.UserHome)
+	s.Project = project.Locate(dir).Parent
 	s.findProject = sync.OnceValue(func() project.Project { return l.findProject(dir) })
 	for _, layer := range l.layers(s, dir) {
 		l.apply(s, layer)

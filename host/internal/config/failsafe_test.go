@@ -19,7 +19,9 @@ type disk struct {
 func newDisk(t *testing.T, files ...string) disk {
 	home, _ := filepath.EvalSymlinks(t.TempDir())
 	d := disk{t, home}
-	d.write("code/shop/.git/worktrees/fix/commondir", "../..\n", "code/shop/svc/a", "", "code/shop/lib/.git", "gitdir: ../.git/modules/lib\n",
+	t.Setenv("HOME", home)
+	d.write("code/shop/.git/worktrees/fix/commondir", "../..\n", "code/shop/.git/HEAD", "", "code/shop/.git/modules/lib/HEAD", "", "code/shop/svc/a", "",
+		"code/shop/lib/.git", "gitdir: ../.git/modules/lib\n",
 		"fix/.git", "gitdir: "+filepath.Join(home, "code/shop/.git/worktrees/fix")+"\n", "fix/new/a", "", "code/other/.git/HEAD", "")
 	d.write(files...)
 	return d

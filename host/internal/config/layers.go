@@ -62,7 +62,7 @@ func (l *Loader) layers(s *Settings, dir string) []layer {
 		all = append(all, misnamed(watched, l.inputs.UserHome, []string{".config/carryover/config.yaml", ".config/carryover/config.yml"}, user.origin)...)
 	}
 	var own []layer
-	folders := lineage(dir, l.inputs.UserHome)
+	folders := lineage(dir)
 	// What ~/.carryover.yaml forbids holds too for a project on another disk.
 	if home := l.inputs.UserHome; dir != "" && home != "" && !slices.ContainsFunc(folders, func(f folder) bool { return sameFile(f.path, home) }) {
 		file := readLayer(watched, home, WorkspaceFile, true)

@@ -16,7 +16,7 @@ import (
 type Settings struct {
 	// Problems are the faults in all layers, in their order.
 	Problems []Problem
-	// Project is the folder that stands for the workspace, as the function of that name gives it.
+	// Project is the main working tree of the workspace's repository, or else the workspace.
 	Project string
 
 	keys    keys

@@ -21,6 +21,7 @@ import (
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/proto/process"
 	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/project"
 )
 
 // attemptTimeout bounds one attempt at a delivery.
@@ -60,12 +61,12 @@ func senderOf(sink *supervisor.Plugin, place Place, item *outbox.Item) outbox.Se
 }
 
 // serves reports whether this host's variables and flags are meant for a project.
-func (r *Registry) serves(project string) bool {
-	if _, called := r.served.Load(project); called {
+func (r *Registry) serves(main string) bool {
+	if _, called := r.served.Load(main); called {
 		return true
 	}
 	dir, err := r.workspaces.Guess(workspace.Hints{})
-	return err == nil && config.Project(dir, r.UserHome) == project
+	return err == nil && project.Locate(dir).Parent == main
 }
 
 // Retarget points an item to where a sink would send it if it were queued now.

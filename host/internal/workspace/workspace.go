@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/carryover/carryover/sdk/project"
 )
 
 const claudeVariable = "CLAUDE_PROJECT_DIR"
@@ -115,7 +117,20 @@ func (r *Resolver) Guess(hints Hints) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("no workspace is known, as %w; %s", err, askForIt)
 	}
-	return r.repositoryOf(dir), nil
+	if place := project.Locate(dir); place.Top != dir && place.SeenFrom(dir, r.process.Getenv) && r.refusal(place.Top) == "" {
+		return place.Top, nil
+	}
+	return dir, nil
+}
+
+// twinOfPin returns the pinned folder's counterpart in the linked worktree that
+// holds dir, or "" if dir is in no other worktree of the same repository.
+func (r *Resolver) twinOfPin(dir string) string {
+	pin := resolved(r.pin)
+	if here, pinned := project.Locate(dir), project.Locate(pin); here.IsWorktreeOf(pinned) {
+		return filepath.Join(here.Top, pinned.Below(pin))
+	}
+	return ""
 }
 
 // choose does not pick among several projects by chance: a close commits.

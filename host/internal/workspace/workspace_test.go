@@ -27,6 +27,7 @@ func TestWhichFolderACallIsAbout(t *testing.T) {
 	if out, err := script.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+	t.Setenv("HOME", filepath.Join(top, "home"))
 	// In the table, @ stands for the folder that holds all of these.
 	at := func(text string) string { return strings.ReplaceAll(text, "@", top+"/") }
 	for _, test := range []struct{ dir, env, flag, roots, named, want string }{
