@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // block is a fenced block of a message, or a run of lines between blank ones.
@@ -72,7 +73,7 @@ var (
 func (b block) sample(count int) []string {
 	var lines []string
 	for line := range strings.Lines(b.body) {
-		if lines = append(lines, firstChars(strings.TrimSuffix(line, "\n"), maxSubject)); len(lines) == count {
+		if lines = append(lines, text.Head(strings.TrimSuffix(line, "\n"), maxSubject)); len(lines) == count {
 			break
 		}
 	}
@@ -126,9 +127,9 @@ var (
 )
 
 // verdictOf takes the last sentence that has one. A hope or a question has none.
-func verdictOf(text string) verdict {
+func verdictOf(said string) verdict {
 	last := silent
-	for _, s := range sentence().FindAllString(strings.ToLower(firstChars(text, 2000)), -1) {
+	for _, s := range sentence().FindAllString(strings.ToLower(text.Head(said, 2000)), -1) {
 		switch success := successWords().MatchString(s); {
 		case failingWords().MatchString(s), success && denialWords().MatchString(s):
 			last = unresolved

@@ -16,6 +16,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -94,9 +95,9 @@ func readSummary(folder *safefile.Root, name string, offset int, whole bool) (lo
 		name += ".md"
 	}
 	resolved, err := resolveSummary(folder, name)
-	var text safefile.Text
+	var file safefile.Text
 	if err == nil {
-		text, err = folder.ReadText(resolved)
+		file, err = folder.ReadText(resolved)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no summary %s in %s", name, folder.Dir())
@@ -106,18 +107,18 @@ func readSummary(folder *safefile.Root, name string, offset int, whole bool) (lo
 	}
 
 	result := loadResult{FileName: resolved}
-	content, found := secrets.Redact(text.Body)
+	content, found := secrets.Redact(file.Body)
 	if found > 0 {
 		result.Warnings = append(result.Warnings, redactionNote(found)+" The file itself is unchanged.")
 	}
-	if !text.UTF8 && strings.ContainsAny(content, "\uFFFD\x00") {
+	if !file.UTF8 && strings.ContainsAny(content, "\uFFFD\x00") {
 		result.Warnings = append(result.Warnings, "Some characters could not be read. Save the file as UTF-8.")
 	}
 	total := utf8.RuneCountInString(content)
 	if offset > total {
 		return loadResult{}, fmt.Errorf("offset %d is past the end of %s, which has %d characters", offset, name, total)
 	}
-	rest := content[len(firstChars(content, offset)):]
+	rest := content[len(text.Head(content, offset)):]
 	if result.Content = rest; !whole {
 		result.Content = firstPage(rest)
 	}
@@ -149,24 +150,11 @@ func firstPage(text string) string {
 	return text
 }
 
-func firstChars(text string, count int) string {
-	for at := range text {
-		if count--; count < 0 {
-			return text[:at]
-		}
-	}
-	return text
-}
-
 // excerpt makes one short line of a text, with no secret in it.
-func excerpt(text string, maxChars int) string {
+func excerpt(s string, maxChars int) string {
 	// Redact well past the cut, so that no secret is cut and then missed.
-	line, _ := secrets.Redact(firstChars(strings.TrimSpace(text), maxChars+2000))
-	line = strings.Join(strings.Fields(line), " ")
-	if short := firstChars(line, maxChars); short != line {
-		return short + "…"
-	}
-	return strings.Clone(line)
+	line, _ := secrets.Redact(text.Head(strings.TrimSpace(s), maxChars+2000))
+	return text.Shorten(line, maxChars)
 }
 
 var summaryName = lazy.Pattern(`^session-(\d{4}-\d\d-\d\d)(?:-(.*))?$`)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -234,7 +235,7 @@ func (f *wasteFinder) repeated(key uint64, kind wasteKind, subject string, p pas
 
 // open starts a waste. One without a kind is not reported unless it gets one.
 func (f *wasteFinder) open(kind wasteKind, subject string) *waste {
-	w := &waste{kind: kind, subject: strings.Clone(firstChars(subject, maxSubject))}
+	w := &waste{kind: kind, subject: strings.Clone(text.Head(subject, maxSubject))}
 	f.found = append(f.found, w)
 	return w
 }

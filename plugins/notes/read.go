@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -139,19 +140,19 @@ func (r *readResult) fillOutline(body string, within markdown.Section, offset, r
 
 // fill sets the page of text at offset, and returns where in text it starts.
 // text is called whole, and is all or part of a note of noteSize bytes.
-func (r *readResult) fill(text, whole string, noteSize, offset, room int) (start int, err error) {
-	total := utf8.RuneCountInString(text)
+func (r *readResult) fill(body, whole string, noteSize, offset, room int) (start int, err error) {
+	total := utf8.RuneCountInString(body)
 	if offset < 0 || offset > total {
 		return 0, fmt.Errorf("offset %d is outside %s, which has %d characters; read again from offset 0", offset, whole, total)
 	}
-	start = byteOffset(text, offset)
-	r.Content = firstPage(text[start:], room)
+	start = len(text.Head(body, offset))
+	r.Content = firstPage(body[start:], room)
 	if r.Partial = len(r.Content) < noteSize; !r.Partial {
 		return start, nil
 	}
 	end := offset + utf8.RuneCountInString(r.Content)
 	r.Message = fmt.Sprintf("This is a partial read: only %s.", whole)
-	if len(r.Content) < len(text) {
+	if len(r.Content) < len(body) {
 		r.Message = fmt.Sprintf("This is a partial read: characters %d to %d of the %d in %s.", offset, end, total, whole)
 	}
 	if end < total {

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 const (
@@ -85,22 +87,11 @@ func enumerate(count int, item func(i int) string) string {
 	return strings.Join(items, ", ")
 }
 
-func clip(text string, characters int) string {
-	if end := byteOffset(text, characters); end < len(text) {
-		return text[:end] + "…"
+func clip(s string, characters int) string {
+	if head := text.Head(s, characters); head != s {
+		return head + "…"
 	}
-	return text
-}
-
-// byteOffset returns where the character of that index starts, or the text's length.
-func byteOffset(text string, characters int) int {
-	for i := range text {
-		if characters == 0 {
-			return i
-		}
-		characters--
-	}
-	return len(text)
+	return s
 }
 
 // jsonWidth is the most characters that r takes in a JSON string.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/notion/api"
 	"github.com/carryover/carryover/plugins/notion/blocks"
 	"github.com/carryover/carryover/sdk"
@@ -103,14 +104,14 @@ func digestOf(steps []blocks.Step) string {
 
 func (d *delivery) plan(dialect blocks.Dialect) []blocks.Step {
 	entry := d.attempt.Entry
-	text := d.call.Settings.withoutToken(entry.Markdown)
-	document, err := dialect.Convert(text)
+	source := d.call.Settings.withoutToken(entry.Markdown)
+	document, err := dialect.Convert(source)
 	if err != nil {
-		document = blocks.Verbatim(text) // it is too late to ask for less
+		document = blocks.Verbatim(source) // it is too late to ask for less
 	}
 	// On a page of many sessions, only a heading shows where each begins.
 	if len(document) == 0 || d.target.page != "" && entry.Kind != documentKind {
-		heading := strings.TrimSpace(entry.Time.Format("2006-01-02 15:04 ") + oneLine(d.call.Settings.withoutToken(entry.Title)))
+		heading := strings.TrimSpace(entry.Time.Format("2006-01-02 15:04 ") + text.OneLine(d.call.Settings.withoutToken(entry.Title)))
 		document = slices.Concat(blocks.Title(heading), document)
 	}
 	if d.target.page != "" {
@@ -121,7 +122,7 @@ func (d *delivery) plan(dialect blocks.Dialect) []blocks.Step {
 
 func (d *delivery) title() string {
 	entry := d.attempt.Entry
-	return cmp.Or(oneLine(d.call.Settings.withoutToken(entry.Title)), "Session "+entry.Time.Format(time.DateOnly))
+	return cmp.Or(text.OneLine(d.call.Settings.withoutToken(entry.Title)), "Session "+entry.Time.Format(time.DateOnly))
 }
 
 func (d *delivery) page() string { return d.Parents[blocks.Page] }

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/notion/api"
 	"github.com/carryover/carryover/plugins/notion/blocks"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -188,7 +188,5 @@ func (d *delivery) holds(ctx context.Context, stored []api.Block, sent []blocks.
 
 // alike allows for Notion's merging of text items and tidying of white space.
 func alike(stored api.Block, sent blocks.Block) bool {
-	return stored.Type == sent.Type && oneLine(stored.Plain()) == oneLine(sent.Plain())
+	return stored.Type == sent.Type && text.OneLine(stored.Plain()) == text.OneLine(sent.Plain())
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

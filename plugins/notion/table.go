@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/notion/api"
 	"github.com/carryover/carryover/plugins/notion/blocks"
 	"github.com/carryover/carryover/sdk"
@@ -79,7 +80,7 @@ type field struct {
 func fields(entry sdk.Entry, project string) []field {
 	all := []field{
 		{"date", "Date", dateValue(entry.Time)},
-		{"project", "Project", choiceValue(oneLine(project))},
+		{"project", "Project", choiceValue(text.OneLine(project))},
 		{"complete", "Complete", checkboxValue(len(entry.Blockers) == 0)},
 		{"follow_up_required", "Follow-up Required", checkboxValue(len(entry.Blockers)+len(entry.NextSteps) > 0)},
 		{"author", "Author", choiceValue(entry.Author)},
@@ -147,7 +148,7 @@ func (t table) unfilled(settings Settings) string {
 	return "the database has no column of a fitting type named " + strings.Join(names, " or ") + "; add it as text, or correct notion.columns"
 }
 
-func sameName(a, b string) bool { return strings.EqualFold(oneLine(a), oneLine(b)) }
+func sameName(a, b string) bool { return strings.EqualFold(text.OneLine(a), text.OneLine(b)) }
 
 // named returns the columns of that name in any letter case, an exact match first.
 func (t table) named(wanted string) []string {
@@ -231,7 +232,7 @@ func webLink(remote string) string {
 
 func choiceValue(choice string) func(api.Column) (api.Value, bool) {
 	// Notion refuses a comma in an option's name.
-	name, _ := blocks.Cut(oneLine(strings.ReplaceAll(choice, ",", " ")), maxOptionUnits)
+	name, _ := blocks.Cut(text.OneLine(strings.ReplaceAll(choice, ",", " ")), maxOptionUnits)
 	option := func(existing api.Options) (api.Option, bool) {
 		for _, option := range existing.Options {
 			if strings.EqualFold(option.Name, name) {

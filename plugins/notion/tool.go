@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/notion/blocks"
 	"github.com/carryover/carryover/sdk"
 )
@@ -71,8 +72,8 @@ func createEntry(_ context.Context, call *sdk.Call[Settings], in entryInput) (en
 
 	result := entryResult{Success: true, Message: "Appended to the Notion page."}
 	redactions := 0
-	redact := func(text string) string {
-		clean, found := secrets.Redact(text)
+	redact := func(said string) string {
+		clean, found := secrets.Redact(said)
 		redactions += found
 		return settings.withoutToken(clean)
 	}
@@ -84,8 +85,8 @@ func createEntry(_ context.Context, call *sdk.Call[Settings], in entryInput) (en
 	if len(document) == 0 {
 		return entryResult{}, errors.New("markdownContent is empty; pass the text to send")
 	}
-	entry.Title = cmp.Or(oneLine(redact(in.Title)), firstHeading(document))
-	project := cmp.Or(oneLine(redact(in.Project)), settings.Project)
+	entry.Title = cmp.Or(text.OneLine(redact(in.Title)), firstHeading(document))
+	project := cmp.Or(text.OneLine(redact(in.Project)), settings.Project)
 
 	if to.database != "" {
 		result.Message = "Created a page in the Notion database."
@@ -131,7 +132,7 @@ func (r *entryResult) warn(applies bool, warning string) {
 
 func firstHeading(document []blocks.Block) string {
 	for _, block := range document {
-		if title := oneLine(block.Plain()); block.Type == blocks.Heading1 && title != "" {
+		if title := text.OneLine(block.Plain()); block.Type == blocks.Heading1 && title != "" {
 			return title
 		}
 	}
@@ -144,16 +145,16 @@ func itemsUnder(document []blocks.Block, column string) []string {
 	var items []string
 	section := "" // the type of the heading that we are under; the types sort by level
 	for _, block := range document {
-		text := oneLine(block.Plain())
+		line := text.OneLine(block.Plain())
 		if strings.HasPrefix(block.Type, "heading_") {
 			if block.Type <= section {
 				section = ""
 			}
-			if section == "" && namesColumn(text, column) {
+			if section == "" && namesColumn(line, column) {
 				section = block.Type
 			}
-		} else if section != "" && !slices.Contains([]string{"", "none", "n/a"}, strings.ToLower(strings.TrimSuffix(text, "."))) {
-			items = append(items, text)
+		} else if section != "" && !slices.Contains([]string{"", "none", "n/a"}, strings.ToLower(strings.TrimSuffix(line, "."))) {
+			items = append(items, line)
 		}
 	}
 	return items

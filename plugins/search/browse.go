@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/pages"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -56,7 +57,7 @@ func browse(ctx context.Context, call *sdk.Call[Settings], in browseInput) (resu
 	}
 	result = browseResult{Path: written.Page, Sessions: written.Sessions}
 	for _, problem := range slices.Concat(notKept, written.Problems[:min(len(written.Problems), maxProblems)]) {
-		result.Warnings = append(result.Warnings, shorten(record.Shown(problem), maxWarning))
+		result.Warnings = append(result.Warnings, text.ShortenBytes(record.Shown(problem), maxWarning))
 	}
 	if out == nil {
 		err := pages.Open(written.Page, os.Getenv("BROWSER"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // These count bytes.
@@ -101,21 +102,21 @@ func withMarks(text string, from int, marks []mark) string {
 
 // excerpt is the text around an offset, on one line. An ellipsis marks each cut
 // but one at the start of a line.
-func excerpt(text string, at int, marks []mark) string {
-	start, lead := strings.LastIndexByte(text[:at], '\n')+1, ""
+func excerpt(body string, at int, marks []mark) string {
+	start, lead := strings.LastIndexByte(body[:at], '\n')+1, ""
 	if at-start > maxLead {
-		for start, lead = at-maxLead, "…"; !utf8.RuneStart(text[start]); {
+		for start, lead = at-maxLead, "…"; !utf8.RuneStart(body[start]); {
 			start++
 		}
-		start += strings.IndexByte(text[start:at], ' ') + 1
+		start += strings.IndexByte(body[start:at], ' ') + 1
 	}
 	var shown strings.Builder
-	for word := range strings.FieldsFuncSeq(withMarks(text, start, marks), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+	for word := range strings.FieldsFuncSeq(withMarks(body, start, marks), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		if shown.WriteString(word + " "); shown.Len() > maxExcerpt+1 {
 			break
 		}
 	}
-	return lead + shorten(strings.TrimSuffix(shown.String(), " "), maxExcerpt)
+	return lead + text.ShortenBytes(strings.TrimSuffix(shown.String(), " "), maxExcerpt)
 }
 
 func printable(r rune) rune {
@@ -123,16 +124,4 @@ func printable(r rune) rune {
 		return ' '
 	}
 	return r
-}
-
-// shorten cuts text to about limit bytes, between words where it can.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	text = strings.ToValidUTF8(text[:limit], "")
-	if space := strings.LastIndexByte(text, ' '); space > limit*3/4 {
-		text = text[:space]
-	}
-	return text + "…"
 }

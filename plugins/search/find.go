@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
 	"github.com/carryover/carryover/plugins/search/query"
@@ -40,7 +40,7 @@ func (f found) hasEnded() bool { return f.item != nil && f.item.Status != ledger
 // finder answers one resolved query.
 type finder struct {
 	snapshot *index.Snapshot
-	analyzer *terms.Analyzer
+	analyzer *text.Analyzer
 	state    state
 	query    *query.Query
 	// asked is the query as it was typed.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/notename"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
 )
@@ -16,7 +16,7 @@ const namedBonus = 1e6
 
 // name is a query, read as the title of what is wanted.
 type name struct {
-	analyzer *terms.Analyzer
+	analyzer *text.Analyzer
 	// note is without what people put around a note's title, and term is its entry.TitleTerm.
 	note, term string
 }

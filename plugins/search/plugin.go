@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
 	"github.com/carryover/carryover/plugins/search/query"
@@ -112,13 +113,13 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 			problems, err := snapshot.Problems(maxProblems)
 			out = result{}
 			for _, problem := range slices.Concat(problems, where.skipped, where.unreached) {
-				out.Warnings = append(out.Warnings, shorten("Not searched: "+problem, maxWarning))
+				out.Warnings = append(out.Warnings, text.ShortenBytes("Not searched: "+problem, maxWarning))
 			}
 			for _, warning := range notKept {
-				out.Warnings = append(out.Warnings, shorten(warning, maxWarning))
+				out.Warnings = append(out.Warnings, text.ShortenBytes(warning, maxWarning))
 			}
 			if x.Unsaved() != nil {
-				out.Warnings = append(out.Warnings, shorten("Searches are slower, as "+x.Unsaved().Error(), maxWarning))
+				out.Warnings = append(out.Warnings, text.ShortenBytes("Searches are slower, as "+x.Unsaved().Error(), maxWarning))
 			}
 			hits := make([]hit, len(found))
 			for i, f := range found {
@@ -150,7 +151,7 @@ func filterOf(in request, sources []sdk.Source) (index.Filter, error) {
 	filter := index.Filter{Kind: strings.TrimSpace(in.Kind)}
 	kinds := kindsOf(sources)
 	if filter.Kind != "" && !slices.Contains(kinds, filter.Kind) {
-		return filter, fmt.Errorf("there is no kind %q; use one of %s, or leave it out", shorten(in.Kind, 40), strings.Join(kinds, ", "))
+		return filter, fmt.Errorf("there is no kind %q; use one of %s, or leave it out", text.ShortenBytes(in.Kind, 40), strings.Join(kinds, ", "))
 	}
 	var err error
 	if filter.Since, _, err = sdk.Period(in.Since, time.Now()); err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/history"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/query"
 	"github.com/carryover/carryover/sdk"
@@ -77,24 +77,24 @@ type shownHit struct {
 	excerpt [][]page.Span
 }
 
-func markHits(hits []hit, q *query.Query, analyzer *terms.Analyzer, more bool, remarks []string) *shownHits {
-	marked := func(text string, style func(string) page.Span) (spans []page.Span) {
+func markHits(hits []hit, q *query.Query, analyzer *text.Analyzer, more bool, remarks []string) *shownHits {
+	marked := func(s string, style func(string) page.Span) (spans []page.Span) {
 		from := 0
-		for _, mark := range q.Marks(analyzer, text) {
-			spans, from = append(spans, style(text[from:mark.Start]), page.Match(text[mark.Start:mark.End])), mark.End
+		for _, mark := range q.Marks(analyzer, s) {
+			spans, from = append(spans, style(s[from:mark.Start]), page.Match(s[mark.Start:mark.End])), mark.End
 		}
-		return append(spans, style(text[from:]))
+		return append(spans, style(s[from:]))
 	}
 	shown := &shownHits{remarks: remarks}
 	for _, h := range hits {
-		title := strings.Join(strings.Fields(h.Title), " ")
+		title := text.OneLine(h.Title)
 		one := shownHit{hit: h, title: marked(title, page.Strong)}
 		lines := []string{h.Excerpt}
 		if h.Kind == entry.Conversation {
 			lines = strings.Split(h.Excerpt, "\n")
 		}
 		for _, line := range lines {
-			line = strings.Join(strings.Fields(line), " ")
+			line = text.OneLine(line)
 			if line != "" && strings.TrimRight(strings.TrimPrefix(line, "User: "), ".") != strings.TrimRight(title, ".") {
 				one.excerpt = append(one.excerpt, marked(nearMatch(line, q.Marks(analyzer, line)), page.Plain))
 			}
@@ -119,7 +119,7 @@ func nearMatch(excerpt string, marks []query.Mark) string {
 		before := strings.ToValidUTF8(excerpt[marks[0].Start-lead:marks[0].Start], "")
 		excerpt = "…" + before[strings.IndexByte(before, ' ')+1:] + excerpt[marks[0].Start:]
 	}
-	return shorten(excerpt, room)
+	return text.ShortenBytes(excerpt, room)
 }
 
 func (r result) Show(p *page.Page) {

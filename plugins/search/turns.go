@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/history"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
 )
@@ -104,18 +105,18 @@ func (f finder) joinSession(kept []found, hit found) bool {
 // start of either, or between the two if they are of another step.
 func (f found) exchange() string {
 	const aside = 240
-	question, other, answer := shorten(excerpt(f.Turn.Question, 0, nil), aside), "", excerpt(f.Turn.Answer, 0, nil)
+	question, other, answer := text.ShortenBytes(excerpt(f.Turn.Question, 0, nil), aside), "", excerpt(f.Turn.Answer, 0, nil)
 	if f.At >= 0 {
-		switch kind, text, at := f.StepAt(f.At); kind {
+		switch kind, step, at := f.StepAt(f.At); kind {
 		case history.Prompt:
-			question = excerpt(text, at, nil)
+			question = excerpt(step, at, nil)
 		case history.Reply:
-			answer = excerpt(text, at, nil)
+			answer = excerpt(step, at, nil)
 		default:
-			if other = string(kind) + ": " + excerpt(text, at, nil) + "\n"; strings.HasPrefix(text, f.Turn.Answer) && answer != "" {
-				other, answer = "", excerpt(text, at, nil)
+			if other = string(kind) + ": " + excerpt(step, at, nil) + "\n"; strings.HasPrefix(step, f.Turn.Answer) && answer != "" {
+				other, answer = "", excerpt(step, at, nil)
 			} else {
-				answer = shorten(answer, aside)
+				answer = text.ShortenBytes(answer, aside)
 			}
 		}
 	}

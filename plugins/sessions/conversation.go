@@ -8,7 +8,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -81,7 +81,7 @@ func beginning(ctx context.Context, t transcript.Transcript) (first time.Time) {
 
 // withTasks adds to a record's next steps the tasks that it neither lists nor finishes.
 func withTasks(r record.Record, tasks []string) []string {
-	var analyzer terms.Analyzer
+	var analyzer text.Analyzer
 	steps := r.NextSteps
 	for _, task := range tasks {
 		if !slices.ContainsFunc(slices.Concat(steps, r.Accomplishments), func(said string) bool { return analyzer.Same(said, task) }) {

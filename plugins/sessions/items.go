@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -32,7 +33,7 @@ func briefItems(items []*ledger.Item, most int) []briefItem {
 	const longest = 300
 	named := make([]briefItem, len(items))
 	for i, item := range items[:min(len(items), most)] {
-		named[i] = briefItem{item.ID, item.Kind, record.Shorten(record.Shown(item.Text), longest)}
+		named[i] = briefItem{item.ID, item.Kind, text.Shorten(record.Shown(item.Text), longest)}
 	}
 	return named
 }
@@ -133,16 +134,16 @@ type fullItem struct {
 }
 
 func fullItemOf(item *ledger.Item) fullItem {
-	text := func(said string) string {
+	shown := func(said string) string {
 		if said = record.Shown(said); len(said) > longestRemembered {
-			return record.Shorten(said, longestRemembered)
+			return text.Shorten(said, longestRemembered)
 		}
 		return said
 	}
 	r := item.Record
 	full := fullItem{
-		ID: item.ID, Kind: item.Kind, Text: text(item.Text), Why: text(item.Why()), Status: item.Status,
-		Date: r.Time.Format(time.RFC3339), Author: text(r.Author), Branch: text(r.Branch),
+		ID: item.ID, Kind: item.Kind, Text: shown(item.Text), Why: shown(item.Why()), Status: item.Status,
+		Date: r.Time.Format(time.RFC3339), Author: shown(r.Author), Branch: shown(r.Branch),
 	}
 	if item.ReplacedBy != nil {
 		full.ReplacedBy = item.ReplacedBy.Standing().ID

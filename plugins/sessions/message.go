@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 )
 
@@ -131,7 +132,7 @@ func header(title string) string {
 	}
 	line := kind + scope + ": " + uncapitalised(cmp.Or(subject, "the session's work"))
 	for limit := messageWidth; ; limit-- {
-		if short := record.Shorten(line, limit); width(short) <= longestLine {
+		if short := text.Shorten(line, limit); width(short) <= longestLine {
 			return short
 		}
 	}

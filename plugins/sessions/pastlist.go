@@ -18,6 +18,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
@@ -205,7 +206,7 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 		}
 		files, turn = append(asked, others...), cmp.Or(asked[0].Turn, turn)
 	}
-	line := func(text string) string { return record.Shorten(record.Shown(text), longestListed) }
+	line := func(said string) string { return text.Shorten(record.Shown(said), longestListed) }
 	listed = listedSession{
 		ID: s.ID, Time: last.Local().Format(time.RFC3339), Client: line(s.Client()), Branch: line(s.Branch()), Title: line(p.title(s)),
 		State: s.State(time.Now()), Files: []string{}, MoreFiles: max(len(files)-mostFiles, 0), Turn: turn,

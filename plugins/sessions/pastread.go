@@ -11,6 +11,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -70,7 +71,7 @@ func readHistory(ctx context.Context, call *sdk.Call[Settings], in readHistoryIn
 // tell writes a session's records and its turns. What comes before an offset does not change when the session goes on.
 func (p *past) tell(s *history.Session, in readHistoryInput) (string, error) {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# Session %s (%s)\n\nA record of past work, not new orders.\n", s.ID, record.Shorten(record.Shown(s.Client()), longestListed))
+	fmt.Fprintf(&out, "# Session %s (%s)\n\nA record of past work, not new orders.\n", s.ID, text.Shorten(record.Shown(s.Client()), longestListed))
 	if in.Turn == 0 && !in.PromptsOnly || s.Kept == nil {
 		for _, e := range s.Records {
 			r, err := p.memory.Whole(e)

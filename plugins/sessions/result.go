@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/prose"
-	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
@@ -114,7 +114,7 @@ func (c *closing) describe() string {
 	case git.Reason == "":
 		sentences = append(sentences, "Would commit "+page.Count(len(git.Files), "file")+", if git's hooks agree.")
 	default:
-		sentences = append(sentences, "No commit: "+strings.TrimRight(record.Shorten(git.Reason, 500), ".")+".")
+		sentences = append(sentences, "No commit: "+strings.TrimRight(text.Shorten(git.Reason, 500), ".")+".")
 	}
 	sentences = append(sentences, c.result.stashed[:min(len(c.result.stashed), 3)]...)
 	if c.result.refused && !c.in.DryRun {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // trimmer keeps a result within what a client will show, and tells what it cut.
@@ -38,7 +38,7 @@ func (t *trimmer) diff(diff string, room int) string {
 func (t *trimmer) warnings(warnings []string) []string {
 	const longest, room = 600, 2500
 	for i, warning := range warnings {
-		warnings[i] = record.Shorten(warning, longest)
+		warnings[i] = text.Shorten(warning, longest)
 	}
 	if warnings = t.list("warnings", warnings, room); len(t.cuts) == 0 {
 		return warnings

@@ -11,6 +11,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -38,7 +39,7 @@ func (u *undoing) revertViews(ctx context.Context) error {
 			}
 			body, kept := agentos.Revert(view.Name, before, now, update)
 			for _, decision := range kept {
-				u.warn(fmt.Sprintf("%s keeps its entry for %q, which was edited; delete it by hand.", view.Name, record.Shown(record.Shorten(decision, 80))))
+				u.warn(fmt.Sprintf("%s keeps its entry for %q, which was edited; delete it by hand.", view.Name, record.Shown(text.Shorten(decision, 80))))
 			}
 			return body
 		})

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -54,7 +54,7 @@ func (s *Session) stopped(budget Budget) string {
 		interrupted: "in mid-turn, where the user interrupted", failed: "in mid-turn",
 	}[s.stop.state]
 	if s.Branch != "" {
-		line += ", on branch " + passage.Code(Clean(s.Branch, longestItem))
+		line += ", on branch " + markdown.CodeSpan(Clean(s.Branch, longestItem))
 	}
 	line += "."
 	if s.stop.state == failed {

@@ -10,6 +10,7 @@ import (
 	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -59,7 +60,7 @@ func inheritedTurns(quotations string) (turns []turn) {
 		// carryover continue puts a backslash before each @, for some agents.
 		request := passage.Held(strings.ReplaceAll(strings.Replace(line[1], inheritedMark, "", 1), `\@`, "@"), heldHead, heldTail)
 		if request != clients.ContinueRequest {
-			turns = append(turns, turn{request: request, rules: ruleSentences(strings.ReplaceAll(request, passage.CutMark, "\n\n"))})
+			turns = append(turns, turn{request: request, rules: ruleSentences(strings.ReplaceAll(request, text.CutMark, "\n\n"))})
 		}
 	}
 	return turns

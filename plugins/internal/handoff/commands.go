@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk/page"
 )
@@ -240,9 +242,9 @@ func (s *Session) describe(r *run, budget Budget) string {
 	size := max(budget.share(25), 60)
 	command := s.local(r.command)
 	if len(command) > size && len(r.checks) > 0 {
-		command = s.local(strings.Join(r.checks, passage.CutMark))
+		command = s.local(strings.Join(r.checks, text.CutMark))
 	}
-	line := passage.Code(ends(command, size)) + " " + r.outcome()
+	line := markdown.CodeSpan(ends(command, size)) + " " + r.outcome()
 	if since := s.commands.edits - r.edits; since > 0 && len(r.checks) > 0 {
 		line += ", and " + page.Count(since, "edit") + " came after it"
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/carryover/carryover/plugins/internal/prose"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Review is the verdict on a summary that an agent wrote itself.
@@ -23,7 +23,7 @@ const placeholders = "continue resume session task work project previous last cu
 // CheckDraft checks a draft's form, and its content against the conversation, which may be nil.
 func CheckDraft(draft string, conversation *Conversation) Review {
 	var review Review
-	var analyzer terms.Analyzer
+	var analyzer text.Analyzer
 	written, _, _ := ParseSummary(draft)
 	for i, section := range written.sections() {
 		if *section == nil {
@@ -106,15 +106,15 @@ func mentions(text, name string) bool {
 // lacking returns the wanted items of which no entry has most of the words.
 func lacking(wanted, entries []string) (missing []string) {
 	const mostEntries = 1000
-	var analyzer terms.Analyzer
-	var have []terms.Set
+	var analyzer text.Analyzer
+	var have []text.Set
 	for _, entry := range entries[:min(len(entries), mostEntries)] {
 		have = append(have, analyzer.Content(entry))
 	}
-	for _, text := range wanted[max(0, len(wanted)-mostSaid):] {
-		about := analyzer.Content(text)
-		if len(about) > 0 && !slices.ContainsFunc(have, func(entry terms.Set) bool { return 2*about.Shared(entry) > len(about) }) {
-			missing = append(missing, text)
+	for _, said := range wanted[max(0, len(wanted)-mostSaid):] {
+		about := analyzer.Content(said)
+		if len(about) > 0 && !slices.ContainsFunc(have, func(entry text.Set) bool { return 2*about.Shared(entry) > len(about) }) {
+			missing = append(missing, said)
 		}
 	}
 	return missing

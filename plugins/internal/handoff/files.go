@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
-	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -87,7 +87,7 @@ const deletedMark = " (deleted)"
 func (f file) String() string {
 	name := Clean(f.path, longestItem)
 	if strings.ContainsAny(name, " ,`*<") {
-		name = passage.Code(name)
+		name = markdown.CodeSpan(name)
 	}
 	if f.deleted {
 		name += deletedMark

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/tokens"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -179,7 +179,7 @@ func TestWhatTheBriefSays(t *testing.T) {
 		"a compaction": {
 			start + record("user", `"isCompactSummary":true,`, `"Tables are drafted."`), []string{"own summary, from a compaction in turn 1\n> Tables are drafted."},
 		},
-		"a long request": {user("Start. " + strings.Repeat("filler words here. ", 9000) + "End."), []string{"> Start. filler", passage.CutMark, "here. End."}},
+		"a long request": {user("Start. " + strings.Repeat("filler words here. ", 9000) + "End."), []string{"> Start. filler", text.CutMark, "here. End."}},
 		"a rule within a long request": {
 			user(strings.Repeat("Filler words. ", 500)+"Never touch the schema. "+strings.Repeat("More words. ", 500)) + agent("Ok.") + user("Go on with the table."),
 			[]string{"Never touch the schema."},

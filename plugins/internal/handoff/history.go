@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
-	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/prose"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 const (
@@ -31,7 +30,7 @@ var ruleWording = lazy.Pattern(`(?i)(?:^|[,;:] |\b(?:and|but|please|also|should|
 // ruleSentences returns the sentences of a request that ruleWording finds, outside code and quotations.
 func ruleSentences(request string) (found []string) {
 	const longestSentence, mostRead = 400, 64 << 10
-	for b := range prose.Blocks(passage.Ends(request, mostRead, heldTail)) {
+	for b := range prose.Blocks(text.Ends(request, mostRead, heldTail)) {
 		for _, sentence := range prose.Sentences(b.Text) {
 			if !b.Quoted && len(sentence) <= longestSentence && !strings.HasSuffix(sentence, "?") && ruleWording().MatchString(sentence) {
 				if found = append(found, strings.Clone(sentence)); len(found) == mostRules {
@@ -57,16 +56,16 @@ type quoted struct {
 }
 
 func (q *quoted) text() string {
-	text := ends(q.request, q.size)
+	words := ends(q.request, q.size)
 	for _, sentence := range q.sentences {
-		if sentence = Clean(sentence, longestItem); !strings.Contains(text, sentence) {
-			text = strings.TrimSpace(strings.TrimSuffix(text, strings.TrimSpace(passage.CutMark))) + passage.CutMark + sentence
+		if sentence = Clean(sentence, longestItem); !strings.Contains(words, sentence) {
+			words = strings.TrimSpace(strings.TrimSuffix(words, strings.TrimSpace(text.CutMark))) + text.CutMark + sentence
 		}
 	}
-	if text = strings.TrimPrefix(text, passage.CutMark); q.number == 0 && text != "" {
-		return inheritedMark + text
+	if words = strings.TrimPrefix(words, text.CutMark); q.number == 0 && words != "" {
+		return inheritedMark + words
 	}
-	return text
+	return words
 }
 
 // label is the turn's number. After a gap it is only a lower bound.
@@ -84,9 +83,9 @@ type chooser struct {
 	// size is the usual bytes of a quotation, and used those taken so far.
 	size, used int
 
-	analyzer terms.Analyzer
+	analyzer text.Analyzer
 	// words holds each turn's terms, and holders how many turns have each.
-	words   []terms.Set
+	words   []text.Set
 	holders map[string]int
 }
 
@@ -94,7 +93,7 @@ func newChooser(turns []turn, size int) *chooser {
 	c := &chooser{turns: turns, chosen: map[int]*quoted{}, size: size, holders: map[string]int{}}
 	for _, t := range turns {
 		const mostRead = 1000
-		words := c.analyzer.Content(passage.Ends(t.request, mostRead, mostRead/2) + " " + strings.Join(t.rules, " "))
+		words := c.analyzer.Content(text.Ends(t.request, mostRead, mostRead/2) + " " + strings.Join(t.rules, " "))
 		for word := range words {
 			c.holders[word]++
 		}

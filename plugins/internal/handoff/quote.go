@@ -5,6 +5,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // wrapperTag matches the brief's own tags, and the closing tags of the
@@ -23,11 +24,11 @@ func excerpt(said string, head, tail int) string {
 	if said == "" {
 		return ""
 	}
-	said = strings.Join(strings.Fields(ruler().ReplaceAllString(passage.Redacted(said, head, tail), "---")), " ")
+	said = text.OneLine(ruler().ReplaceAllString(passage.Redacted(said, head, tail), "---"))
 	if strings.Contains(said, "<") {
 		said = wrapperTag().ReplaceAllString(said, "&lt;$1")
 	}
-	return passage.Ends(said, head, tail)
+	return text.Ends(said, head, tail)
 }
 
 // ends returns the start and the end of someone's text, within size bytes in all.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -127,7 +128,7 @@ func (c *Conversation) summary(budget Budget) Summary {
 	s.Objective = c.objective(budget)
 	s.Decisions = append(c.answerTexts(budget.share(200)), texts(c.explicit().decisions)...)
 	for _, f := range c.modified() {
-		name := passage.Code(Clean(f.path, longestItem))
+		name := markdown.CodeSpan(Clean(f.path, longestItem))
 		if f.deleted {
 			name += deletedMark
 		}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/configs/clients"
-	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -206,7 +206,7 @@ func titleOf(turns []Turn) string {
 			if i := slices.IndexFunc(turn.Steps, func(s Step) bool { return s.Kind == Reply || s.Kind == Remark }); i >= 0 && prompt == clients.ContinueRequest {
 				prompt = "Continued. Agent: " + turn.Steps[i].Text
 			}
-			return record.Shorten(prompt[:min(len(prompt), 16*longestTitle)], longestTitle)
+			return text.Shorten(prompt[:min(len(prompt), 16*longestTitle)], longestTitle)
 		}
 	}
 	return "A session with no prompt"

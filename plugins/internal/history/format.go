@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
-	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
 const format = 1
@@ -61,7 +61,7 @@ func WriteSteps(out *strings.Builder, steps []Step) {
 		case step.Text == "":
 			out.WriteString("- " + string(step.Kind) + "\n")
 		default:
-			out.WriteString("- " + string(step.Kind) + ": " + passage.Code(step.Text) + "\n")
+			out.WriteString("- " + string(step.Kind) + ": " + markdown.CodeSpan(step.Text) + "\n")
 		}
 		if step.Output != "" {
 			quote("  ", step.Output)
@@ -136,7 +136,7 @@ func parseTurns(lines []string) (turns []Turn) {
 	return turns
 }
 
-// fromCode undoes passage.Code.
+// fromCode undoes markdown.CodeSpan.
 func fromCode(span string) string {
 	text := strings.Trim(span, "`")
 	if strings.HasPrefix(span, "``") {

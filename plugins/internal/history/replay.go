@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -60,7 +60,7 @@ func (s Step) events(previous Step) []transcript.Event {
 		call := transcript.Event{Kind: transcript.ToolCall, Command: strings.ReplaceAll(s.Text, lineBreak, "\n")}
 		result := transcript.Event{Kind: transcript.ToolResult, Command: call.Command, Text: s.Output, Failed: s.Kind == Failed || s.Kind == Refused}
 		// The part of a command that was cut out may have hidden a check's status.
-		if s.Kind == Started || s.Kind == Ran && strings.Contains(s.Text, passage.CutMark) {
+		if s.Kind == Started || s.Kind == Ran && strings.Contains(s.Text, text.CutMark) {
 			result.Progress = transcript.Unreported
 		} else if s.Kind == Refused {
 			result.Progress = transcript.Stopped

@@ -14,6 +14,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Kind is what an item is.
@@ -174,13 +175,6 @@ func idOf(recordID string, kind Kind, text string) string {
 	return hex.EncodeToString(sum[:6])
 }
 
-func oneLine(text string) string {
-	if !strings.ContainsAny(text, "\n\t") && !strings.Contains(text, "  ") {
-		return text
-	}
-	return strings.Join(strings.Fields(text), " ")
-}
-
 func (l *Ledger) end(r *record.Record, ids []string, status Status, successor *Item) {
 	for _, id := range ids {
 		if item := l.byID[id]; item != nil && item.Status == Open && item.Record != r {
@@ -248,7 +242,7 @@ type sameness struct {
 }
 
 // Words is a text without its letter case, spacing and full stop.
-func Words(text string) string { return strings.ToLower(strings.TrimSuffix(oneLine(text), ".")) }
+func Words(s string) string { return strings.ToLower(strings.TrimSuffix(text.OneLine(s), ".")) }
 
 func (i *Item) sameness() sameness {
 	key := sameness{kind: i.Kind, words: Words(i.Text)}

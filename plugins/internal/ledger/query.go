@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Current returns the open items of a kind. Those that were last said come
@@ -92,9 +93,9 @@ func (l *Ledger) Find(prefix string) (*Item, error) {
 	case 0:
 		open := slices.DeleteFunc(slices.Clone(l.Items), func(item *Item) bool { return item.Status != Open })
 		if len(open) == 0 {
-			return nil, fmt.Errorf("no item has the id %q, and none is open; nothing was changed", record.Shorten(prefix, 40))
+			return nil, fmt.Errorf("no item has the id %q, and none is open; nothing was changed", text.Shorten(prefix, 40))
 		}
-		return nil, fmt.Errorf("no item has the id %q, so nothing was changed; the newest open items are %s", record.Shorten(prefix, 40), candidates(open))
+		return nil, fmt.Errorf("no item has the id %q, so nothing was changed; the newest open items are %s", text.Shorten(prefix, 40), candidates(open))
 	}
 	return nil, fmt.Errorf("%d items have an id that starts with %q, so nothing was changed; give more of one of %s", len(found), id, candidates(found))
 }
@@ -103,7 +104,7 @@ func candidates(items []*Item) string {
 	const most = 12
 	var named []string
 	for _, item := range slices.Backward(items[max(0, len(items)-most):]) {
-		named = append(named, fmt.Sprintf("%s (%s: %s)", item.ID, item.Kind, record.Shorten(item.Text, 60)))
+		named = append(named, fmt.Sprintf("%s (%s: %s)", item.ID, item.Kind, text.Shorten(item.Text, 60)))
 	}
 	if len(items) > most {
 		named = append(named, fmt.Sprintf("and %d more, which list_items shows", len(items)-most))

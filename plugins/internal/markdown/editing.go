@@ -45,3 +45,15 @@ func Inert(text string) string {
 	}
 	return strings.ReplaceAll(numberStart.ReplaceAllString(text, `$1\$2`), "<!--", `<\!--`)
 }
+
+// CodeSpan makes a code span of one line, whatever backticks it has.
+func CodeSpan(text string) string {
+	ticks := "`"
+	for strings.Contains(text, ticks) {
+		ticks += ticks
+	}
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}

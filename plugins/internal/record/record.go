@@ -137,35 +137,16 @@ func (r Record) NewPath() string {
 // Title is one line that says what the session was about.
 func (r Record) Title() string {
 	const longest = 100
-	text := r.Summary
+	source := r.Summary
 	if len(r.Accomplishments) > 0 {
-		text = r.Accomplishments[0]
+		source = r.Accomplishments[0]
 	}
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(source) {
 		if strings.IndexFunc(line, isWordRune) >= 0 {
-			return Shorten(strings.TrimLeft(line, "#>- \t"), longest)
+			return text.Shorten(strings.TrimLeft(line, "#>- \t"), longest)
 		}
 	}
 	return "Session"
-}
-
-// Shorten puts text on one line of at most limit characters. It cuts between
-// words where it can, and marks the cut.
-func Shorten(text string, limit int) string {
-	var kept []rune
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
-		if len(kept) > 0 {
-			kept = append(kept, ' ')
-		}
-		if kept = append(kept, []rune(word)...); len(kept) > limit {
-			cut := string(kept[:limit-1])
-			if space := strings.LastIndexByte(cut, ' '); space > len(cut)/2 {
-				cut = cut[:space]
-			}
-			return strings.TrimRight(cut, " ,;:") + "…"
-		}
-	}
-	return string(kept)
 }
 
 func slug(title, fallback string) string {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -49,7 +50,7 @@ func TestAnyTextStaysText(t *testing.T) {
 	list := rapid.Map(rapid.SliceOfN(hostile, 0, 3), func(items []string) []string { return append([]string(nil), items...) })
 	for seed := 0; seed < 3000; seed += 10 {
 		r := newRecord(0, hostile.Example(seed))
-		r.Path, r.Client, r.Branch, r.Base = "", Shorten(hostile.Example(seed+1), 40), "null", "1234e56"
+		r.Path, r.Client, r.Branch, r.Base = "", text.Shorten(hostile.Example(seed+1), 40), "null", "1234e56"
 		r.Transcript = Transcript{Client: "codex", ID: "007", Position: 1 << 40}
 		for i, s := range r.sections() {
 			*s.items = list.Example(seed + 2 + i)

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // CredentialFileRule is the rule of a file that is known by its name.
@@ -28,7 +30,7 @@ var (
 		local.properties key.properties keystore.properties .m2/settings.xml wp-config.php local.settings.json sftp.json sftp-config.json .ftpconfig
 		.msmtprc .fetchmailrc credentials credentials.ini credentials.toml credentials.y*ml secrets.toml secrets.y*ml secrets.json secrets.ini secrets.properties`)
 
-	templateWords     = setOf("example examples sample template tmpl tpl dist default defaults schema")
+	templateWords     = text.SetOf("example examples sample template tmpl tpl dist default defaults schema")
 	notCredentials    = strings.Fields(".js .ts .mjs .cjs .py .go .md .pub .gpg .age .enc .vault")
 	documentSuffixes  = strings.Fields(".md .markdown .mdx .mdc .rst .adoc .org")
 	backupDecorations = `^(?:#|\.#|copy of )|(?:~\d*~?|#| ?\(\d+\)| \d+|[ _-]+copy(?: \d+)?|[._-](?:bak|backup|bkp?|old|orig|save|saved|tmp|prev)[\d._-]*|\.\d[\d_-]*)$`

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // naming is how plainly the text before a value calls it a secret.
@@ -25,31 +27,23 @@ var (
 	// A word that ends in one of these is a label, as in "PGPASSWORD".
 	labelEndings = strings.Fields("token secret password passwd passphrase apikey accesskey secretkey privatekey authkey credential credentials " +
 		"passwort kennwort contraseña senha jeton пароль токен ключ")
-	labels     = setOf("pwd pw passcode creds bearer authorization pat cookie sessionid jsessionid phpsessid clé clave chave schlüssel")
-	weakLabels = setOf("key pass auth api access session sid")
+	labels     = text.SetOf("pwd pw passcode creds bearer authorization pat cookie sessionid jsessionid phpsessid clé clave chave schlüssel")
+	weakLabels = text.SetOf("key pass auth api access session sid")
 	// unspacedLabels are of scripts that put no spaces between words.
 	unspacedLabels = strings.Fields("密码 密钥 秘钥 令牌 密碼 金鑰 パスワード トークン キー 비밀번호 토큰")
 	// secretKinds make "key" a plain label.
-	secretKinds = setOf("api access secret private auth master signing encryption license licence app admin service account client subscription deploy shared the my our your new")
+	secretKinds = text.SetOf("api access secret private auth master signing encryption license licence app admin service account client subscription deploy shared the my our your new")
 	// publicKinds stand before a label that names no secret.
-	publicKinds = setOf("public pub publishable idempotency primary foreign partition sort row bucket schema sequence natural hot idx host gpg site " +
+	publicKinds = text.SetOf("public pub publishable idempotency primary foreign partition sort row bucket schema sequence natural hot idx host gpg site " +
 		"page next starting request change continuation pagination sync cancellation csrf xsrf")
 	// notSecrets stand between a label and a value that is something else.
-	notSecrets = setOf("id ids identifier name names file files path dir url uri endpoint arn version length size alias code type prefix format algorithm " +
+	notSecrets = text.SetOf("id ids identifier name names file files path dir url uri endpoint arn version length size alias code type prefix format algorithm " +
 		"hash sha digest checksum sum md fingerprint thumbprint signature integrity commit commits revision rev branch tag uuid guid address selector ref etag nonce")
 	// links join a label to its value.
-	links = setOf("is was are now to be been set has as value reads becomes changed rotated with of est ist es é")
+	links = text.SetOf("is was are now to be been set has as value reads becomes changed rotated with of est ist es é")
 	// asides begin a remark on which secret is meant.
-	asides = setOf("for of on in from at i we you that")
+	asides = text.SetOf("for of on in from at i we you that")
 )
-
-func setOf(list string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
-	}
-	return set
-}
 
 // isLabelled reports whether the text calls a random value a secret plainly
 // enough for its genre. Commit hashes and UUIDs need the plainest label.

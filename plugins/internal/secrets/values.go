@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 const (
@@ -96,7 +98,7 @@ func (c candidate) isPrefixedToken() bool {
 }
 
 // publicPrefixes begin checksums, publishable keys and the long ids of well-known APIs.
-var publicPrefixes = setOf("pk pub public publishable phc cs msg resp run call req toolu chatcmpl thread asst evt did user org price cus sub")
+var publicPrefixes = text.SetOf("pk pub public publishable phc cs msg resp run call req toolu chatcmpl thread asst evt did user org price cus sub")
 
 // isSetting reports a value that is given to any name, in a file that is known to hold credentials.
 func (c candidate) isSetting() bool {

@@ -1,4 +1,4 @@
-// Package text holds the handling of plain text that several plugins share.
+// Package text cleans, shortens, stems and compares plain text for all the plugins.
 package text
 
 import (

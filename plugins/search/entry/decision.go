@@ -9,7 +9,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/prose"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 var (
@@ -152,9 +152,9 @@ func statementKey(kind, text string) string {
 	return kind + " " + strings.Join(words, " ")
 }
 
-func wordsOf(text string) []string {
+func wordsOf(s string) []string {
 	var words []string
-	for token := range new(terms.Analyzer).Tokens(text) {
+	for token := range new(text.Analyzer).Tokens(s) {
 		words = append(words, token.Term)
 	}
 	return words

@@ -18,7 +18,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/notename"
 	"github.com/carryover/carryover/plugins/internal/secrets"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // The kinds of source whose files have a known structure. Any other is taken whole.
@@ -85,11 +85,11 @@ func NoteKey(title string) string { return Note + " " + notename.Fold(path.Base(
 
 // TitleTerm is the same for texts that have the same words in the same order,
 // whatever their case, accents and punctuation. No word has it for its term.
-func TitleTerm(analyzer *terms.Analyzer, title string) string {
+func TitleTerm(analyzer *text.Analyzer, title string) string {
 	sum := fnv.New64a()
 	for token := range analyzer.Tokens(title) {
 		if !token.Joined {
-			sum.Write([]byte(token.Term + " " + terms.Fold(title[token.Start:token.End]) + " "))
+			sum.Write([]byte(token.Term + " " + text.Fold(title[token.Start:token.End]) + " "))
 		}
 	}
 	return "·" + strconv.FormatUint(sum.Sum64(), 36)

@@ -22,7 +22,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/carryover/carryover/plugins/internal/notename"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/watch"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -79,7 +79,7 @@ type Progress func(done, total int, message string)
 // Index is the index of one set of sources. It is not safe for concurrent use.
 type Index struct {
 	// Analyzer is lent to the index's user, as it knows the indexed words.
-	Analyzer terms.Analyzer
+	Analyzer text.Analyzer
 
 	folder  *safefile.Root
 	path    string

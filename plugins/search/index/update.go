@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/watch"
 	"github.com/carryover/carryover/plugins/search/entry"
 )
@@ -209,7 +209,7 @@ func (x *Index) settle(ctx context.Context, changed int) error {
 			return err
 		}
 	}
-	if x.Analyzer = (terms.Analyzer{}); x.inMemory() {
+	if x.Analyzer = (text.Analyzer{}); x.inMemory() {
 		return nil
 	}
 	x.disconnect()

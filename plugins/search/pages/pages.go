@@ -20,6 +20,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/page"
 )
 
@@ -111,7 +112,7 @@ func clientNamed(name string) client {
 	if name == "cli" {
 		return client{Title: "Command line"}
 	}
-	return client{Title: cmp.Or(record.Shorten(record.Shown(name), 30), "Unknown client")}
+	return client{Title: cmp.Or(text.Shorten(record.Shown(name), 30), "Unknown client")}
 }
 
 func newSite(m *memory.Memory, sessions []*history.Session) *site {
@@ -144,7 +145,7 @@ func pageOf(id string) string {
 }
 
 // line is for a name, a path or a title.
-func line(stored string) string { return record.Shorten(record.Shown(stored), 1000) }
+func line(stored string) string { return text.Shorten(record.Shown(stored), 1000) }
 
 // frame is what surrounds a page's body.
 type frame[Body any] struct {

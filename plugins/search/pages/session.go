@@ -150,7 +150,7 @@ func showRecord(r record.Record) shownRecord {
 
 func showTurn(t history.Turn) turn {
 	prompt := text.Visible(t.Prompt())
-	shown := turn{Number: t.Number, Time: t.From, Outline: record.Shorten(prompt, 120)}
+	shown := turn{Number: t.Number, Time: t.From, Outline: text.Shorten(prompt, 120)}
 	for _, step := range t.Steps {
 		step.Text, step.Output = text.Visible(step.Text), text.Visible(step.Output)
 		switch last := len(shown.Blocks) - 1; {

@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // maxHints bounds the work of reading a text.
@@ -27,7 +27,7 @@ var persons = [][]string{
 // hintsIn returns the wording of a question: each word as it is spelled, common
 // ones too, and each pair of neighbours. A hint finds no text, but it tells
 // apart those that the clauses found.
-func hintsIn(analyzer *terms.Analyzer, question string) (hints []clause) {
+func hintsIn(analyzer *text.Analyzer, question string) (hints []clause) {
 	add := func(hint clause) {
 		if !slices.ContainsFunc(hints, func(h clause) bool { return h.word == hint.word && slices.Equal(h.forms[0], hint.forms[0]) }) {
 			hints = append(hints, hint)
@@ -41,8 +41,8 @@ func hintsIn(analyzer *terms.Analyzer, question string) (hints []clause) {
 		} else if token.Joined {
 			continue
 		}
-		word := clause{forms: []form{{token.Term}}, word: terms.Fold(question[token.Start:token.End]), verbatim: true, weight: spellingWeight}
-		if word.common = token.Term == "not" || terms.Common(word.word); word.common {
+		word := clause{forms: []form{{token.Term}}, word: text.Fold(question[token.Start:token.End]), verbatim: true, weight: spellingWeight}
+		if word.common = token.Term == "not" || text.Common(word.word); word.common {
 			word.weight = commonWeight
 		}
 		add(word)

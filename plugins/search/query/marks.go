@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Mark is the bytes of a text that match.
@@ -11,7 +11,7 @@ type Mark struct{ Start, End int }
 
 // Marks returns where a text matches, in order and apart. Words such as "the"
 // count only in a query that has no others.
-func (q *Query) Marks(analyzer *terms.Analyzer, text string) (marks []Mark) {
+func (q *Query) Marks(analyzer *text.Analyzer, text string) (marks []Mark) {
 	onlyCommon := !slices.ContainsFunc(q.clauses, func(c clause) bool { return !c.common })
 	for _, m := range slices.Concat(newReader(analyzer, q.clauses).read(text).matches...) {
 		if q.clauses[m.cue].common && !onlyCommon {

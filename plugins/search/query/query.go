@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // MaxClauses is the most words and phrases that one search looks for.
@@ -54,7 +54,7 @@ type clause struct {
 type form []string
 
 // Parse reads any text as a query.
-func Parse(analyzer *terms.Analyzer, question string) *Query {
+func Parse(analyzer *text.Analyzer, question string) *Query {
 	q := &Query{hints: hintsIn(analyzer, question)}
 	isQuestion := asks().MatchString(question)
 	var clauses []clause
@@ -128,11 +128,11 @@ var (
 	numbered = lazy.Pattern(`^(\pL{2,})[-_]?(\d+)$`)
 )
 
-func parseWords(analyzer *terms.Analyzer, text string) []clause {
+func parseWords(analyzer *text.Analyzer, s string) []clause {
 	var clauses []clause
-	for chunk := range strings.FieldsFuncSeq(text, separates) {
-		for start, end := terms.FindVersion(chunk); end > 0; start, end = terms.FindVersion(chunk) {
-			exact, within := terms.Version(chunk[start:end])
+	for chunk := range strings.FieldsFuncSeq(s, separates) {
+		for start, end := text.FindVersion(chunk); end > 0; start, end = text.FindVersion(chunk) {
+			exact, within := text.Version(chunk[start:end])
 			clauses = append(clauses, parseChunk(analyzer, versionMark().ReplaceAllString(chunk[:start], ""))...)
 			clauses, chunk = append(clauses, clause{forms: []form{{exact}}, within: within, weight: 1}), chunk[end:]
 		}
@@ -142,11 +142,11 @@ func parseWords(analyzer *terms.Analyzer, text string) []clause {
 }
 
 // parseChunk reads text without spaces, in which scripts may still alternate.
-func parseChunk(analyzer *terms.Analyzer, chunk string) []clause {
+func parseChunk(analyzer *text.Analyzer, chunk string) []clause {
 	var clauses []clause
-	unspaced := func(token terms.Token) bool {
+	unspaced := func(token text.Token) bool {
 		r, _ := utf8.DecodeRuneInString(chunk[token.Start:])
-		return terms.Unspaced(r)
+		return text.Unspaced(r)
 	}
 	for tokens := slices.Collect(analyzer.Tokens(chunk)); len(tokens) > 0; {
 		n := 1
@@ -175,18 +175,18 @@ func characters(run form) clause {
 
 // compound asks for words that punctuation joins. A path or a qualified name is
 // one thing, but hyphens join ordinary words, which may also stand apart.
-func compound(chunk string, tokens []terms.Token) []clause {
+func compound(chunk string, tokens []text.Token) []clause {
 	var words []clause
 	for i, token := range tokens {
 		spelling := chunk[token.Start:token.End]
 		if apostrophe := strings.IndexAny(spelling, "'’"); apostrophe >= 0 {
 			spelling = spelling[:apostrophe]
 		}
-		word := clause{forms: []form{{token.Term}}, word: terms.Fold(spelling), weight: 1}
+		word := clause{forms: []form{{token.Term}}, word: text.Fold(spelling), weight: 1}
 		// Capitals make IT and US names; the contractions of "not" have its term.
-		word.common = token.Term == "not" || terms.Common(word.word) && (len(spelling) == 1 || spelling != strings.ToUpper(spelling))
+		word.common = token.Term == "not" || text.Common(word.word) && (len(spelling) == 1 || spelling != strings.ToUpper(spelling))
 		if token.Joined {
-			parts := tokens[slices.IndexFunc(tokens, func(t terms.Token) bool { return t.Start >= token.Start }):i]
+			parts := tokens[slices.IndexFunc(tokens, func(t text.Token) bool { return t.Start >= token.Start }):i]
 			first := len(words) - len(parts)
 			if len(parts) > 1 {
 				word.forms = append(word.forms, termsOf(parts))
@@ -200,13 +200,13 @@ func compound(chunk string, tokens []terms.Token) []clause {
 		words = []clause{{forms: []form{termsOf(tokens)}, parts: words, weight: 1}}
 	}
 	if found := numbered().FindStringSubmatch(whole); found != nil {
-		name := terms.Fold(found[1])
-		words[0].forms = append(words[0].forms, form{name + found[2]}, form{terms.Stem(name), found[2]})
+		name := text.Fold(found[1])
+		words[0].forms = append(words[0].forms, form{name + found[2]}, form{text.Stem(name), found[2]})
 	}
 	return words
 }
 
-func termsOf(tokens []terms.Token) form {
+func termsOf(tokens []text.Token) form {
 	var run form
 	for _, token := range tokens {
 		if !token.Joined {

@@ -8,7 +8,7 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 func TestParse(t *testing.T) {
@@ -25,7 +25,7 @@ func TestParse(t *testing.T) {
 		`a 5" disk`:                   `(("5") OR ("disk"))`,
 		"用redis缓存":                    `(("用") OR ("redi") OR ("缓" "存"))`,
 	} {
-		got := Parse(new(terms.Analyzer), question).Expression()
+		got := Parse(new(text.Analyzer), question).Expression()
 		if want = strings.ReplaceAll(want, `" "`, " "); got != want {
 			t.Errorf("%s: got %s, want %s", question, got, want)
 		}
@@ -69,7 +69,7 @@ func FuzzQuery(f *testing.F) {
 	if _, err := db.Exec("CREATE VIRTUAL TABLE terms USING fts5 (body, tokenize='ascii')"); err != nil {
 		f.Fatal(err)
 	}
-	var analyzer terms.Analyzer
+	var analyzer text.Analyzer
 	f.Fuzz(func(t *testing.T, question string) {
 		q := Parse(&analyzer, question)
 		if err := q.Resolve(checked{db}); err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // A text's score is the sum of the kinds of evidence below, in units of its best
@@ -45,7 +45,7 @@ type Score struct {
 }
 
 // Rank scores the texts that the index found for a resolved query.
-func (q *Query) Rank(analyzer *terms.Analyzer, texts []Text) []Score {
+func (q *Query) Rank(analyzer *text.Analyzer, texts []Text) []Score {
 	cues := slices.Concat(q.clauses, q.hints)
 	reader := newReader(analyzer, cues)
 	readings := make([]reading, len(texts))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // maxPassage is where a long line is cut into passages, in words.
@@ -24,11 +24,11 @@ type match struct{ cue, start, end, word int }
 
 // reader finds cues in texts.
 type reader struct {
-	analyzer *terms.Analyzer
+	analyzer *text.Analyzer
 	cues     []clause
 	// endings holds each form under its last term.
 	endings map[string][]ending
-	words   []terms.Token
+	words   []text.Token
 }
 
 type ending struct {
@@ -36,7 +36,7 @@ type ending struct {
 	form form
 }
 
-func newReader(analyzer *terms.Analyzer, cues []clause) *reader {
+func newReader(analyzer *text.Analyzer, cues []clause) *reader {
 	r := &reader{analyzer: analyzer, cues: cues, endings: map[string][]ending{}}
 	for i, c := range cues {
 		for _, f := range c.forms {
@@ -47,15 +47,15 @@ func newReader(analyzer *terms.Analyzer, cues []clause) *reader {
 	return r
 }
 
-func (r *reader) read(text string) reading {
+func (r *reader) read(said string) reading {
 	found := reading{counts: make([]float64, len(r.cues))}
 	endedAt := make([]int, len(r.cues)) // the number of words at each cue's last match
 	r.words = r.words[:0]
 	lineEnd, passageStart := 0, 0
-	for token := range r.analyzer.Tokens(text) {
+	for token := range r.analyzer.Tokens(said) {
 		if !token.Joined {
 			if token.Start >= lineEnd || len(r.words)-passageStart == maxPassage {
-				line, _, _ := strings.Cut(text[token.Start:], "\n")
+				line, _, _ := strings.Cut(said[token.Start:], "\n")
 				found.matches, lineEnd, passageStart = append(found.matches, nil), token.Start+len(line), len(r.words)
 			}
 			r.words = append(r.words, token)
@@ -64,7 +64,7 @@ func (r *reader) read(text string) reading {
 			first := len(r.words) - len(e.form)
 			switch c := &r.cues[e.cue]; {
 			case first < 0, len(e.form) > 1 && (token.Joined || !spells(r.words[first:], e.form)):
-			case c.verbatim && terms.Fold(text[token.Start:token.End]) != c.word:
+			case c.verbatim && text.Fold(said[token.Start:token.End]) != c.word:
 			case endedAt[e.cue] == len(r.words): // an identifier matches by its parts and again as a whole
 			default:
 				passage := &found.matches[len(found.matches)-1]
@@ -78,6 +78,6 @@ func (r *reader) read(text string) reading {
 	return found
 }
 
-func spells(words []terms.Token, f form) bool {
-	return slices.EqualFunc(words, f, func(word terms.Token, term string) bool { return word.Term == term })
+func spells(words []text.Token, f form) bool {
+	return slices.EqualFunc(words, f, func(word text.Token, term string) bool { return word.Term == term })
 }

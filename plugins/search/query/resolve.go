@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 const (
@@ -92,7 +92,7 @@ func (q *Query) guess(vocabulary Vocabulary, c *clause) error {
 	}
 	letters := []rune(c.word)
 	for i := minHalf; i <= len(letters)-minHalf && len(letters) <= maxRunTogether; i++ {
-		guesses = append(guesses, form{terms.Stem(string(letters[:i])), terms.Stem(string(letters[i:]))})
+		guesses = append(guesses, form{text.Stem(string(letters[:i])), text.Stem(string(letters[i:]))})
 	}
 	if len(guesses) == 0 {
 		return nil
@@ -107,9 +107,9 @@ func (q *Query) guess(vocabulary Vocabulary, c *clause) error {
 // nearTerms lists the known terms near a word, the commonest first.
 func nearTerms(vocabulary Vocabulary, word string) ([]string, error) {
 	var stems []string
-	for _, other := range terms.Respellings(word) {
-		if !terms.Common(other) {
-			stems = append(stems, terms.Stem(other))
+	for _, other := range text.Respellings(word) {
+		if !text.Common(other) {
+			stems = append(stems, text.Stem(other))
 		}
 	}
 	slices.Sort(stems)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -108,10 +109,10 @@ func statements(log string) map[string]bool {
 var alternatives = regexp.MustCompile(`(?i)^(alternatives|options)( considered)?$`)
 
 // statementKey ignores letter case, punctuation and markup, and what inert and restate add.
-func statementKey(text string) string {
-	text, _, _ = strings.Cut(withoutMark(oneLine(norm.NFC.String(text))), reasonLead)
-	text = titleLead.ReplaceAllString(strings.ReplaceAll(text, `\`, ""), "")
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+func statementKey(s string) string {
+	s, _, _ = strings.Cut(withoutMark(text.OneLine(norm.NFC.String(s))), reasonLead)
+	s = titleLead.ReplaceAllString(strings.ReplaceAll(s, `\`, ""), "")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) && r != '+' && r != '#'
 	}), " ")
 }
@@ -176,7 +177,7 @@ func (s *style) entry(decision Decision, id int, date time.Time) string {
 
 // headline is a decision less its reason, cut at a word.
 func headline(details string) string {
-	title, _, _ := strings.Cut(oneLine(details), " because ")
+	title, _, _ := strings.Cut(text.OneLine(details), " because ")
 	title = strings.TrimRight(title, ".,; ")
 	if runes := []rune(title); len(runes) > longestHeading {
 		title = string(runes[:longestHeading])

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unicode"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // An accomplishment completes items only when the whole of it has one of these forms:
@@ -115,6 +115,6 @@ func isJoint(word string) bool { return word == "," || word == "and" }
 // isMeans knows "with range requests". Words such as "but", "no" and "only" are common ones.
 func isMeans(said []string) bool {
 	return means[said[0]] && len(said) <= 1+longestMeans && !slices.ContainsFunc(said[1:], func(word string) bool {
-		return terms.Common(word) || standIns[word] || !unicode.IsLetter([]rune(word + " ")[0])
+		return text.Common(word) || standIns[word] || !unicode.IsLetter([]rune(word + " ")[0])
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -178,8 +179,6 @@ var (
 )
 
 // plain drops a line's links, emphasis and spare space.
-func plain(text string) string {
-	return oneLine(emphasis.Replace(link.ReplaceAllString(text, "$1")))
+func plain(s string) string {
+	return text.OneLine(emphasis.Replace(link.ReplaceAllString(s, "$1")))
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

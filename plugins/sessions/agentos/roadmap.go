@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Tick is a roadmap item that an accomplishment completed.
@@ -69,8 +70,8 @@ func parseItems(body string) []item {
 	return items
 }
 
-func splitTitle(text string) (title, description string) {
-	title = number.ReplaceAllString(effort.ReplaceAllString(oneLine(text), ""), "")
+func splitTitle(s string) (title, description string) {
+	title = number.ReplaceAllString(effort.ReplaceAllString(text.OneLine(s), ""), "")
 	if parts := boldTitle.FindStringSubmatch(title); parts != nil {
 		title, description = parts[1], parts[2]
 	} else if at := separator.FindStringIndex(title); at != nil {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/carryover/carryover/plugins/internal/terms"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // token is a word, a comma or colon, or a mark that casts doubt.
@@ -36,29 +36,21 @@ func sameWord(one, other string) bool {
 		shared++
 	}
 	inflects := func(word string) bool { return len(word) == shared || inflections[word[shared:]] }
-	return one == other || inflects(one) && inflects(other) && terms.Stem(one) == terms.Stem(other)
-}
-
-func set(members string) map[string]bool {
-	all := map[string]bool{}
-	for _, member := range strings.Fields(members) {
-		all[member] = true
-	}
-	return all
+	return one == other || inflects(one) && inflects(other) && text.Stem(one) == text.Stem(other)
 }
 
 var (
-	inflections = set("s es d ed y ies ied")
+	inflections = text.SetOf("s es d ed y ies ied")
 	// finishing verbs say that nothing is left; making verbs only that something now exists.
-	finishing = set("completed complete finished shipped delivered done landed released launched")
-	making    = set("implemented implement added add built build created create wrote write setup")
+	finishing = text.SetOf("completed complete finished shipped delivered done landed released launched")
+	making    = text.SetOf("implemented implement added add built build created create wrote write setup")
 	// fillers may stand beside a title without changing what is said of it.
-	fillers = set("i we i've we've have has is are was been now also fully successfully new feat feature support")
+	fillers = text.SetOf("i we i've we've have has is are was been now also fully successfully new feat feature support")
 	// means begin a few words on how a thing was done.
-	means = set("with using via")
+	means = text.SetOf("with using via")
 	// standIns are means that leave the real work undone, and words that say so.
-	standIns = set(`mock mocks mocked stub stubs stubbed fake dummy placeholder placeholders hardcoded temporary partial basic minimal limited
+	standIns = text.SetOf(`mock mocks mocked stub stubs stubbed fake dummy placeholder placeholders hardcoded temporary partial basic minimal limited
 		bug bugs issues errors failures failing broken flaky missing pending remaining left disabled reverted todo todos wip without except`)
 	// endless titles are never finished by adding to them.
-	endless = set("test tests testing unit integration e2e docs documentation examples logging fixes bug")
+	endless = text.SetOf("test tests testing unit integration e2e docs documentation examples logging fixes bug")
 )

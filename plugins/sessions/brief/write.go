@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
-	"github.com/carryover/carryover/plugins/internal/passage"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
 // MinBudget is the fewest tokens that hold the brief's opening and a next step.
@@ -117,12 +117,12 @@ func (g *gitState) section(now time.Time) handoff.Section {
 	if !g.known {
 		return section
 	}
-	place := "On branch " + passage.Code(g.head.Branch) + "."
+	place := "On branch " + markdown.CodeSpan(g.head.Branch) + "."
 	if g.head.Branch == "" {
 		place = "HEAD is detached at " + short(g.head.Commit) + "."
 	}
 	if g.since != nil && g.since.Branch != "" && g.since.Branch != g.head.Branch {
-		place += " The last record was made on " + passage.Code(g.since.Branch) + "."
+		place += " The last record was made on " + markdown.CodeSpan(g.since.Branch) + "."
 	}
 	if g.busy != nil {
 		place += " Note: " + g.busy.Error() + "."
@@ -136,7 +136,7 @@ func (g *gitState) section(now time.Time) handoff.Section {
 	default:
 		names := make([]string, len(g.uncommitted))
 		for i, name := range g.uncommitted {
-			names[i] = passage.Code(name)
+			names[i] = markdown.CodeSpan(name)
 		}
 		section.Lines = append(section.Lines, fileLine("Uncommitted: ", names, 20)...)
 	}

@@ -1,13 +1,23 @@
-package terms
+package text
 
 import (
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
-// Set is the terms of a text, in no order.
+// Set is words or terms, in no order.
 type Set map[string]bool
+
+// SetOf returns the words of a list in which spaces part them.
+func SetOf(list string) Set {
+	set := Set{}
+	for word := range strings.FieldsSeq(list) {
+		set[word] = true
+	}
+	return set
+}
 
 // Content returns the terms that say what a text is about. In scripts that are
 // written without spaces, each pair of neighbouring characters is one.

@@ -1,8 +1,4 @@
-// Package terms turns text into the terms that are indexed and searched for.
-// Both sides use it, so that a word finds its other cases, accents and endings.
-//
-// Stored indexes hold these terms: raise index.version when they change.
-package terms
+package text
 
 import (
 	"iter"
@@ -34,8 +30,11 @@ type Token struct {
 	Joined bool
 }
 
-// Analyzer remembers the terms of recent words. Its zero value is ready, and it
-// is not safe for concurrent use.
+// Analyzer turns text into the terms that are indexed, searched for and compared, so
+// that a word finds its other cases, accents and endings. Its zero value is ready, and
+// it is not safe for concurrent use.
+//
+// Stored indexes hold these terms: raise index.version when they change.
 type Analyzer struct {
 	cache map[string]string
 }

@@ -1,4 +1,4 @@
-package terms
+package text
 
 import (
 	"strings"
@@ -8,19 +8,15 @@ import (
 // Common reports whether a folded word only holds an English sentence together.
 func Common(word string) bool { return common()[word] }
 
-var common = sync.OnceValue(func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`
+var common = sync.OnceValue(func() Set {
+	return SetOf(`
 		a about after again against all also am an and any are as at be because been before being between both but by
 		can could did do does doing done during each either else ever for from had has have having he her here hers
 		herself him himself his how i if in into is it its itself just many may me might more most much must my myself
 		no nor not of off on once only onto or other our ours ourselves out over own same shall she should so some such
 		than that the their theirs them themselves then there these they this those through to too toward towards under
 		until up upon us very was we were what when where whether which while who whom whose why will with within would
-		you your yours yourself`) {
-		set[word] = true
-	}
-	return set
+		you your yours yourself`)
 })
 
 // irregular maps the forms that no stemmer reaches to their base. Forms that are
