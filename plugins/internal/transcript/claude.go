@@ -95,6 +95,8 @@ type claudeReader struct {
 	side  *claudeReader
 	seen  map[string]bool
 	queue claudeQueue
+	// threads has the thread of each record, by its id.
+	threads map[string]int
 	// command is a slash command, until the next record shows whom it was for.
 	command *slashCommand
 	model   string
@@ -102,7 +104,7 @@ type claudeReader struct {
 }
 
 func readClaude(s *stream) func(gjson.Result) {
-	r := &claudeReader{stream: s, side: &claudeReader{stream: s.subagent()}, seen: map[string]bool{}}
+	r := &claudeReader{stream: s, side: &claudeReader{stream: s.subagent()}, seen: map[string]bool{}, threads: map[string]int{}}
 	s.atEnd = func() { r.settleCommand(false) }
 	subagent := claudeFirst(s.head, "isSidechain").Bool()
 	return func(line gjson.Result) {
@@ -114,9 +116,23 @@ func readClaude(s *stream) func(gjson.Result) {
 		case record.sidechain && !subagent:
 			r.side.read(record)
 		default:
+			r.follow(record)
 			r.read(record)
 		}
 	}
+}
+
+// follow gives a record the thread of its parent. A prompt starts one.
+func (r *claudeReader) follow(record claudeRecord) {
+	if record.id == "" {
+		return
+	}
+	if record.kind == "user" && !record.meta && !record.message.Get("content.0.tool_use_id").Exists() {
+		r.thread = len(r.threads) + 1
+	} else {
+		r.thread = r.threads[record.parent]
+	}
+	r.threads[strings.Clone(record.id)] = r.thread
 }
 
 func (r *claudeReader) read(record claudeRecord) {
@@ -227,6 +243,8 @@ func (r *claudeReader) backgroundEnd(notice string) {
 	} else if r.detached[id] != "" {
 		delete(r.detached, id)
 		r.stopped(id, "")
+	} else if !r.fromTop {
+		r.stopped("", "")
 	}
 }
 

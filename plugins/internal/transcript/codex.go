@@ -211,6 +211,8 @@ func (r *codexReader) output(id, text string) {
 				return
 			}
 			delete(r.processes, process)
+		} else if process != "" && ending != nil && ending[2] == "" {
+			r.rejoin(process, "", failed) // it started before the span
 		}
 		r.result(id, body, failed)
 	case hasAnyPrefix(text, "patch rejected", "aborted", "exec command rejected") || strings.HasPrefix(text, "exec_command failed") && strings.Contains(text, "ejected"):

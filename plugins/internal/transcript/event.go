@@ -77,6 +77,11 @@ type Event struct {
 	Branch string
 	// Subagent marks what an agent did that this session started.
 	Subagent bool
+	// Rewound marks what a later record went back past. Only a Span that asks for it has such events.
+	Rewound bool
+	// Thread tells apart the turns that two terminals write into one log at once. It is the same for a
+	// prompt and for what follows from it, and is 0 where that prompt is not known.
+	Thread int
 
 	// Text is valid UTF-8, with "\n" line ends, and no terminal escapes, NULs or
 	// no-break spaces. It may share memory with its whole record: clone a
@@ -172,4 +177,6 @@ type Span struct {
 	Head, Tail int64
 	// Subagents adds the edits in the logs of the session's subagents, in order of time.
 	Subagents bool
+	// Rewound adds the branches that the session went back past.
+	Rewound bool
 }

@@ -87,6 +87,7 @@ func geminiReplay(dropped *retracted) func(string, extent) {
 		last  extent
 	}
 	messages := map[string]versions{}
+	dropped.replaced = map[Position]bool{}
 	return func(line string, at extent) {
 		record := gjson.Parse(line)
 		if !strings.HasSuffix(line, "\n") && !json.Valid([]byte(line)) {
@@ -95,7 +96,7 @@ func geminiReplay(dropped *retracted) func(string, extent) {
 		if id := record.Get("id").Str; id != "" {
 			message, repeated := messages[id]
 			if repeated {
-				dropped.drop(message.last.start, message.last.end)
+				dropped.replaced[message.last.start] = true
 			} else {
 				message.first = at.start
 			}
@@ -112,6 +113,7 @@ func geminiReplay(dropped *retracted) func(string, extent) {
 			})
 			for _, message := range messages {
 				dropped.drop(message.last.start, message.last.end)
+				dropped.replaced[message.last.start] = true
 			}
 			messages = kept
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/tidwall/gjson"
 )
 
 // LastDir returns the folder in which the session works now: the last that its log names, or else Dir.
@@ -38,4 +40,9 @@ func movedIn(ctx context.Context, q Query) (moved []Transcript) {
 		}
 	}
 	return moved
+}
+
+// Remote returns the address of the repository that the session ran in, if its log records one. Only Codex's does.
+func (t Transcript) Remote() string {
+	return gjson.Get(readHead(t.Path, headSize), "payload.git.repository_url").Str
 }

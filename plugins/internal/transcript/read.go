@@ -20,6 +20,7 @@ func (t Transcript) Read(ctx context.Context, span Span, visit func(Event)) erro
 		return err
 	}
 	defer src.close()
+	src.withRewound = span.Rewound
 	side := &subagentEdits{visit: visit}
 	if span.Subagents {
 		side.gather(ctx, t, src.format, span)
@@ -203,7 +204,8 @@ func (s *stream) readRecords(ctx context.Context, src *source, part extent) erro
 		if s.fromTop {
 			s.line++
 		}
-		if record := wholeRecord(line); record != "" && !dropped.holds(at.start) {
+		s.rewound = dropped.holds(at.start)
+		if record := wholeRecord(line); record != "" && !dropped.replaced[at.start] && (!s.rewound || src.withRewound) {
 			s.reader(gjson.Parse(record))
 		}
 	})
@@ -240,6 +242,8 @@ type retracted struct {
 	// from is where reading starts: nothing before it was seen.
 	from    Position
 	extents []extent
+	// replaced has the records of which a later version stands in the log.
+	replaced map[Position]bool
 }
 
 func (r *retracted) drop(start, end Position) { r.extents = append(r.extents, extent{start, end}) }

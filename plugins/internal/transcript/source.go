@@ -29,6 +29,8 @@ type source struct {
 	head   string
 	// table, when set, has the records and their positions, and the rest is only how it was made.
 	table *table
+	// withRewound is Span.Rewound.
+	withRewound bool
 
 	raw io.ReaderAt
 	// size is raw's when it was opened; what is appended later is not read.

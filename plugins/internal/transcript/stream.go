@@ -29,6 +29,9 @@ type stream struct {
 	// dir is the folder that relative paths start from.
 	dir    string
 	branch string
+	// rewound and thread are those of the current record's events.
+	rewound bool
+	thread  int
 	// interim is set while a reader tells of a message that is not the last of its turn.
 	interim bool
 	// marked is set while a reader tells of a message that the client marks as the person's.
@@ -46,6 +49,7 @@ type stream struct {
 
 func (s *stream) emit(event Event) {
 	event.Time, event.Position, event.Line, event.Branch = s.time, s.position, s.line, s.branch
+	event.Rewound, event.Thread = s.rewound, s.thread
 	event.Interim = s.interim && event.Kind == Agent
 	event.Text = clean(event.Text)
 	s.visit(event)

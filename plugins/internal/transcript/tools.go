@@ -91,11 +91,14 @@ func (s *stream) detach(id, handle, output string) {
 	s.running(id, output)
 }
 
-// rejoin emits the result of a detached command, once.
+// rejoin emits the result of a detached command, once. That of a command which may have
+// started before the span has no call.
 func (s *stream) rejoin(handle, output string, failed bool) {
 	if id, known := s.detached[handle]; known {
 		delete(s.detached, handle)
 		s.result(id, output, failed)
+	} else if !s.fromTop {
+		s.result("", output, failed)
 	}
 }
 
