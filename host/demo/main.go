@@ -1,12 +1,14 @@
 //go:build dev
 
-// Demo plays one scene through the real programs, in a scratch repository with
-// a scratch home: a session is cut off in Claude Code, and is resumed and closed
-// in Cursor. Its arguments are the folder of the programs and, if the
-// pages are wanted, a folder for them.
+// Demo tells one story through the real programs, in a scratch repository with
+// a scratch home: a session is cut off in Claude Code, Cursor resumes and closes
+// it, and a search finds it later. It fails if a caption turns out to be untrue.
+// Its arguments are the folder of the programs and, optionally, a folder for the
+// pages of `carryover browse`.
 package main
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -26,7 +28,7 @@ import (
 //go:embed cut-off.jsonl
 var cutOff string
 
-type scene struct {
+type story struct {
 	*scratch.World
 	cursor *wire.Client
 }
@@ -47,19 +49,16 @@ func play(bin, pages string) error {
 	if err != nil {
 		return err
 	}
-	s := &scene{}
+	s := &story{}
 	if s.World, err = scratch.New(bin); err != nil {
 		return err
 	}
 	defer s.Remove()
-	if err := s.setUp(); err != nil {
-		return err
-	}
 	if s.cursor, err = wire.Connect(s.Command("serve", "--workspace", s.Workspace), "cursor-vscode"); err != nil {
 		return err
 	}
 	defer s.cursor.Close()
-	for _, act := range []func() error{s.hitTheLimit, s.resume, s.close, s.lookAround} {
+	for _, act := range []func() error{s.hitTheLimit, s.resume, s.close, s.search} {
 		if err := act(); err != nil {
 			return err
 		}
@@ -70,69 +69,73 @@ func play(bin, pages string) error {
 	return nil
 }
 
-func (s *scene) setUp() error {
-	err := errors.Join(
-		s.Write("CLAUDE.md", "# Rules\n\n- Keep amounts in whole cents.\n"),
-		s.Write(".agent-os/product/roadmap.md", "# Roadmap\n\n## Phase 1: Billing\n\n- [x] Invoice list\n- [ ] CSV export\n- [ ] Refunds\n"),
-	)
-	_, added := s.Git("add", "-A")
-	_, committed := s.Git("commit", "-qm", "Start the shop")
-	return errors.Join(err, added, committed)
-}
-
-func (s *scene) hitTheLimit() error {
-	show("1. Claude Code hits its rate limit in mid-task", "It has edited export/csv.go. Nobody closes the session.")
+// transcript is where Claude Code would log the session.
+func (s *story) transcript() string {
 	folder := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(s.Workspace, "-")
+	return filepath.Join(s.UserHome, ".claude", "projects", folder, "cut-off.jsonl")
+}
+
+func (s *story) hitTheLimit() error {
+	caption("1. Claude Code hits its usage limit in mid-task. Nobody closes the session.")
+	_, err := s.Git("commit", "--allow-empty", "-m", "Start the shop")
 	log := strings.NewReplacer("$PROJECT", filepath.ToSlash(s.Workspace), "$TIME", time.Now().Format(time.RFC3339)).Replace(cutOff)
-	return errors.Join(
-		s.Write("export/csv.go", "package export\n"),
-		s.Write(filepath.Join(s.UserHome, ".claude", "projects", folder, "cut-off.jsonl"), log),
-	)
+	return errors.Join(err, s.Write("export/csv.go", "package export\n"), s.Write(s.transcript(), log))
 }
 
-func (s *scene) resume() error {
+func (s *story) resume() error {
 	resumed, err := call[struct{ Brief string }](s, "resume_session", nil)
-	show("2. Cursor opens in the same folder, and its agent calls resume_session", resumed.Brief)
-	return err
-}
-
-func (s *scene) close() error {
-	if err := errors.Join(s.Write("export/csv_test.go", "package export\n"), s.Write(".env", "MODE=local\n")); err != nil {
+	if err != nil {
 		return err
 	}
-	closed, err := call[struct{ Message, Record string }](s, "end_session", wire.Args{
-		"conversationSummary": "Implemented CSV export. Chose streaming over a buffer because a year of invoices does not fit in memory. Next: add refunds.",
+	caption("2. You open Cursor, and its agent gets this brief from resume_session.")
+	show(resumed.Brief)
+	return expect("the brief", resumed.Brief, "Usage limit reached", "Never change the public Invoice type", "a year of invoices", "export/csv.go")
+}
+
+func (s *story) close() error {
+	const leaky = "export/upload.go"
+	// The token is made here so that this file holds nothing that looks like a secret.
+	token := fmt.Sprintf("ghp_%.18x", sha256.Sum256([]byte("demo")))
+	if err := s.Write(leaky, fmt.Sprintf("package export\n\nconst token = %q\n", token)); err != nil {
+		return err
+	}
+	closed, err := call[struct {
+		Message string
+		Git     struct {
+			HeldBack []struct{ Path, Reason string }
+		}
+	}](s, "end_session", wire.Args{
+		"conversationSummary": "Added CSV export. Chose streaming over a buffer because a year of invoices does not fit in memory. Next: add refunds.",
 	})
 	if err != nil {
 		return err
 	}
-	show(`3. The work is finished, and you say "close this session"`, closed.Message)
-	for _, name := range []string{closed.Record, "AGENTS.md"} {
-		text, err := os.ReadFile(s.Path(name))
-		if err != nil {
-			return err
-		}
-		show(name, string(text))
+	caption("3. It finishes, leaves a token in " + leaky + ", and calls end_session.")
+	show(closed.Message)
+	for _, held := range closed.Git.HeldBack {
+		show(held.Path + ": " + held.Reason)
 	}
-	commit, err := s.Git("show", "--stat")
-	show("git show --stat", commit)
-	return err
+	status, statusErr := s.Git("status", "--short")
+	commit, commitErr := s.Git("show")
+	show("$ git status --short", status)
+	if status != "?? "+leaky || strings.Contains(commit, token) {
+		err = errors.New("the close should commit everything but the file with the token")
+	}
+	return errors.Join(err, statusErr, commitErr, expect("the commit", commit, "+++ b/export/csv.go", "add refunds"))
 }
 
-func (s *scene) lookAround() error {
-	var screen strings.Builder
-	for _, line := range []string{"", "log", "search why did we choose streaming --limit 2"} {
-		output, err := s.Command(strings.Fields(line)...).Output()
-		if err != nil {
-			return fmt.Errorf("carryover %s: %w", line, err)
-		}
-		fmt.Fprintf(&screen, "$ carryover %s\n%s\n", line, output)
+func (s *story) search() error {
+	const line = "search why encoding/csv --limit 1"
+	if err := os.Remove(s.transcript()); err != nil {
+		return err
 	}
-	show("4. Later, at the command line", screen.String())
-	return nil
+	hits, err := s.Command(strings.Fields(line)...).CombinedOutput()
+	caption("4. Later, Claude Code deletes its log. You can still find what it said.")
+	show("$ carryover "+line, string(hits))
+	return errors.Join(err, expect("the search", string(hits), "already quotes commas"))
 }
 
-func call[Result any](s *scene, tool string, arguments wire.Args) (result Result, err error) {
+func call[Result any](s *story, tool string, arguments wire.Args) (result Result, err error) {
 	text, err := s.cursor.Call(tool, arguments)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &result)
@@ -140,9 +143,24 @@ func call[Result any](s *scene, tool string, arguments wire.Args) (result Result
 	return result, err
 }
 
-func show(title, text string) {
-	fmt.Printf("\n== %s\n\n", title)
-	for line := range strings.Lines(strings.TrimSpace(text)) {
-		fmt.Println(strings.TrimRight("   "+line, " \n"))
+// expect fails unless the text has every one of the phrases.
+func expect(name, text string, phrases ...string) error {
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			return fmt.Errorf("%s lacks %q", name, phrase)
+		}
+	}
+	return nil
+}
+
+func caption(text string) { fmt.Printf("\n== %s\n\n", text) }
+
+// screenLine matches as many whole words of a line as fit in 80 columns.
+var screenLine = regexp.MustCompile(`(?m)(.{1,80})(?: |$)\n?`)
+
+// show prints each text, wrapped to the screen.
+func show(texts ...string) {
+	for _, text := range texts {
+		fmt.Print(screenLine.ReplaceAllString(strings.TrimRight(text, "\n"), "$1\n"))
 	}
 }
