@@ -17,7 +17,8 @@ var doubtfulFaults = []notiontest.Fault{
 
 // Every block reads the same, and so does what Notion had before: only ids can tell them apart.
 func TestDoubtfulWriteAmongEqualText(t *testing.T) {
-	same := slices.Repeat([]string{"same"}, 250)
+	t.Parallel()
+	same := slices.Repeat([]string{"same"}, 201) // three writes
 	for _, fault := range append(doubtfulFaults, notiontest.Fault{Status: 409}) {
 		for write := 1; write <= 3; write++ {
 			t.Run(fmt.Sprintf("%+v on write %d", fault, write), func(t *testing.T) {
@@ -40,6 +41,7 @@ func TestDoubtfulWriteAmongEqualText(t *testing.T) {
 }
 
 func TestTimedOutWriteIsNotRepeated(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, t.TempDir())
 	b.sink.timeout = time.Second
 	b.onWrites(map[int]notiontest.Fault{1: {Hang: true, Saved: true}})
@@ -47,6 +49,7 @@ func TestTimedOutWriteIsNotRepeated(t *testing.T) {
 }
 
 func TestWriteThatLandsAfterTheFirstLookIsNotRepeated(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, t.TempDir())
 	b.sink.settle = 2 * time.Second
 	// Retry-After forbids a look within the attempt, so the write lands just after the next one has looked.

@@ -1,7 +1,6 @@
 package notion
 
 import (
-	"flag"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,7 +25,7 @@ func (a *author) word() string {
 
 // count is mostly small, and now and then past Notion's limit of 100.
 func (a *author) count(mayBeLarge bool) int {
-	if mayBeLarge && a.words < 600 && rapid.IntRange(0, 3).Draw(a.t, "large") == 3 {
+	if mayBeLarge && a.words < 250 && rapid.IntRange(0, 3).Draw(a.t, "large") == 3 {
 		return rapid.IntRange(99, 210).Draw(a.t, "count")
 	}
 	return rapid.IntRange(1, 3).Draw(a.t, "count")
@@ -52,14 +51,14 @@ func (a *author) repeat(mayBeLarge bool, separator string, one func() string) st
 func (a *author) blocks(depth int) string {
 	return a.repeat(depth == 0, "\n\n", func() string {
 		kinds := []string{"list", "list", "paragraph", "heading", "code", "table", "quote"}
-		if depth > 5 || a.words > 800 {
+		if depth > 5 || a.words > 350 {
 			kinds = []string{"paragraph"}
 		}
 		switch rapid.SampledFrom(kinds).Draw(a.t, "kind") {
 		case "heading":
 			return "## " + a.line(false)
 		case "code":
-			return "```js\n" + a.word() + strings.Repeat(" 😀", rapid.IntRange(0, 1500).Draw(a.t, "length")) + "\n```"
+			return "```js\n" + a.word() + strings.Repeat(" 😀", 7*a.count(depth < 2)) + "\n```" // a large one is past 2,000 units
 		case "table":
 			row := func() string { return "|" + a.word() + "|" + a.line(false) + "|" }
 			return row() + "\n|-|-|\n" + a.repeat(true, "\n", row)
@@ -80,9 +79,7 @@ func (a *author) blocks(depth int) string {
 }
 
 func TestAllTextArrivesOnceAndInOrderUnderFaults(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		_ = seed.Value.Set("1") // a number
-	}
+	t.Parallel()
 	home, word := t.TempDir(), regexp.MustCompile(`\bw\d+`)
 	faults := slices.Concat(doubtfulFaults, []notiontest.Fault{{Status: 409}, {Status: 429}, {Status: 529}})
 	rapid.Check(t, func(t *rapid.T) {

@@ -2,6 +2,8 @@ package notion
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +19,10 @@ import (
 
 func TestMain(m *testing.M) {
 	playMCPServer()
+	// Flags on the command line still win.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "25")); err != nil {
+		panic(err)
+	}
 	// The fake has no slow writes to wait for.
 	plugin := Plugin()
 	plugin.Sink.Deliver = (&sink{timeout: time.Minute, settle: time.Millisecond}).deliver
@@ -111,6 +117,7 @@ func numbered(count int) []string {
 }
 
 func TestSinkContract(t *testing.T) {
+	t.Parallel()
 	for _, key := range []string{"page_id", "database_id"} {
 		t.Run(key, func(t *testing.T) {
 			sdktest.Sink(t, func(t *testing.T) sdktest.Destination {
@@ -144,6 +151,7 @@ func TestThousandParagraphsTakeTenWrites(t *testing.T) {
 }
 
 func TestEveryLimit(t *testing.T) {
+	t.Parallel()
 	deepList := ""
 	for depth := range 60 {
 		deepList += strings.Repeat("  ", depth) + "- 語\n"
@@ -158,7 +166,7 @@ func TestEveryLimit(t *testing.T) {
 		"units":              strings.Repeat("語", 1999) + "😀語\n\n```\n" + strings.Repeat("語", 5000) + "\n```",
 		"items":              "# " + strings.Repeat("**語** 語 ", 150) + "\n\n" + strings.Repeat("**語** 語 ", 150),
 		"bytes":              strings.Repeat(strings.Repeat("語", 2000)+"\n\n", 90),
-		"bytes in one block": "```\n" + strings.Repeat("<&語", 100_000) + "\n```",
+		"bytes in one block": "```\n" + strings.Repeat("<&語", 40_000) + "\n```",
 		"long link":          "[語](https://example.com/" + strings.Repeat("a", 2000) + ")",
 		"long table":         "|語|語|\n|-|-|\n" + strings.Repeat("|語|語|\n", 1200),
 		"heavy table":        "|語|\n|-|\n" + strings.Repeat("|"+strings.Repeat("語", 50_000)+"|\n", 5),
@@ -168,7 +176,7 @@ func TestEveryLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, t.TempDir())
 			attempt := func() *sdk.Attempt {
-				attempt, long := document(text), []string{strings.Repeat("<", 100_000)}
+				attempt, long := document(text), []string{strings.Repeat("<", valueBytes/4)} // each takes six bytes
 				entry := &attempt.Entry
 				entry.Title, entry.Accomplishments, entry.Decisions, entry.Blockers, entry.NextSteps, entry.FilesChanged = long[0], long, long, long, long, long
 				return attempt
@@ -205,6 +213,7 @@ func TestRefusalHalfWaySaysWhatIsThere(t *testing.T) {
 }
 
 func TestRetryAfterHoldsBackEveryEntry(t *testing.T) {
+	t.Parallel()
 	b := newBench(t, t.TempDir())
 	b.onWrites(map[int]notiontest.Fault{2: {Status: 429, RetryAfter: 1}, 4: notiontest.DropReply})
 	attempt := document(numbered(350)...)

@@ -5,9 +5,10 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/carryover/carryover/plugins/notion/blocks"
 )
@@ -37,8 +38,7 @@ func call[Reply any](ctx context.Context, c Client, r request) (reply Reply, err
 	if err != nil {
 		return reply, err
 	}
-	var kind struct{ Object string }
-	if json.Unmarshal(body, &kind) != nil || kind.Object == "" {
+	if gjson.GetBytes(body, "object").Str == "" {
 		return reply, &Error{Message: "the reply is not from Notion's API"}
 	}
 	if err := json.Unmarshal(body, &reply); err != nil {
@@ -55,13 +55,9 @@ type Block struct {
 
 // UnmarshalJSON reads any type of block, including those yet to be invented.
 func (b *Block) UnmarshalJSON(data []byte) error {
-	var head struct{ ID, Type string }
-	var fields map[string]json.RawMessage
-	if err := errors.Join(json.Unmarshal(data, &head), json.Unmarshal(data, &fields)); err != nil {
-		return err
-	}
-	b.ID, b.Type = head.ID, head.Type
-	_ = json.Unmarshal(fields[head.Type], &b.Body) // a body of another shape is no block of ours
+	block := gjson.ParseBytes(data)
+	b.ID, b.Type = block.Get("id").Str, block.Get("type").Str
+	_ = json.Unmarshal([]byte(block.Get(b.Type).Raw), &b.Body) // a body of another shape is no block of ours
 	return nil
 }
 

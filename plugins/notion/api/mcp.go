@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -83,8 +85,7 @@ func (m *MCP) send(ctx context.Context, call request) ([]byte, error) {
 		body = append(body, content.Text...)
 	}
 	// The server passes Notion's errors on as if they were results.
-	var reply struct{ Object string }
-	if json.Unmarshal(body, &reply) == nil && reply.Object != "" && reply.Object != "error" && !result.IsError {
+	if kind := gjson.GetBytes(body, "object").Str; kind != "" && kind != "error" && !result.IsError {
 		return body, nil
 	}
 	failure := errorFrom(0, body)

@@ -44,12 +44,22 @@ type Body struct {
 	Width    int        `json:"table_width,omitempty"`
 	Header   bool       `json:"has_column_header,omitempty"`
 	Cells    []RichText `json:"cells,omitempty"`
-	Children []Block    `json:"children,omitempty"`
+	Children []Block    `json:"-"`
 }
 
 // MarshalJSON puts the body under the type's name, as Notion wants it.
-func (b Block) MarshalJSON() ([]byte, error) {
-	return json.Marshal(map[string]any{"type": b.Type, b.Type: b.Body})
+func (b Block) MarshalJSON() ([]byte, error) { return json.Marshal(b.wire()) }
+
+// wire converts the children too, as the encoder would scan their JSON again at each level.
+func (b Block) wire() map[string]any {
+	body := struct {
+		Body
+		Children []map[string]any `json:"children,omitempty"`
+	}{Body: b.Body}
+	for _, child := range b.Children {
+		body.Children = append(body.Children, child.wire())
+	}
+	return map[string]any{"type": b.Type, b.Type: body}
 }
 
 // Plain is the block's own text, without that of its children.
@@ -65,6 +75,9 @@ func (b Body) Plain() string {
 	all.WriteString(b.Caption.Plain())
 	return all.String()
 }
+
+// ownSize is the length of the block's JSON without its children.
+func (b Block) ownSize() int { return encodedSize(b.Body) + 2*len(b.Type) + len(`{"":,"type":""}`) }
 
 func encodedSize(value any) int {
 	encoded, _ := json.Marshal(value) // this package's types always encode

@@ -98,7 +98,4 @@ func wholeWeight(block Block, levels int) (weight, bool) {
 	return cost, true
 }
 
-func ownWeight(block Block) weight {
-	block.Children = nil
-	return weight{1, encodedSize(block) + len(`,"children":[],`)}
-}
+func ownWeight(block Block) weight { return weight{1, block.ownSize() + len(`,"children":[],`)} }

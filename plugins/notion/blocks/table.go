@@ -26,7 +26,7 @@ func (c converter) table(table *gfm.Table) []Block {
 			}
 			row.Cells = append(row.Cells, items)
 		}
-		rows, fits = append(rows, row), fits && encodedSize(row) <= maxTextBytes
+		rows, fits = append(rows, row), fits && row.ownSize() <= maxTextBytes
 	}
 	if fits {
 		return []Block{{Table, Body{Width: len(table.Alignments), Header: true, Children: rows}}}

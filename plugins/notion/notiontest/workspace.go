@@ -1,9 +1,9 @@
 package notiontest
 
 import (
-	"crypto/rand"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -150,7 +150,7 @@ func (n *node) shown() object {
 		}
 	}
 	if body["cells"] != nil {
-		var cells []any
+		var cells [][]shownItem
 		for _, cell := range asList(body["cells"]) {
 			cells = append(cells, shownText(cell))
 		}
@@ -159,15 +159,22 @@ func (n *node) shown() object {
 	return object{"object": "block", "id": n.id, "type": n.kind, n.kind: body, "has_children": len(n.children) > 0, "in_trash": false}
 }
 
+type shownItem struct {
+	Type string `json:"type"`
+	Text struct {
+		Content string  `json:"content"`
+		Link    *string `json:"link"`
+	} `json:"text"`
+	Plain string `json:"plain_text"`
+}
+
 // shownText merges all items, as a client cannot count on their bounds.
-func shownText(text any) []object {
-	if words(text) == "" {
-		return []object{}
+func shownText(text any) []shownItem {
+	item := shownItem{Type: "text", Plain: words(text)}
+	if item.Text.Content = item.Plain; item.Plain == "" {
+		return []shownItem{}
 	}
-	return []object{{
-		"type": "text", "text": object{"content": words(text), "link": nil}, "plain_text": words(text), "href": nil,
-		"annotations": object{"bold": false, "color": "default"},
-	}}
+	return []shownItem{item}
 }
 
 func words(text any) string {
@@ -179,9 +186,7 @@ func words(text any) string {
 }
 
 func newID() string {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	return dashed(fmt.Sprintf("%x", id))
+	return fmt.Sprintf("%08x-0000-4000-8000-%012x", rand.Uint32(), rand.Uint64()>>16)
 }
 
 // dashed returns "" for what is not an id.
