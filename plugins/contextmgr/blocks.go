@@ -2,7 +2,6 @@ package contextmgr
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -65,8 +64,7 @@ var outputLanguages = []string{"text", "txt", "plaintext", "log", "console", "ou
 var (
 	errorStart = lazy.Pattern(`^\s*(?:Traceback \(most recent|panic: |Exception in thread|Uncaught |npm ERR!|(?:--- )?FAIL(?:ED)?\b|thread '.*' panicked|` +
 		`(?:[\w.]*(?:Error|Exception)|(?i:error|erreur|fatal|fatal error))(?:\[\w+\]| TS\d+)? ?:|\S+:\d+(?::\d+)?: (?:error|undefined))`)
-	logLine  = lazy.Pattern(`^\s*(?:\$ |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[?(?:INFO|WARN|WARNING|DEBUG|TRACE|ERROR|PASS|FAIL)\b|ok\s|=== RUN|--- (?:PASS|FAIL)|npm |✓|✔)`)
-	listItem = lazy.Pattern(`^\s*(?:[-*+]|\d+[.)]) `)
+	logLine = lazy.Pattern(`^\s*(?:\$ |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[?(?:INFO|WARN|WARNING|DEBUG|TRACE|ERROR|PASS|FAIL)\b|ok\s|=== RUN|--- (?:PASS|FAIL)|npm |✓|✔)`)
 )
 
 // sample is the start of each of the block's first lines, which tell what it is.
@@ -81,17 +79,18 @@ func (b block) sample(count int) []string {
 }
 
 // mostly reports whether more than half of the block's first lines match.
-func (b block) mostly(pattern *regexp.Regexp) bool {
+func (b block) mostly(matches func(line string) bool) bool {
 	lines := b.sample(verboseLines)
-	return 2*len(slices.DeleteFunc(slices.Clone(lines), pattern.MatchString)) < len(lines)
+	return 2*len(slices.DeleteFunc(slices.Clone(lines), matches)) < len(lines)
 }
 
 func (b block) isCode() bool {
-	return b.fenced && !slices.Contains(outputLanguages, b.language) && !b.mostly(logLine())
+	return b.fenced && !slices.Contains(outputLanguages, b.language) && !b.mostly(logLine().MatchString)
 }
 
 func (b block) isVerbose() bool {
-	return lineCount(b.body) >= verboseLines && (b.fenced || !b.mostly(listItem()))
+	isItem := func(line string) bool { return markdown.ItemMarker(strings.TrimSpace(line)) != "" }
+	return lineCount(b.body) >= verboseLines && (b.fenced || !b.mostly(isItem))
 }
 
 // errorLine returns the line that makes the block an error report, if any. It

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/text"
 )
@@ -70,7 +71,7 @@ func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 func insideOtherItem(text string, start, end int) bool {
 	lead := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
 	rest, _, _ := strings.Cut(text[end:], "\n")
-	return strings.HasPrefix(lead, "- ") && strings.ContainsFunc(lead+rest, inWord)
+	return markdown.ItemMarker(lead) != "" && strings.ContainsFunc(strings.TrimPrefix(lead, markdown.ItemMarker(lead))+rest, inWord)
 }
 
 // lower keeps each letter at its offset.

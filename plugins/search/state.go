@@ -8,6 +8,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/index"
 )
 
@@ -32,7 +33,7 @@ type saying struct {
 }
 
 func sayingOf(item *ledger.Item) saying {
-	said := saying{kind: item.Kind, words: ledger.Words(item.Wording())}
+	said := saying{kind: item.Kind, words: text.Key(item.Wording())}
 	if item.Kind.IsThreaded() {
 		said.branch = item.Record.Branch
 	}

@@ -81,10 +81,18 @@ func beginning(ctx context.Context, t transcript.Transcript) (first time.Time) {
 
 // withTasks adds to a record's next steps the tasks that it neither lists nor finishes.
 func withTasks(r record.Record, tasks []string) []string {
-	var analyzer text.Analyzer
-	steps := r.NextSteps
-	for _, task := range tasks {
-		if !slices.ContainsFunc(slices.Concat(steps, r.Accomplishments), func(said string) bool { return analyzer.Same(said, task) }) {
+	var list text.Checklist
+	for i, task := range tasks {
+		list.Add(i, task, "", false)
+	}
+	steps, named := r.NextSteps, map[int]bool{}
+	for _, said := range slices.Concat(steps, r.Accomplishments) {
+		for _, i := range slices.Concat(list.CompletedBy(said)...) {
+			named[i] = true
+		}
+	}
+	for i, task := range tasks {
+		if !named[i] && !slices.ContainsFunc(steps, func(step string) bool { return text.Key(step) == text.Key(task) }) {
 			steps = append(steps, task)
 		}
 	}

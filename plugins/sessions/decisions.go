@@ -7,6 +7,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 )
 
@@ -34,14 +35,14 @@ func standingsOf(m *memory.Memory) (standings []agentos.Standing) {
 	for _, item := range l.Items {
 		if item.Kind == ledger.Decision && item.Standing().Status != ledger.Open {
 			details := decisionOf(item.Record, item.Text).Details
-			standings, ended[ledger.Words(details)] = append(standings, agentos.Standing{Details: details, Ended: endings[item.Status]}), true
+			standings, ended[text.Key(details)] = append(standings, agentos.Standing{Details: details, Ended: endings[item.Status]}), true
 		}
 	}
 	if len(ended) == 0 {
 		return nil
 	}
 	for _, item := range l.Current(ledger.Decision) {
-		if details := decisionOf(item.Record, item.Text).Details; ended[ledger.Words(details)] {
+		if details := decisionOf(item.Record, item.Text).Details; ended[text.Key(details)] {
 			standings = append(standings, agentos.Standing{Details: details})
 		}
 	}

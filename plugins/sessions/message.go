@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
-	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/text"
@@ -86,13 +85,13 @@ func onlyWhatWasDone(r record.Record) record.Record {
 		done = done[:min(1, len(done))]
 	}
 	items, size := slices.Concat(r.Decisions, r.Blockers, r.NextSteps, r.Rules), 0
-	done = slices.DeleteFunc(slices.Clone(done), func(text string) bool {
-		if size += len(text) + len("\n- "); size > longestBody && size > len(text)+len("\n- ") {
+	done = slices.DeleteFunc(slices.Clone(done), func(said string) bool {
+		if size += len(said) + len("\n- "); size > longestBody && size > len(said)+len("\n- ") {
 			return true
 		}
-		picked := prose.Pick(text)
+		picked := prose.Pick(said)
 		return len(picked.Decisions)+len(picked.Blockers)+len(picked.Steps) > 0 ||
-			slices.ContainsFunc(items, func(item string) bool { return strings.Contains(ledger.Words(text), ledger.Words(item)) })
+			slices.ContainsFunc(items, func(item string) bool { return strings.Contains(text.Key(said), text.Key(item)) })
 	})
 	told := record.Record{ID: r.ID, Accomplishments: done}
 	if len(done) == 0 {

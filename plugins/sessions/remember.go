@@ -12,6 +12,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -120,7 +121,7 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 		return result, err
 	}
 	defer a.unlock()
-	text, l := a.clean.text(in.Text), a.memory.Ledger()
+	said, l := a.clean.text(in.Text), a.memory.Ledger()
 	r := record.Record{Why: a.clean.text(in.Why), Declared: []string{record.Decisions}}
 	var old *ledger.Item
 	if in.Replaces != "" {
@@ -133,16 +134,16 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 		}
 	}
 	kind := cmp.Or(in.Kind, ledger.Rule)
-	wording := ledger.Words((&ledger.Item{Text: text, Record: &r}).Wording())
+	wording := text.Key((&ledger.Item{Text: said, Record: &r}).Wording())
 	open := l.Current(kind)
 	var same *ledger.Item
 	if i := slices.IndexFunc(open, func(item *ledger.Item) bool {
-		return ledger.Words(item.Text) == ledger.Words(text) || ledger.Words(item.Wording()) == wording
+		return text.Key(item.Text) == text.Key(said) || text.Key(item.Wording()) == wording
 	}); i >= 0 {
 		same = open[i]
 		copies, shown := l.Copies(same), a.shownState(a.memory)
 		here := slices.IndexFunc(copies, func(id string) bool { return shown.Get(id) != nil })
-		if r.Why != "" && ledger.Words(same.Wording()) != wording { // the new reason takes the place of the old
+		if r.Why != "" && text.Key(same.Wording()) != wording { // the new reason takes the place of the old
 			r.Replaces = a.idsToEnd(a.memory, same)
 		} else if here >= 0 && (old == nil || old == same || old.Status != ledger.Open && !a.isShown(a.memory, old)) {
 			saved := l.Get(copies[here]).Record
@@ -155,8 +156,8 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 		}
 		r.Replaces = union(r.Replaces, a.idsToEnd(a.memory, old))
 	}
-	*map[ledger.Kind]*[]string{ledger.Rule: &r.Rules, ledger.Decision: &r.Decisions, ledger.Task: &r.Tasks}[kind] = []string{text}
-	if r.Summary = label(kind) + ": " + text; r.Why != "" {
+	*map[ledger.Kind]*[]string{ledger.Rule: &r.Rules, ledger.Decision: &r.Decisions, ledger.Task: &r.Tasks}[kind] = []string{said}
+	if r.Summary = label(kind) + ": " + said; r.Why != "" {
 		r.Summary += "\n\nWhy: " + r.Why
 	}
 	if result.Warnings, err = a.save(ctx, &r); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/prose"
 )
 
@@ -127,6 +128,6 @@ func unfenced(text string) string {
 	if !found {
 		return text
 	}
-	lines := slices.DeleteFunc(strings.SplitAfter(prompt, "\n"), func(line string) bool { return strings.HasPrefix(line, "```") })
+	lines := slices.DeleteFunc(strings.SplitAfter(prompt, "\n"), func(line string) bool { return markdown.OpeningFence(line) != "" })
 	return before + titles[len(titles)-1][0] + strings.Join(lines, "")
 }

@@ -241,11 +241,8 @@ type sameness struct {
 	words  string
 }
 
-// Words is a text without its letter case, spacing and full stop.
-func Words(s string) string { return strings.ToLower(strings.TrimSuffix(text.OneLine(s), ".")) }
-
 func (i *Item) sameness() sameness {
-	key := sameness{kind: i.Kind, words: Words(i.Text)}
+	key := sameness{kind: i.Kind, words: text.Key(i.Text)}
 	if i.Kind.IsThreaded() {
 		key.thread = ThreadOf(i.Record)
 	}
@@ -263,7 +260,7 @@ func (l *Ledger) mergeRepeats() {
 		key := item.sameness()
 		first, whole := oldest[key], key
 		if item.Record.Why != "" { // a close says it again with the reason, as the brief shows it
-			whole.words = Words(item.Wording())
+			whole.words = text.Key(item.Wording())
 			first = cmp.Or(first, oldest[whole])
 		}
 		if first != nil {

@@ -30,7 +30,7 @@ func (b *blocks) classify(line *Line) {
 	switch {
 	case b.fence != "":
 		line.Kind = Code
-		if at.indent < codeIndent && strings.HasPrefix(at.rest, b.fence) && trimSpace(strings.TrimLeft(at.rest, b.fence[:1])) == "" {
+		if at.indent < codeIndent && ClosesFence(at.rest, b.fence) {
 			line.Kind, b.fence = Fence, ""
 		}
 	case b.comment:
@@ -76,16 +76,14 @@ func (b *blocks) begin(at cursor) Kind {
 		b.comment = !strings.Contains(at.rest, "-->")
 		return Comment
 	}
-	mark := at.rest[0]
-	if n := runOf(at.rest, mark); n >= 3 && (mark == '~' || mark == '`' && !strings.Contains(at.rest[n:], "`")) {
-		b.fence = at.rest[:n]
+	if b.fence = OpeningFence(at.rest); b.fence != "" {
 		return Fence
 	}
 	return Prose
 }
 
 // cursor is a place in a line: rest stands at column, after indent columns of
-// space that no container has claimed.
+// space that belongs to no container.
 type cursor struct {
 	rest           string
 	column, indent int

@@ -57,3 +57,12 @@ func CodeSpan(text string) string {
 	}
 	return ticks + text + ticks
 }
+
+// Erase puts spaces in place of a part of a text, so that all else keeps its line and its offset.
+func Erase(part []byte) {
+	for i, c := range part {
+		if c != '\n' && c != '\r' {
+			part[i] = ' '
+		}
+	}
+}

@@ -35,8 +35,8 @@ func sectionsOf(text string, lines iter.Seq[Line]) []Section {
 		case line.Depth > 0:
 			continue
 		case line.Kind == Heading:
-			level := headingLevel(line.Content)
-			section = Section{Level: level, Title: headingTitle(line.Content[level:]), Line: line.Number, Start: line.Start}
+			level, title := line.Heading()
+			section = Section{Level: level, Title: title, Line: line.Number, Start: line.Start}
 		case line.Kind == Underline:
 			title := strings.Join(strings.Fields(strings.TrimPrefix(text[paragraph.Start:line.Start], byteOrderMark)), " ")
 			section = Section{Level: 1, Title: title, Line: paragraph.Number, Start: paragraph.Start}
@@ -57,13 +57,4 @@ func sectionsOf(text string, lines iter.Seq[Line]) []Section {
 		open, sections = append(open, len(sections)), append(sections, section)
 	}
 	return sections
-}
-
-// headingTitle drops the optional closing marks, as in "## Title ##" but not "## C#".
-func headingTitle(afterMarks string) string {
-	title := strings.TrimRight(afterMarks, " \t")
-	if bare := strings.TrimRight(title, "#"); bare != "" && endsWord(bare, len(bare)-1) {
-		title = bare
-	}
-	return trimSpace(title)
 }

@@ -41,7 +41,6 @@ const bullet = `[•◦\p{So}]\x{FE0F}? +`
 
 var (
 	bulleted  = lazy.Pattern(`^` + bullet)
-	checkBox  = lazy.Pattern(`^\[([ xX])\] +`)
 	loneLabel = lazy.Pattern(`^(?:\*\*[^*]{1,60}\*\*:?|[^.:!?]{1,40}[:：](?:\*\*)?)$`)
 	// labelled finds the lines that start anew with no blank line before them.
 	labelled = lazy.Pattern(`^(?:\*\*)?[\pL ]{2,24}(?:\*\*)? ?[:：]|^` + bullet)
@@ -81,7 +80,7 @@ func Blocks(text string) iter.Seq[Block] {
 }
 
 func begin(line markdown.Line, content string) (Block, string) {
-	markers := strings.TrimSuffix(line.Text, line.Content)
+	markers := line.Markers()
 	quotes := strings.Count(markers, ">")
 	b := Block{Depth: line.Depth - quotes, Quoted: quotes > 0, Numbered: strings.ContainsAny(markers, "0123456789")}
 	if line.Continues && strings.TrimSpace(markers) == "" && len(markers) < 2 {
@@ -90,14 +89,13 @@ func begin(line markdown.Line, content string) (Block, string) {
 	if mark := bulleted().FindString(content); mark != "" && line.Kind != markdown.Heading {
 		b.Depth, content = max(b.Depth, 1), content[len(mark):]
 	}
-	switch box := checkBox().FindStringSubmatch(content); {
+	switch mark, rest, _ := markdown.CutCheckBox(content); {
 	case line.Kind == markdown.Heading:
-		title := strings.TrimLeft(content, "#")
-		b.Level, content = len(content)-len(title), strings.TrimSpace(title)
-	case box != nil && b.Depth > 0:
-		if b.Box, content = Ticked, content[len(box[0]):]; box[1] == " " {
-			b.Box = Unticked
-		}
+		b.Level, content = line.Heading()
+	case b.Depth > 0 && mark == ' ':
+		b.Box, content = Unticked, rest
+	case b.Depth > 0 && (mark == 'x' || mark == 'X'):
+		b.Box, content = Ticked, rest
 	case b.Depth == 0 && loneLabel().MatchString(content):
 		b.Level = labelLevel
 	}
@@ -133,14 +131,14 @@ func Sentences(text string) []string {
 
 var fillerEnd = lazy.Pattern(` (?:at this (?:time|point)|at the moment|so far|for now|right now|currently|yet|known|remaining|left|left to do|to do)$`)
 
-// IsFiller tells the item that stands in place of an empty list.
+// IsFiller reports whether an item, such as "None", only says that its list is empty.
 func IsFiller(item string) bool {
 	const longest = 60
 	if len(item) > longest && Title(item) != "" {
 		return false
 	}
 	switch fillerEnd().ReplaceAllString(Title(item), "") {
-	case "", "none", "none found", "none identified", "n/a", "nothing", "no blockers", "aucun", "aucune", "rien":
+	case "", "none", "none found", "none recorded", "none identified", "n/a", "nothing", "no blockers", "aucun", "aucune", "rien":
 		return !strings.ContainsFunc(item, unicode.IsDigit)
 	}
 	return false

@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -20,7 +23,6 @@ const (
 
 var (
 	validID  = regexp.MustCompile(`^[\w-]+$`)
-	bullet   = regexp.MustCompile(`^(?:[-*+]|\d+[.)])[\t\pZ]`)
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -30,21 +32,21 @@ type frontMatter struct {
 }
 
 type section struct {
-	heading string
-	items   *[]string
+	title string
+	items *[]string
 	// optional ones are written only when they have items.
 	optional bool
 }
 
 func (r *Record) sections() []section {
 	return []section{
-		{"### Accomplishments", &r.Accomplishments, false},
-		{"### Decisions Made", &r.Decisions, false},
-		{"### Blockers", &r.Blockers, false},
-		{"### Next Steps", &r.NextSteps, false},
-		{"### Rules", &r.Rules, true},
-		{"### Tasks", &r.Tasks, true},
-		{"### Files Changed", &r.FilesChanged, false},
+		{"Accomplishments", &r.Accomplishments, false},
+		{"Decisions Made", &r.Decisions, false},
+		{"Blockers", &r.Blockers, false},
+		{"Next Steps", &r.NextSteps, false},
+		{"Rules", &r.Rules, true},
+		{"Tasks", &r.Tasks, true},
+		{"Files Changed", &r.FilesChanged, false},
 	}
 }
 
@@ -64,7 +66,7 @@ func (r Record) lists() string {
 		if len(*s.items) == 0 && (s.optional || r.Kind == KindCheckpoint || r.Kind == KindItems) {
 			continue
 		}
-		text.WriteString("\n" + s.heading + "\n\n")
+		text.WriteString("\n### " + s.title + "\n\n")
 		if len(*s.items) == 0 {
 			text.WriteString("None\n")
 		}
@@ -75,18 +77,40 @@ func (r Record) lists() string {
 	return text.String()
 }
 
+// Layout says on which lines of its file, counted from 0, a record's parts stand.
+type Layout struct {
+	// Summary is the first line after the front matter, and Marker the one before the lists.
+	Summary, Marker int
+	Lists           []List
+}
+
+// List is one list of a record's file.
+type List struct {
+	// Name is its heading in lower case, such as "next steps".
+	Name string
+	// Start is the line of the heading, and End the line after the list.
+	Start, End int
+	Items      []ListItem
+}
+
+// ListItem is an item's text, and the line on which it begins.
+type ListItem struct {
+	Text string
+	Line int
+}
+
 // Parse reads a record's file, also after a checkout or an editor has changed
 // its line ends or encoding. It leaves Path empty.
 func Parse(data []byte) (Record, error) { return ParseInto(new(Layout), data) }
 
 // ParseInto is Parse that also notes where the record's parts stand.
 func ParseInto(layout *Layout, data []byte) (Record, error) {
-	head, body, found := cutFrontMatter(lineEnds.Replace(safefile.Decode(data).Body))
-	if !found {
+	head, body := markdown.SplitFrontMatter(lineEnds.Replace(safefile.Decode(data).Body))
+	if head == "" {
 		return Record{}, errors.New("it has no front matter")
 	}
 	var file frontMatter
-	err := yaml.Unmarshal([]byte(head), &file)
+	err := yaml.Unmarshal([]byte(markdown.YAML(head)), &file)
 	marker := strings.LastIndex(body, "\n"+listsMarker)
 	switch {
 	case file.Format > format:
@@ -102,62 +126,49 @@ func ParseInto(layout *Layout, data []byte) (Record, error) {
 	}
 	r := file.Record
 	r.Summary = Clean(body[:marker])
-	layout.Summary = strings.Count(head, "\n") + 2
+	layout.Summary = strings.Count(head, "\n")
 	layout.Marker = layout.Summary + strings.Count(body[:marker+1], "\n")
-	r.parseLists(body[marker+1:], layout)
+	layout.Lists = parseLists(body[marker+1:], layout.Marker)
+	for _, s := range r.sections() {
+		for _, list := range layout.Lists {
+			if !strings.EqualFold(list.Name, s.title) {
+				continue
+			}
+			for _, item := range list.Items {
+				*s.items = append(*s.items, item.Text)
+			}
+		}
+	}
 	return r, nil
 }
 
-func cutFrontMatter(text string) (head, body string, found bool) {
-	isRule := func(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
-	opening, rest, _ := strings.Cut(text, "\n")
-	if !isRule(opening) {
-		return "", "", false
-	}
-	end := 0
-	for line := range strings.Lines(rest) {
-		if isRule(line) {
-			return rest[:end], rest[end+len(line):], true
-		}
-		end += len(line)
-	}
-	return "", "", false
-}
-
-// headingKey ignores a heading's level, spacing and letter case.
-func headingKey(line string) string {
-	return strings.ToLower(strings.Join(strings.Fields(strings.Trim(line, "#: \t")), " "))
-}
-
-func (r *Record) parseLists(text string, layout *Layout) {
-	lines, places := strings.Split(text, "\n"), layout.lists()
-	byHeading := map[string]*List{}
-	for i, s := range r.sections() {
-		byHeading[headingKey(s.heading)] = places[i]
-	}
-	var list *List
-	inItem := false
+// parseLists reads the part of a file that begins on the given line. Only a line that is not
+// indented begins a list or an item, so that an item's own text may hold any Markdown.
+func parseLists(part string, firstLine int) (lists []List) {
+	lines := strings.Split(part, "\n")
 	for i, line := range lines {
-		at := layout.Marker + i
-		switch marker := bullet.FindString(line); {
-		case strings.HasPrefix(line, "#"):
-			if list, inItem = byHeading[headingKey(line)], false; list != nil {
-				list.Frame = append(list.Frame, at)
-			}
-		case list == nil:
-		case marker != "":
-			lines[i], list.Items, inItem = line[len(marker):], append(list.Items, Extent{at, at + 1}), true
-		case inItem:
-			lines[i], list.Items[len(list.Items)-1].End = strings.TrimPrefix(line, itemIndent), at+1
-		case strings.TrimSpace(line) != "" && strings.TrimSpace(line) != "None":
-			list.Items, inItem = append(list.Items, Extent{at, at + 1}), true // typed by hand without a bullet
-		default:
-			list.Frame = append(list.Frame, at)
+		if strings.HasPrefix(line, "#") {
+			lists = append(lists, List{Name: text.Key(strings.TrimLeft(line, "#")), Start: firstLine + i})
+		}
+		if len(lists) == 0 {
+			continue
+		}
+		list, marker := &lists[len(lists)-1], markdown.ItemMarker(line)
+		switch list.End = firstLine + i + 1; {
+		case list.Start == firstLine+i:
+		case marker != "" && marker[0] != ' ':
+			lines[i], list.Items = line[len(marker):], append(list.Items, ListItem{Line: firstLine + i})
+		case len(list.Items) > 0:
+			lines[i] = strings.TrimPrefix(line, itemIndent)
+		case strings.TrimSpace(line) != "" && strings.TrimSpace(line) != "None": // typed by hand without a bullet
+			list.Items = append(list.Items, ListItem{Line: firstLine + i})
 		}
 	}
-	for i, s := range r.sections() {
-		for _, item := range places[i].Items {
-			*s.items = append(*s.items, Clean(strings.Join(lines[item.Start-layout.Marker:item.End-layout.Marker], "\n")))
+	for _, list := range lists {
+		end := list.End
+		for i, item := range slices.Backward(list.Items) {
+			list.Items[i].Text, end = Clean(strings.Join(lines[item.Line-firstLine:end-firstLine], "\n")), item.Line
 		}
 	}
+	return lists
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -17,9 +18,51 @@ import (
 // to, as it may hold entries that have no record.
 const LogPath = ".agent-os/session-summary.md"
 
-// LogMarker starts the line, under an entry's heading, that holds its record's
-// id. An entry without one was written by hand or by another tool.
-const LogMarker = "<!-- carryover:session "
+const (
+	logTitle   = "# Session Summary"
+	logHeading = "## Session"
+	// logMarker starts the line, under an entry's heading, that holds its record's id.
+	logMarker = "<!-- carryover:session "
+)
+
+// LogEntry is one session in the summary log.
+type LogEntry struct {
+	// ID is its record's. It is empty in an entry that a person or another tool wrote.
+	ID string
+	// When is what its heading gives for a time, in any form.
+	When string
+	// Start is the offset of the heading, BodyStart that of the line after the heading and the id, and End that of the next entry.
+	Start, BodyStart, End int
+}
+
+// LogEntries lists the entries of the summary log, in its order.
+func LogEntries(log string) (entries []LogEntry) {
+	end := 0
+	for line := range strings.Lines(log) {
+		start, last := end, len(entries)-1
+		end += len(line)
+		next := LogEntry{Start: start, BodyStart: end, End: len(log)}
+		if when, isHeading := strings.CutPrefix(line, logHeading); isHeading && strings.ContainsAny(when, ":0123456789") {
+			next.When = strings.Trim(when, ": \t\r\n")
+		} else if id, isMarker := strings.CutPrefix(line, logMarker); isMarker {
+			next.ID, _, _ = strings.Cut(id, " ")
+		} else {
+			continue
+		}
+		// An id with no such heading above it begins an entry too, as a person may have reworded the heading.
+		if last >= 0 && next.ID != "" && entries[last].ID == "" && strings.TrimSpace(log[entries[last].BodyStart:start]) == "" {
+			entries[last].ID, entries[last].BodyStart = next.ID, end
+		} else if entries = append(entries, next); last >= 0 {
+			entries[last].End = start
+		}
+	}
+	return entries
+}
+
+// logEntry is the record as the log has it, with the blank line above it.
+func (r Record) logEntry() string {
+	return "\n" + logHeading + ": " + r.Time.Format(time.RFC3339) + "\n" + logMarker + r.ID + " -->\n\n" + r.Markdown() + "\n---\n"
+}
 
 // structure matches a line that could end an entry, or swallow what follows it.
 var structure = regexp.MustCompile("(?m)^[ \t]*(?:[#<]|```|~~~|[-=*_][-=*_ \t]*$)")
@@ -36,7 +79,7 @@ func (r Record) Markdown() string {
 
 // Document is the summary as it was given and the lists, for a page of its own.
 func (r Record) Document() string {
-	if strings.Count(r.Summary, "```")%2 == 1 || strings.Count(r.Summary, "~~~")%2 == 1 || strings.Contains(r.Summary, "<!--") {
+	if markdown.EndsOpen(r.Summary) || strings.Contains(r.Summary, "<!--") {
 		return r.Markdown() // or the lists could end up inside a fence or a comment
 	}
 	return r.Summary + "\n" + r.lists()
@@ -68,14 +111,14 @@ func Appended(log safefile.Text, records ...Record) string {
 	for _, r := range records {
 		if !logged[r.ID] {
 			logged[r.ID] = true
-			added.WriteString("\n## Session: " + r.Time.Format(time.RFC3339) + "\n" + LogMarker + r.ID + " -->\n\n" + r.Markdown() + "\n---\n")
+			added.WriteString(r.logEntry())
 		}
 	}
 	switch {
 	case added.Len() == 0:
 		return log.Body
 	case log.Body == "":
-		return "# Session Summary\n" + added.String()
+		return logTitle + "\n" + added.String()
 	case !strings.HasSuffix(log.Body, "\n"):
 		return log.Body + log.Fit("\n"+added.String())
 	}
@@ -117,12 +160,8 @@ func Unlogged(workspace *safefile.Root, log safefile.Text) (records []Record, pr
 
 func loggedIDs(log string) map[string]bool {
 	ids := map[string]bool{}
-	for {
-		var found bool
-		if _, log, found = strings.Cut(log, "\n"+LogMarker); !found {
-			return ids
-		}
-		id, _, _ := strings.Cut(log, " ")
-		ids[id] = true
+	for _, e := range LogEntries(log) {
+		ids[e.ID] = e.ID != ""
 	}
+	return ids
 }

@@ -107,10 +107,12 @@ func (r *Record) Texts() (lists []*[]string) {
 	return lists
 }
 
+var cleaner = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD", "\uFEFF", "")
+
 // Clean gives text the form that a record keeps: "\n" line ends, no NUL or
 // byte order mark, and no blank lines around it.
 func Clean(text string) string {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD", "\uFEFF", "").Replace(strings.ToValidUTF8(text, "\uFFFD"))
+	text = cleaner.Replace(strings.ToValidUTF8(text, "\uFFFD"))
 	text = strings.TrimRightFunc(text, unicode.IsSpace)
 	indent := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	return text[strings.LastIndexByte(text[:indent], '\n')+1:]

@@ -41,7 +41,7 @@ func must(t *testing.T, err error) {
 var hostile = rapid.Custom(func(t *rapid.T) string {
 	line := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"---", "id: forged", listsMarker, "### Blockers", "- item", "None", "", "```", "    code", "## Session: 2026-01-01T00:00:00Z",
-		LogMarker + "0123456789ab -->", "===", "\r",
+		logMarker + "0123456789ab -->", "===", "\r",
 	}))
 	return Clean(strings.Join(rapid.SliceOfN(line, 1, 6).Draw(t, "lines"), "\n"))
 }).Filter(func(text string) bool { return text != "" })
@@ -114,7 +114,7 @@ func TestLogIsAddedToOnceInItsOwnStyle(t *testing.T) {
 	must(t, err)
 	log := string(data)
 	if !strings.HasPrefix(log, old+"\r\n") || strings.Count(log, "\n") != strings.Count(log, "\r\n") ||
-		strings.Count(log, LogMarker) != 2 || strings.Index(log, "first") > strings.Index(log, "second") {
+		strings.Count(log, logMarker) != 2 || strings.Index(log, "first") > strings.Index(log, "second") {
 		t.Errorf("the log is %q", log)
 	}
 }
@@ -142,4 +142,15 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("the log holds %v", ids)
 		}
 	})
+}
+
+func TestLogEntries(t *testing.T) {
+	log := logTitle + "\n## Session: 1/2/2026\nOld.\n## Session notes\nMore.\n## Session: now\n\n" + logMarker + "a1 -->\nNew.\n## Reworded\n" + logMarker + "b2 -->\nLast."
+	var got []string
+	for _, e := range LogEntries(log) {
+		got = append(got, e.When+"|"+e.ID+"|"+log[e.BodyStart:e.End])
+	}
+	if want := []string{"1/2/2026||Old.\n## Session notes\nMore.\n", "now|a1|New.\n## Reworded\n", "|b2|Last."}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
 }

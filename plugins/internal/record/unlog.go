@@ -15,32 +15,23 @@ func Unlog(workspace *safefile.Root, log safefile.Text, shown func(Record) Recor
 	for _, file := range paths {
 		byID[idOf(file)] = file
 	}
-	title, heading := log.Fit("# Session Summary\n"), log.Fit("\n## Session: ")
 	var kept strings.Builder
-	rest := log.Body
-	for at := strings.Index(rest, heading); at >= 0; at = strings.Index(rest, heading) {
-		kept.WriteString(rest[:at])
-		rest = rest[at:]
-		_, below, _ := strings.Cut(rest[len(heading):], "\n")
-		id, _, _ := strings.Cut(strings.TrimPrefix(below, LogMarker), " ")
-		length := 0
-		if r, err := Load(workspace, byID[id]); err == nil {
-			for _, form := range []Record{r, shown(r)} {
-				if entry := log.Fit(Appended(safefile.Text{Body: "\n"}, form)[1:]); strings.HasPrefix(rest, entry) {
-					length = len(entry)
-				}
+	done, blankLine := 0, len(log.Fit("\n"))
+	for _, e := range LogEntries(log.Body) {
+		r, err := Load(workspace, byID[e.ID])
+		if err != nil {
+			continue
+		}
+		start := max(e.Start-blankLine, done)
+		for _, form := range []Record{r, shown(r)} {
+			if entry := log.Fit(form.logEntry()); strings.HasPrefix(log.Body[start:], entry) {
+				kept.WriteString(log.Body[done:start])
+				done = start + len(entry)
+				break
 			}
 		}
-		if length == 0 {
-			length = len(heading)
-			kept.WriteString(heading)
-		}
-		rest = rest[length:]
 	}
-	if kept.WriteString(rest); kept.String() == title {
-		return ""
-	}
-	return kept.String()
+	return unlessOnlyTitle(kept.String() + log.Body[done:])
 }
 
 // WithoutEntry returns the log's text without a record's entry, and empty if only
@@ -49,9 +40,13 @@ func WithoutEntry(log safefile.Text, r Record) (rest string, ok bool) {
 	if !loggedIDs(log.Body)[r.ID] {
 		return log.Body, true
 	}
-	rest, ok = markdown.CutWritten(log.Body, log.Fit(Appended(safefile.Text{Body: "\n"}, r)[1:]))
-	if strings.TrimSpace(rest) == "# Session Summary" {
-		rest = ""
+	rest, ok = markdown.CutWritten(log.Body, log.Fit(r.logEntry()))
+	return unlessOnlyTitle(rest), ok
+}
+
+func unlessOnlyTitle(log string) string {
+	if strings.TrimSpace(log) == logTitle {
+		return ""
 	}
-	return rest, ok
+	return log
 }

@@ -1,10 +1,11 @@
 package text
 
 import (
-	"maps"
-	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Set is words or terms, in no order.
@@ -49,18 +50,26 @@ func (s Set) Shared(other Set) (count int) {
 	return count
 }
 
-// Same reports whether two texts have the same words, but for their order, their
-// endings and English articles: "Add the tests" and "Tests added".
-func (a *Analyzer) Same(one, other string) bool {
-	words := func(text string) Set {
-		set := Set{}
-		for token := range a.Tokens(text) {
-			if !slices.Contains([]string{"a", "an", "the"}, token.Term) {
-				set[token.Term] = true
-			}
+// Key is equal for texts that say the same in the same words. It ignores letter case, spacing, Markdown's
+// marks and punctuation, but no sign that bears on the meaning, as in C#, 5%, "n > 3", "n != -1" or "✅".
+func Key(s string) string {
+	s = strings.ReplaceAll(norm.NFC.String(s), `\`, "")
+	key, inWord := make([]byte, 0, len(s)), false
+	for i, r := range s {
+		leadsWord := !inWord && (r == '-' || r == '!' || r == '.') && startsTerm(strings.TrimPrefix(s[i+1:], "-"))
+		if unicode.IsSpace(r) || r == '`' || unicode.IsPunct(r) && r != '#' && r != '%' && !leadsWord {
+			inWord = false
+			continue
 		}
-		return set
+		if !inWord && len(key) > 0 {
+			key = append(key, ' ')
+		}
+		key, inWord = utf8.AppendRune(key, unicode.ToLower(r)), true
 	}
-	first := words(one)
-	return len(first) > 0 && maps.Equal(first, words(other))
+	return string(key)
+}
+
+func startsTerm(s string) bool {
+	class, _ := classAt(s, 0)
+	return class >= lower || strings.HasPrefix(s, "=")
 }

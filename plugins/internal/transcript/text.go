@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
 // speakers are the labels of a conversation in text, in lower case.
@@ -83,15 +84,14 @@ func (f *fence) holds(line string) bool {
 			f.closer = ""
 		}
 	case f.closer != "":
-		if strings.HasPrefix(line, f.closer) && strings.Trim(line, f.closer[:1]) == "" {
+		if markdown.ClosesFence(line, f.closer) {
 			f.closer = ""
 		}
 	case line == BriefOpen:
 		f.closer = BriefClose
-	case strings.HasPrefix(line, "~~~"), strings.HasPrefix(line, "```") && !strings.Contains(strings.TrimLeft(line, "`"), "`"):
-		f.closer = line[:len(line)-len(strings.TrimLeft(line, line[:1]))]
 	default:
-		return false
+		f.closer = markdown.OpeningFence(line)
+		return f.closer != ""
 	}
 	return true
 }

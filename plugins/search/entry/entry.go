@@ -155,38 +155,23 @@ func (e Entry) Parts() []Entry {
 	return append(parts, e)
 }
 
-// span is a stretch of a text, in bytes.
-type span struct{ start, end int }
+type span = markdown.Span
 
-// blank puts spaces in place of the spans, so that all else keeps its line and offset.
-func blank(text string, spans ...span) string {
-	kept := []byte(text)
+// blank erases the spans of a text.
+func blank(whole string, spans ...span) string {
+	kept := []byte(whole)
 	for _, s := range spans {
-		for i := s.start; i < s.end; i++ {
-			if kept[i] != '\n' {
-				kept[i] = ' '
-			}
-		}
+		markdown.Erase(kept[s.Start:s.End])
 	}
 	return string(kept)
 }
 
 // titleOf is the first line of text that has a word, cut to length.
-func titleOf(text string) string {
-	for line := range strings.Lines(text) {
-		if !hasWord(line) {
-			continue
+func titleOf(body string) string {
+	for line := range strings.Lines(body) {
+		if hasWord(line) {
+			return text.Shorten(strings.TrimLeft(line, "#>- \t"), maxTitle)
 		}
-		line = strings.TrimLeft(line, "#>- \t")
-		letters := []rune(strings.Join(strings.Fields(line[:min(len(line), 8*maxTitle)]), " "))
-		if len(letters) <= maxTitle {
-			return string(letters)
-		}
-		title := string(letters[:maxTitle])
-		if space := strings.LastIndexByte(title, ' '); space > len(title)/2 {
-			title = title[:space]
-		}
-		return title + "…"
 	}
 	return ""
 }

@@ -20,43 +20,33 @@ func SplitRecord(file File) ([]Entry, error) {
 	}
 	lines := strings.Split(file.redacted(), "\n")
 	drop := func(start, end int) { clear(lines[min(start, len(lines)):min(end, len(lines))]) }
-	dropFrame := func(list record.List) {
-		for _, line := range list.Frame {
-			drop(line, line+1)
+	kinds := map[string]ledger.Kind{"decisions made": ledger.Decision, "rules": ledger.Rule, "tasks": ledger.Task}
+	type listing struct {
+		kind ledger.Kind
+		text string
+	}
+	lineOf := map[listing]int{}
+	for _, list := range at.Lists {
+		kind, isTaken := kinds[list.Name]
+		if isTaken || len(list.Items) == 0 && listHeading.MatchString(list.Name) {
+			drop(list.Start, list.End)
+		}
+		for _, item := range slices.Backward(list.Items) {
+			lineOf[listing{kind, item.Text}] = item.Line + 1
 		}
 	}
 	var items []Entry
 	for _, item := range ledger.Fold([]*record.Record{&r}).Items {
-		var place record.Extent
-		switch item.Kind {
-		case ledger.Decision:
-			place = at.Decisions.Items[slices.Index(r.Decisions, item.Text)]
-		case ledger.Rule:
-			place = at.Rules.Items[slices.Index(r.Rules, item.Text)]
-		case ledger.Task:
-			place = at.Tasks.Items[slices.Index(r.Tasks, item.Text)]
-		default:
-			continue
+		if !item.Kind.IsThreaded() {
+			e := listed(string(item.Kind), secrets.RedactKeepingLines(item.Wording()))
+			e.Record, e.Item, e.Apart, e.Date, e.Line = r.ID, item.ID, r.Kind == record.KindItems, r.Time, lineOf[listing{item.Kind, item.Text}]
+			items = append(items, e)
 		}
-		e := listed(string(item.Kind), secrets.RedactKeepingLines(item.Wording()))
-		e.Record, e.Item, e.Apart, e.Date, e.Line = r.ID, item.ID, r.Kind == record.KindItems, r.Time, place.Start+1
-		items = append(items, e)
 	}
 	if r.Kind == record.KindItems {
 		return items, nil
 	}
 
-	for _, list := range []record.List{at.Decisions, at.Rules, at.Tasks} {
-		dropFrame(list)
-		for _, item := range list.Items {
-			drop(item.Start, item.End)
-		}
-	}
-	for _, list := range []record.List{at.Accomplishments, at.Blockers, at.NextSteps, at.FilesChanged} {
-		if len(list.Items) == 0 {
-			dropFrame(list)
-		}
-	}
 	drop(at.Marker, at.Marker+1)
 	front := lines[:min(at.Summary, len(lines))]
 	for i, line := range front {

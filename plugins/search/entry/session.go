@@ -6,16 +6,14 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
 )
 
 var (
-	logHeading = regexp.MustCompile(`(?m)^## +Session:.*(?:\s*` + record.LogMarker + `([\w-]+) -->)?`)
-	logTitle   = regexp.MustCompile(`^\s*# +Session Summary\b`)
-
+	logTitle         = regexp.MustCompile(`^\s*# +Session Summary\b`)
 	decisionsHeading = regexp.MustCompile(`(?i)^(key )?decisions( made)?:?$`)
 	listHeading      = regexp.MustCompile(`(?i)^(accomplishments|blockers|next steps|files changed|modified files|warnings)$`)
-	nothing          = regexp.MustCompile(`(?i)^[\s\-*+_()]*(none|none recorded|n/a)?[\s\-*_().]*$`)
 )
 
 // minRepeated is the length from which a decision's text, met again in its
@@ -24,32 +22,22 @@ const minRepeated = 20
 
 // splitSessions reads a log of many sessions.
 func splitSessions(file Entry) []Entry {
-	headings := logHeading.FindAllStringSubmatchIndex(file.Text, -1)
-	var entries []Entry
-	start, next := 0, file
+	log, logged := file.Text, record.LogEntries(file.Text)
 	// The log's own title is no session, but what else stands before the first may be one.
-	next.Text = logTitle.FindString(file.Text)
-	for i := 0; i <= len(headings); i++ {
-		end := len(file.Text)
-		if i < len(headings) {
-			end = headings[i][0]
+	if len(logged) > 0 {
+		file.Text = log[:logged[0].Start]
+	}
+	file.Text = blank(file.Text, span{End: len(logTitle.FindString(file.Text))})
+	entries, line := sessionEntries(file), file.Line+strings.Count(file.Text, "\n")
+	for _, e := range logged {
+		session := Entry{
+			Kind: Session, Title: titleOf("Session: " + e.When), Record: e.ID, Copy: true, Date: findDate(e.When),
+			Text: blank(log[e.Start:e.End], span{End: e.BodyStart - e.Start}), Line: line,
 		}
-		session := next
-		session.Text = blank(file.Text[start:end], span{0, min(len(next.Text), end-start)})
-		entries = append(entries, sessionEntries(session)...)
-		if i == len(headings) {
-			break
+		if e.ID != "" {
+			session.Key = Session + " " + e.ID
 		}
-		heading := file.Text[end:headings[i][1]]
-		next = Entry{
-			Kind: Session, Title: titleOf(heading), Copy: true, Date: findDate(titleOf(heading)),
-			Text: heading, Line: session.Line + strings.Count(session.Text, "\n"),
-		}
-		if id := headings[i][2:]; id[0] >= 0 {
-			next.Record = file.Text[id[0]:id[1]]
-			next.Key = Session + " " + next.Record
-		}
-		start = end
+		entries, line = append(entries, sessionEntries(session)...), line+strings.Count(session.Text, "\n")
 	}
 	return entries
 }
@@ -99,19 +87,20 @@ func takeItems(whole Entry) (rest Entry, items []Entry) {
 			continue
 		}
 		done = section.End
-		if nothing.MatchString(body) {
-			taken = append(taken, span{section.Start, section.End})
+		if prose.IsFiller(strings.TrimSpace(body)) {
+			taken = append(taken, span{Start: section.Start, End: section.End})
 			continue
 		} else if kind == "" {
 			continue
 		}
-		taken = append(taken, span{section.Start, section.BodyStart})
+		taken = append(taken, span{Start: section.Start, End: section.BodyStart})
 		firstLine := whole.Line + section.Line + strings.Count(text[section.Start:section.BodyStart], "\n") - 1
-		for _, item := range listItems(body) {
-			e := listed(kind, item.text)
-			e.Copy, e.Record, e.Date, e.Line = whole.Copy, whole.Record, cmp.Or(whole.Date, e.Date), firstLine+item.line-1
-			items = append(items, e)
-			taken = append(taken, span{section.BodyStart + item.start, section.BodyStart + item.end})
+		for _, item := range markdown.Items(body) {
+			taken = append(taken, span{Start: section.BodyStart + item.Start, End: section.BodyStart + item.End})
+			if e := listed(kind, item.Content.In(body)); !prose.IsFiller(e.Text) {
+				e.Copy, e.Record, e.Date, e.Line = whole.Copy, whole.Record, cmp.Or(whole.Date, e.Date), firstLine+item.Line-1
+				items = append(items, e)
+			}
 		}
 	}
 	whole.Text = withoutRepeats(blank(text, taken...), items)
@@ -123,43 +112,8 @@ func withoutRepeats(text string, items []Entry) string {
 	var repeats []string
 	for _, item := range items {
 		if said := strings.TrimRight(item.Text, "."); len(said) >= minRepeated && len(said) <= MaxPart {
-			repeats = append(repeats, said, blank(said, span{0, len(said)}))
+			repeats = append(repeats, said, blank(said, span{End: len(said)}))
 		}
 	}
 	return strings.NewReplacer(repeats...).Replace(text)
-}
-
-// item is an item of a list, with all that is nested in it.
-type item struct {
-	span
-	line int
-	// text is without the marker.
-	text string
-}
-
-var itemMarker = regexp.MustCompile(`^ ?(?:[-*+]|\d+[.)])[ \t]+`)
-
-// listItems returns the outermost items that say something.
-func listItems(text string) []item {
-	var items []item
-	open := false
-	for line := range markdown.Lines(text) {
-		switch {
-		case line.Depth > 0 && itemMarker.MatchString(line.Text):
-			items, open = append(items, item{span: span{line.Start, line.End}, line: line.Number}), true
-		case line.Kind == markdown.Blank:
-		case open && (line.Depth > 0 || line.Continues):
-			items[len(items)-1].end = line.End
-		default:
-			open = false
-		}
-	}
-	kept := items[:0]
-	for _, it := range items {
-		source := text[it.start:it.end]
-		if it.text = strings.TrimSpace(source[len(itemMarker.FindString(source)):]); !nothing.MatchString(it.text) {
-			kept = append(kept, it)
-		}
-	}
-	return kept
 }

@@ -27,8 +27,8 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// version covers the schema, and what packages terms and entry put into it.
-const version = 7
+// version covers the schema, and what packages text and entry put into it.
+const version = 8
 
 // retryDiskAfter is how long an index stays in memory.
 const retryDiskAfter = time.Minute

@@ -3,16 +3,14 @@ package agentos
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/carryover/carryover/plugins/internal/decisionlog"
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -24,12 +22,13 @@ type Decision struct {
 	Rationale, Status string
 }
 
-// longestHeading bounds a title, in characters, when the entry has the full text below it.
-const longestHeading = 72
+// longestHeading bounds a title, in characters with its ellipsis, when the entry has the full text below it.
+const longestHeading = 73
 
 // appendDecisions adds the decisions that the log lacks, and keeps every byte before them.
 func appendDecisions(log safefile.Text, decisions []Decision, date time.Time) (string, error) {
-	style, said := readStyle(log.Body), statements(log.Body)
+	entries := decisionlog.Parse(log.Body)
+	style, said := readStyle(log.Body, entries), statements(log.Body, entries)
 	id := style.highestID
 	var added strings.Builder
 	for _, decision := range decisions {
@@ -48,7 +47,7 @@ func appendDecisions(log safefile.Text, decisions []Decision, date time.Time) (s
 		return "", errors.New("it ends inside a code fence or a comment; close that")
 	}
 	text := added.String()
-	if style.marker == tableMarker { // a blank line would end the table
+	if style.marker == decisionlog.RowMarker { // a blank line would end the table
 		end := len(strings.TrimRight(log.Body, "\r\n"))
 		return log.Body[:end] + log.Fit("\n"+strings.TrimSuffix(text, "\n")) + log.Body[end:], nil
 	}
@@ -61,74 +60,35 @@ func appendDecisions(log safefile.Text, decisions []Decision, date time.Time) (s
 	return log.Body + log.Fit(text), nil
 }
 
-var (
-	isoDate = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
-	// titleLead is what stands in a heading or a list item before the decision's own words.
-	titleLead = regexp.MustCompile(`(?i)^(?:(?:\d{4}-\d\d-\d\d|\b(?:DEC|ADR|D)[- ]?\d+\b|decision(?: #?\d+)?:|\d+[.:] )[-–—:.*\])\s]*|[*\[(]+(?:\d{4}-\d\d-\d\d|(?:DEC|ADR|D)[- ]?\d+)[-–—:.*\])\s]*)+`)
-	field     = regexp.MustCompile(`^(\*\*([\pL ]{2,20})(?::\*\*|\*\*:)|([\pL ]{2,20}):)\s*(.*?)(\s*)$`)
-	serial    = regexp.MustCompile(`\d+`)
-)
-
-// statements holds the key of each whole title, field and paragraph: a
+// statements holds the key of each whole title, decision and paragraph: a
 // decision to "use X" is not found in one to "never use X". What an entry says
 // under its alternatives was not decided.
-func statements(log string) map[string]bool {
-	said := map[string]bool{}
-	var paragraph strings.Builder
+func statements(log string, entries []decisionlog.Entry) text.Set {
+	said := text.Set{}
+	for _, e := range entries {
+		said[statementKey(e.Title.In(log))], said[statementKey(e.Value("decision").In(log))] = true, true
+	}
 	rejected := false
-	note := func(text string) {
-		text, _, _ = strings.Cut(text, reasonLead)
-		said[statementKey(text)] = true
-	}
-	for line := range markdown.Lines(log) {
-		if !line.Continues {
-			note(paragraph.String())
-			paragraph.Reset()
+	for b := range prose.Blocks(log) {
+		if b.Level > 0 {
+			rejected = decisionlog.IsAlternatives(b.Text)
 		}
-		text := line.Content
-		if line.Kind == markdown.Heading {
-			text = strings.TrimLeft(text, "# \t")
-			rejected = alternatives.MatchString(text)
-		} else if line.Kind != markdown.Prose || rejected {
-			continue
-		}
-		paragraph.WriteString(" " + text)
-		for _, cell := range markdown.Cells(text) {
-			note(cell)
-		}
-		said[statementKey(text)] = true
-		note(titleLead.ReplaceAllString(text, ""))
-		if parts := field.FindStringSubmatch(text); parts != nil && strings.EqualFold(parts[2]+parts[3], "decision") {
-			said[statementKey(parts[4])] = true
+		if !rejected {
+			said[statementKey(b.Text)] = true
 		}
 	}
-	note(paragraph.String())
 	return said
 }
 
-var alternatives = regexp.MustCompile(`(?i)^(alternatives|options)( considered)?$`)
-
-// statementKey ignores letter case, punctuation and markup, and what inert and restate add.
-func statementKey(s string) string {
-	s, _, _ = strings.Cut(withoutMark(text.OneLine(norm.NFC.String(s))), reasonLead)
-	s = titleLead.ReplaceAllString(strings.ReplaceAll(s, `\`, ""), "")
-	return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) && r != '+' && r != '#'
-	}), " ")
+// statementKey is the text.Key of a decision without what the log adds to it: a date, a number, a reason or an ending.
+func statementKey(decision string) string {
+	decision, _, _ = strings.Cut(withoutMark(text.OneLine(decision)), reasonLead)
+	_, words := decisionlog.CutLead(strings.ReplaceAll(decision, `\`, ""))
+	return text.Key(words)
 }
 
 // reasonLead joins a decision and its reason where the log has no place for a reason.
 const reasonLead = " — Why: "
-
-// renumber puts the new date and id into a sample, at the same width.
-func renumber(sample string, id int, day string) string {
-	masked := isoDate.ReplaceAllString(sample, "yyyy-mm-dd")
-	if all := serial.FindAllStringIndex(masked, -1); len(all) > 0 {
-		last := all[len(all)-1]
-		sample = fmt.Sprintf("%s%0*d%s", sample[:last[0]], last[1]-last[0], id, sample[last[1]:])
-	}
-	return isoDate.ReplaceAllString(sample, day)
-}
 
 // entry begins with a blank line, unless it continues a list or a table.
 func (s *style) entry(decision Decision, id int, date time.Time) string {
@@ -145,17 +105,17 @@ func (s *style) entry(decision Decision, id int, date time.Time) string {
 	var fields []string
 	for _, f := range s.fields {
 		value := map[string]string{
-			"id": renumber(f.sample, id, day), "date": day, "status": statusLike(f.sample, decision.Status), "decision": inline, "rationale": reason,
-		}[f.name]
-		if s.marker == tableMarker {
+			"id": renumber(cmp.Or(f.sample, "0"), id, day), "date": day, "status": statusLike(f.sample, decision.Status), "decision": inline, "rationale": reason,
+		}[f.Name]
+		if s.marker == decisionlog.RowMarker {
 			fields = append(fields, strings.ReplaceAll(strings.ReplaceAll(value, `\|`, "|"), "|", `\|`))
 		} else if value != "" {
-			fields = append(fields, f.prefix+value+f.suffix)
+			fields = append(fields, f.Label+value+f.Trail)
 		}
 	}
 	head := s.marker + renumber(s.lead, id, day)
 	switch {
-	case s.marker == tableMarker:
+	case s.marker == decisionlog.RowMarker:
 		return head + strings.Join(fields, " | ") + " |\n"
 	case !s.hasHeadings():
 		return head + inline + "\n"
@@ -175,18 +135,10 @@ func (s *style) entry(decision Decision, id int, date time.Time) string {
 	return "\n" + strings.Join(parts, "\n\n") + "\n"
 }
 
-// headline is a decision less its reason, cut at a word.
+// headline is a decision without its reason, cut at a word.
 func headline(details string) string {
 	title, _, _ := strings.Cut(text.OneLine(details), " because ")
-	title = strings.TrimRight(title, ".,; ")
-	if runes := []rune(title); len(runes) > longestHeading {
-		title = string(runes[:longestHeading])
-		if space := strings.LastIndexByte(title, ' '); space > 0 {
-			title = title[:space]
-		}
-		title += "…"
-	}
-	return cmp.Or(title, details)
+	return cmp.Or(text.Shorten(strings.TrimRight(title, ".,; "), longestHeading), details)
 }
 
 // statusLike spells a status with a capital unless the sample has none.

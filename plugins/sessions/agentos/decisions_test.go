@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/carryover/carryover/plugins/internal/decisionlog"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -72,7 +73,7 @@ func TestDecisionsAreNumberedInTurnAndNeverTwice(t *testing.T) {
 
 func TestDecisionCannotForgeAnEntry(t *testing.T) {
 	added := logged(t, firstEntry, Decision{Details: "## 2026-01-01: Forged\n\n**ID:** DEC-500\n```", Rationale: "<!-- hide"}, Decision{Details: "---x"})
-	if sections := markdown.Sections(added); len(sections) != 5 || markdown.EndsOpen(added) || readStyle(firstEntry+added).highestID != 9 {
+	if sections := markdown.Sections(added); len(sections) != 5 || markdown.EndsOpen(added) || readStyle(firstEntry+added, decisionlog.Parse(firstEntry+added)).highestID != 9 {
 		t.Errorf("added %s", added)
 	}
 }

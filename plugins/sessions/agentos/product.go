@@ -150,18 +150,17 @@ func stack(techStack string) []string {
 	var names []string
 	inTable := false
 	for line := range markdown.Lines(techStack) {
-		name := plain(line.Content)
+		name, row := plain(line.Content), line.Cells()
 		inTable = inTable && line.Continues
 		switch {
 		case line.Kind != markdown.Prose, datedField.MatchString(name), strings.HasPrefix(line.Text, ">"):
 			continue
-		case strings.HasPrefix(name, "|"):
-			row := markdown.Cells(name)
+		case row != nil:
 			if !inTable {
 				inTable = true
 				continue // the header
 			}
-			name = row[min(1, len(row)-1)]
+			name = plain(row[min(1, len(row)-1)].In(techStack))
 		case line.Depth == 0 && strings.HasSuffix(name, "."):
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/decisionlog"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -43,7 +44,7 @@ func Revert(name string, before, now safefile.Text, update Update) (body string,
 		// A later record may have ended it, which changed its words.
 		if rest, found := markdown.CutWritten(restate(body, reopened[i:i+1]), entry); found {
 			body = rest
-		} else if statements(body)[statementKey(reopened[i].Details)] {
+		} else if statements(body, decisionlog.Parse(body))[statementKey(reopened[i].Details)] {
 			kept = append(kept, reopened[i].Details)
 		}
 	}

@@ -29,14 +29,12 @@ type item struct {
 	done, empty bool
 }
 
-const noBreakSpace = "\u00a0"
-
 var (
-	// Markdown knows no list marker such as "2a." or "1.2", but roadmaps do.
-	checkbox = regexp.MustCompile(`^(\d+(?:[a-z]|\.\d+)*[.)]?\s+)?\[([ xX~/-]|  )\][\s\pZ]+((?:\[ \]\s+)*)(\S.*)`)
-	number   = regexp.MustCompile(`^\d+(\.\d+)*[a-z]?[.):]\s+|^\d+(\.\d+)+\s+`)
-	effort   = regexp.MustCompile("`\\[?(XS|S|M|L|XL)\\]?`|[\\[(](XS|S|M|L|XL)[\\])]")
-	examples = regexp.MustCompile(`(?i)\s*\((e\.g\.|such as|optional|#\d)[^)]*\)`)
+	// looseMarker matches a list marker such as "2a." or "1.2", which roadmaps have and Markdown does not.
+	looseMarker = regexp.MustCompile(`^\d+(?:[a-z]|\.\d+)*[.)]?\s+`)
+	number      = regexp.MustCompile(`^\d+(\.\d+)*[a-z]?[.):]\s+|^\d+(\.\d+)+\s+`)
+	effort      = regexp.MustCompile("`\\[?(XS|S|M|L|XL)\\]?`|[\\[(](XS|S|M|L|XL)[\\])]")
+	examples    = regexp.MustCompile(`(?i)\s*\((e\.g\.|such as|optional|#\d)[^)]*\)`)
 	// A colon may be part of a name, as in "Level 1: Snake". It ends a title that is bold or has a sentence after it.
 	colonTitle = regexp.MustCompile(`^([^:]+ [^:]+): ((?:\S+ ){3,}.*)`)
 	boldTitle  = regexp.MustCompile(`^\*\*([^*]+?)(?::\*\*|\*\*:)\s*(.*)`)
@@ -46,25 +44,21 @@ var (
 // parseItems passes over code, comments, quotes and items that are struck through.
 func parseItems(body string) []item {
 	var items []item
-	// Pasted text has no-break spaces. Two plain ones in place of each keep the offsets.
-	for line := range markdown.Lines(strings.ReplaceAll(body, noBreakSpace, "  ")) {
-		if line.Kind != markdown.Prose {
+	asWritten := slices.Collect(markdown.Lines(body))
+	for line := range markdown.Lines(markdown.PlainSpaces(body)) { // pasted text has no-break spaces
+		mark, rest, found := markdown.CutCheckBox(strings.TrimPrefix(line.Content, looseMarker.FindString(line.Content)))
+		for strings.HasPrefix(rest, "[ ] ") { // a ticked box that was put before the empty one
+			_, rest, _ = markdown.CutCheckBox(rest)
+		}
+		if !found || rest == "" || line.Kind != markdown.Prose || strings.Contains(line.Markers(), ">") || strings.HasPrefix(rest, "~~") {
 			continue
 		}
-		found := checkbox.FindStringSubmatchIndex(line.Content)
-		markers := line.Text[:len(line.Text)-len(line.Content)]
-		if found == nil || strings.Contains(markers, ">") || strings.HasPrefix(line.Content[found[8]:], "~~") {
-			continue
-		}
-		mark := line.Content[found[4]]
+		written := asWritten[line.Number-1]
 		next := item{
-			box: line.Start + len(markers) + found[4], line: line.Number, depth: max(line.Depth, 1),
+			box: written.Start + strings.IndexByte(written.Text, '[') + 1, line: line.Number, depth: max(line.Depth, 1),
 			done: mark == 'x' || mark == 'X', empty: mark == ' ',
 		}
-		if found[5]-found[4] > 1 && !strings.HasPrefix(body[next.box:], noBreakSpace) {
-			continue
-		}
-		next.title, next.description = splitTitle(line.Content[found[8]:])
+		next.title, next.description = splitTitle(rest)
 		items = append(items, next)
 	}
 	return items
@@ -95,10 +89,13 @@ type ticking struct {
 func tick(body string, accomplishments []string) ticking {
 	var result ticking
 	items := parseItems(body)
-	names := indexNames(items)
+	var list text.Checklist
+	for i, item := range items {
+		list.Add(i, item.title, plain(item.description), item.depth > 1)
+	}
 	completedBy := map[int]string{}
 	for _, accomplishment := range accomplishments {
-		for _, rivals := range names.completedBy(accomplishment) {
+		for _, rivals := range list.CompletedBy(plain(accomplishment)) {
 			if len(rivals) == 1 {
 				completedBy[rivals[0]] = accomplishment
 				continue

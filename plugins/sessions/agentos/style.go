@@ -1,10 +1,13 @@
 package agentos
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/decisionlog"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -22,180 +25,123 @@ type style struct {
 }
 
 type fieldStyle struct {
-	name string
-	// prefix and suffix stand around the value, of which sample is the latest.
-	prefix, sample, suffix string
+	decisionlog.Field
+	// sample is the field's value in the latest entry.
+	sample string
 }
 
 // template is an entry as Agent OS 1 writes it.
 const template = "## 2025-01-01: Title\n\n**ID:** DEC-000\n**Status:** Accepted\n\n### Decision\n\n### Rationale\n"
 
-func readStyle(log string) style {
-	var latest style
-	highest, numbered, entryEnd := 0, false, 0
-	sections := markdown.Sections(log)
-	for i, section := range sections {
-		if section.Start < entryEnd || section.Level == 1 && i == 0 {
-			continue
-		}
-		candidate, ok := entryStyle(log, sections[i:])
-		if !ok {
-			continue
-		}
-		if section.Title != strings.TrimSpace(candidate.lead) { // a bare date may head several entries
-			entryEnd = section.End
-		}
-		id, hasID := candidate.id()
+// readStyle prefers sections with a date, a number or fields, then a list or table with which the log ends.
+func readStyle(log string, entries []decisionlog.Entry) style {
+	var chosen, last style
+	highest, numbered := 0, false
+	for i, e := range entries {
+		last = styleOf(log, e)
+		id, hasID := last.id()
 		highest = max(highest, id)
+		isFormal := last.lead != "" || len(last.fields) > 0 || last.decisionHeading != ""
 		// Entries that the old session closer put after numbered ones do not set the style.
-		if hasID || !numbered {
-			latest, numbered = candidate, hasID
-			latest.readRules(log, section)
+		if e.IsSection() && isFormal && (hasID || !numbered) && (i > 0 || e.Marker != "# ") {
+			chosen, numbered = last, hasID
+			if chosen.ruleAfter = closingRule(log); chosen.ruleAfter == "" {
+				chosen.ruleBefore = closingRule(log[:e.Start])
+			}
 		}
 	}
-	if latest.marker == "" {
-		latest, highest = listStyle(log)
+	if chosen.marker == "" { // a heading that is only a date, over a list
+		for _, section := range markdown.Sections(log) {
+			if lead, words := decisionlog.CutLead(section.Title); lead != "" && words == "" && section.Level > 1 {
+				chosen = style{marker: strings.Repeat("#", section.Level) + " ", lead: lead + " "}
+			}
+		}
 	}
-	if latest.marker == "" {
-		latest, highest = tableStyle(log)
+	endsInEntry := len(entries) > 0 && strings.TrimSpace(log[entries[len(entries)-1].End:]) == ""
+	if chosen.marker == "" && endsInEntry && slices.Contains([]string{"- ", "* ", "+ ", decisionlog.RowMarker}, last.marker) {
+		chosen = last
+	} else if chosen.marker == "" {
+		chosen = styleOf(template, decisionlog.Parse(template)[0])
 	}
-	if latest.marker == "" {
-		latest, _ = entryStyle(template, markdown.Sections(template))
-	}
-	latest.highestID = highest
-	return latest
+	chosen.highestID = highest
+	return chosen
 }
 
-// entryStyle reads the first of the sections, if it is an entry.
-func entryStyle(log string, sections []markdown.Section) (style, bool) {
-	entry := sections[0]
-	s := style{marker: strings.Repeat("#", entry.Level) + " ", lead: titleLead.FindString(entry.Title)}
-	end := entry.End
-	for _, inner := range sections[1:] {
-		if inner.Start >= entry.End {
-			break
-		}
-		end = min(end, inner.Start)
-		heading := strings.Repeat("#", inner.Level) + " " + inner.Title
-		switch name := strings.ToLower(inner.Title); {
-		case inner.Level != entry.Level+1:
-		case name == "decision":
-			s.decisionHeading = heading
-		case isReason(name):
-			s.reasonHeading = heading
-		}
+func styleOf(log string, e decisionlog.Entry) style {
+	s := style{marker: e.Marker}
+	if e.Marker != decisionlog.RowMarker {
+		s.lead, _ = decisionlog.CutLead(e.Title.In(log))
 	}
-	for line := range markdown.Lines(log[entry.BodyStart:end]) {
-		parts := field.FindStringSubmatch(line.Content)
-		if parts == nil || line.Kind != markdown.Prose {
-			continue
-		}
-		name := strings.ToLower(parts[2] + parts[3])
-		if isReason(name) {
-			name = "rationale"
-		}
-		if slices.Contains([]string{"id", "date", "status", "decision", "rationale"}, name) && !s.has(name) {
-			prefix := line.Text[:len(line.Text)-len(line.Content)] + parts[1] + " "
-			s.fields = append(s.fields, fieldStyle{name: name, prefix: prefix, sample: parts[4], suffix: parts[5]})
+	if strings.Count(s.lead, "**")%2 == 1 { // the bold runs on into the title
+		s.lead = strings.Replace(s.lead, "**", "", 1)
+	}
+	if s.lead != "" && !strings.HasSuffix(s.lead, " ") {
+		s.lead += " "
+	}
+	inSubsection := false
+	for _, f := range e.Fields {
+		inSubsection = inSubsection || f.Level > 0
+		switch isChild := f.Level == len(e.Marker); {
+		case isChild && f.Name == "decision":
+			s.decisionHeading = "#" + e.Marker + f.Heading
+		case isChild && f.Name == "rationale":
+			s.reasonHeading = "#" + e.Marker + f.Heading
+		case !inSubsection && (!e.IsSection() || !s.has(f.Name)):
+			s.fields = append(s.fields, fieldStyle{f, f.Value.In(log)})
 		}
 	}
 	if s.decisionHeading != "" && s.reasonHeading == "" && !s.has("rationale") {
 		s.reasonHeading = "#" + s.marker + "Rationale"
 	}
-	if s.lead != "" && !strings.HasSuffix(s.lead, " ") {
-		s.lead += " "
-	}
-	return s, s.lead != "" || len(s.fields) > 0 || s.decisionHeading != ""
+	return s
 }
 
 func (s *style) hasHeadings() bool { return s.marker[0] == '#' }
 
-func isReason(name string) bool { return name == "rationale" || name == "why" || name == "reason" }
-
 func (s *style) has(name string) bool {
-	return slices.ContainsFunc(s.fields, func(f fieldStyle) bool { return f.name == name })
-}
-
-func (s *style) readRules(log string, entry markdown.Section) {
-	if s.ruleAfter = closingRule(log); s.ruleAfter == "" {
-		s.ruleBefore = closingRule(log[:entry.Start])
-	}
+	return slices.ContainsFunc(s.fields, func(f fieldStyle) bool { return f.Name == name })
 }
 
 // closingRule returns the thematic break with which text ends, if it does.
 func closingRule(text string) string {
 	text = strings.TrimRight(text, " \t\r\n")
-	if last := text[strings.LastIndexByte(text, '\n')+1:]; last == "---" || last == "***" {
-		return last
+	for _, rule := range []string{"---", "***"} {
+		if strings.HasSuffix(text, "\n"+rule) {
+			return rule
+		}
 	}
 	return ""
 }
 
-// listStyle is that of a log that ends in a list with one decision an item.
-func listStyle(log string) (s style, highestID int) {
-	for line := range markdown.Lines(log) {
-		switch marker := line.Text[:len(line.Text)-len(line.Content)]; {
-		case marker == "- " || marker == "* " || marker == "+ ":
-			s = style{marker: marker, lead: titleLead.FindString(line.Content)}
-			if strings.Count(s.lead, "**")%2 == 1 { // the bold runs on into the title
-				s.lead = strings.Replace(s.lead, "**", "", 1)
-			}
-			id, _ := s.id()
-			highestID = max(highestID, id)
-		case line.Depth == 0 && line.Kind != markdown.Blank:
-			s = style{}
-		}
-	}
-	return s, highestID
-}
-
-const tableMarker = "| "
-
-// tableStyle is that of a log that ends in a table with a column of decisions.
-func tableStyle(log string) (s style, highestID int) {
-	for line := range markdown.Lines(strings.TrimRight(log, "\r\n")) {
-		row := markdown.Cells(line.Text)
-		if !line.Continues || row == nil {
-			s, highestID = style{}, 0
-		}
-		for i, cell := range row {
-			switch name := strings.ToLower(plain(cell)); {
-			case s.marker != "":
-				if i < len(s.fields) && strings.Trim(cell, ":-") != "" {
-					s.fields[i].sample = cell
-				}
-			case name == "#" || name == "id":
-				s.fields = append(s.fields, fieldStyle{name: "id", sample: "0"})
-			case isReason(name):
-				s.fields = append(s.fields, fieldStyle{name: "rationale"})
-			default:
-				s.fields = append(s.fields, fieldStyle{name: name})
-			}
-		}
-		if row != nil {
-			s.marker = tableMarker
-		}
-		id, _ := s.id()
-		highestID = max(highestID, id)
-	}
-	if !s.has("decision") {
-		return style{}, 0
-	}
-	return s, highestID
-}
+var (
+	isoDate = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+	serial  = regexp.MustCompile(`\d+`)
+)
 
 // id is the number of the entry from which the style was read.
 func (s *style) id() (int, bool) {
-	text := isoDate.ReplaceAllString(s.lead, "")
+	sample := s.lead
 	for _, f := range s.fields {
-		if f.name == "id" {
-			text = f.sample
+		if f.Name == "id" {
+			sample = f.sample
 		}
 	}
-	numbers := serial.FindAllString(text, -1)
-	if len(numbers) == 0 {
-		return 0, false
-	}
-	id, err := strconv.Atoi(numbers[len(numbers)-1])
+	id, err := strconv.Atoi(lastNumber(sample).In(sample))
 	return id, err == nil
+}
+
+// lastNumber finds the last number that is no part of a date.
+func lastNumber(sample string) (last markdown.Span) {
+	for _, at := range serial.FindAllStringIndex(isoDate.ReplaceAllString(sample, "yyyy-mm-dd"), -1) {
+		last = markdown.Span{Start: at[0], End: at[1]}
+	}
+	return last
+}
+
+// renumber puts the new date and id into a sample, at the same width.
+func renumber(sample string, id int, day string) string {
+	if at := lastNumber(sample); at.End > 0 {
+		sample = fmt.Sprintf("%s%0*d%s", sample[:at.Start], at.End-at.Start, id, sample[at.End:])
+	}
+	return isoDate.ReplaceAllString(sample, day)
 }

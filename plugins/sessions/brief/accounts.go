@@ -120,12 +120,11 @@ func (r Request) readLog() (found []account, problems []string) {
 	if err != nil {
 		return nil, []string{"read " + record.LogPath + ": " + err.Error()}
 	}
-	entries := strings.Split("\n"+strings.ReplaceAll(log.Body, "\r\n", "\n"), "\n## Session")
-	for _, entry := range slices.Backward(entries[1:]) {
-		heading, body, _ := strings.Cut(entry, "\n")
-		if strings.HasPrefix(body, record.LogMarker) {
+	for _, entry := range slices.Backward(record.LogEntries(log.Body)) {
+		if entry.ID != "" {
 			continue
 		}
+		body := strings.TrimSuffix(strings.ReplaceAll(log.Body[entry.BodyStart:entry.End], "\r\n", "\n"), "\n")
 		a := fromSummary(body)
 		start, _, _ := strings.Cut("\n"+body, "\n#")
 		a.summary = strings.TrimSuffix(opening(start), "---")
@@ -135,7 +134,7 @@ func (r Request) readLog() (found []account, problems []string) {
 			return len(lists.Done) > 0 && len(lists.Blockers) == 0
 		})
 		// Its times are in an unknown locale, so they are shown as written and count as old.
-		a.when = cmp.Or(strings.Trim(heading, ": "), "undated")
+		a.when = cmp.Or(entry.When, "undated")
 		if at, err := time.Parse(time.RFC3339, a.when); err == nil && at.Before(record.Horizon(r.Now)) {
 			a.at, a.when = at, ""
 		}

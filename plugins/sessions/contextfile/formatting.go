@@ -7,6 +7,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 var (
@@ -35,7 +36,7 @@ func looseKey(kind kind, key string) string {
 		key = innerMarks().ReplaceAllLiteralString(key, " ")
 	}
 	if strings.Contains(key, "|") && tableLine().MatchString(key) {
-		key = strings.Join(strings.Fields(strings.ReplaceAll(tableLine().ReplaceAllLiteralString(key, " "), "|", " ")), " ")
+		key = text.OneLine(strings.ReplaceAll(tableLine().ReplaceAllLiteralString(key, " "), "|", " "))
 	}
 	if strings.Contains(key, "<") {
 		key = bracketed().ReplaceAllStringFunc(key, func(address string) string { return strings.Trim(address, "<>") })

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // identify gives each of a file's units the ids by which another file's unit is
@@ -30,8 +30,8 @@ func identify(units []unit, from folder) {
 		}
 	}
 	sums := map[int]string{}
-	for whole, text := range wholes {
-		sums[whole] = digest(text.String())
+	for whole, all := range wholes {
+		sums[whole] = digest(all.String())
 	}
 	for i, j := range leadIns(units) {
 		u := &units[i]
@@ -39,7 +39,7 @@ func identify(units []unit, from folder) {
 		if u.kind == heading && u.whole == 0 {
 			own = "" // it is the last of its headings
 		} else if j >= 0 {
-			own += "\x00" + digest(plainWords(says[j]))
+			own += "\x00" + digest(text.Key(says[j]))
 		}
 		u.ids = []string{place(u.under) + own}
 		// Copies of one file often differ in their title.
@@ -52,18 +52,11 @@ func identify(units []unit, from folder) {
 var namesAFile = lazy.Pattern(`(?i)\b(?:claude|gemini|agents?|codex|cursor|copilot|ai)\b|^\W*(?:(?:project|repository|coding)\W+)?(?:rules|instructions|guidelines|context)\W*$`)
 
 func place(under []title) string {
-	var text strings.Builder
+	var path strings.Builder
 	for _, t := range under {
-		text.WriteString(plainWords(t.text) + "\n")
+		path.WriteString(text.Key(t.text) + "\n")
 	}
-	return text.String()
-}
-
-// plainWords ignores letter case and punctuation, but not a sign such as ✅ or ❌, nor those of C++ and C#.
-func plainWords(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsPunct(r) && r != '#' || r == '`'
-	}), " ")
+	return path.String()
 }
 
 // rules is a set of units, by their ids.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 )
 
@@ -61,15 +62,8 @@ func newWork(from Work) work {
 }
 
 // phrase makes one bounded line of text, which can neither forge a marker nor make a client load a file.
-func phrase(text string, length int) string {
-	if runes := []rune(text); len(runes) > length {
-		text = string(runes[:length])
-		if space := strings.LastIndexByte(text, ' '); space > len(text)/2 {
-			text = text[:space]
-		}
-		text += "…"
-	}
-	return defuse(markdown.Inert(text), func(string) bool { return true })
+func phrase(line string, length int) string {
+	return defuse(markdown.Inert(text.Shorten(line, length)), func(string) bool { return true })
 }
 
 // work reads back the lines of the state that Carryover wrote, and none that was typed.

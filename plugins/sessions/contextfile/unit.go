@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 type kind uint8
@@ -54,19 +55,7 @@ type title struct {
 
 type keys map[string]bool
 
-// itemWidth is the length of the list marker that begins text, with its
-// indentation and one space, or 0.
-func itemWidth(text string) int {
-	rest := strings.TrimLeft(text, " ")
-	marks, afterNumber := "-+*", strings.TrimLeft(rest, "0123456789")
-	if afterNumber != rest {
-		marks = ".)"
-	}
-	if len(text)-len(rest) > 3 || afterNumber == "" || !strings.Contains(marks, afterNumber[:1]) || len(afterNumber) > 1 && isFlush(afterNumber[1:]) {
-		return 0
-	}
-	return min(len(text), len(text)-len(afterNumber)+2)
-}
+func itemWidth(line string) int { return len(markdown.ItemMarker(line)) }
 
 func splitUnits(lines []line) []unit {
 	units := make([]unit, 0, len(lines)/2+1)
@@ -150,36 +139,44 @@ func (u unit) measure(lines []line) int {
 }
 
 var (
-	nestedMarker = regexp.MustCompile(`(?m)^[ \t]*(?:[-+*]|\d{1,9}[.)])[ \t]`)
-	tableRule    = regexp.MustCompile(`(?m)^[ \t]*\|[-:| \t]+$`)
-	cellEdge     = regexp.MustCompile(` ?\| ?`)
+	tableRule = regexp.MustCompile(`(?m)^[ \t]*\|[-:| \t]+$`)
+	cellEdge  = regexp.MustCompile(` ?\| ?`)
 )
 
 // keyOf ignores what a formatter changes: wrapping, list markers
 // and the padding of tables. Code keeps the spaces inside its lines.
-func keyOf(kind kind, text string) string {
+func keyOf(kind kind, source string) string {
 	switch kind {
 	case fence, indented:
-		return strings.TrimSpace(trimLineEnds(text))
+		return strings.TrimSpace(mapLines(source, func(line string) string { return strings.TrimRight(line, " \t") }))
 	case item:
-		if strings.Contains(text, "\n") && !strings.Contains(text, "```") && !strings.Contains(text, "~~~") {
-			text = nestedMarker.ReplaceAllLiteralString(text, "- ")
+		if strings.Contains(source, "\n") && !strings.Contains(source, "```") && !strings.Contains(source, "~~~") {
+			source = mapLines(source, withDash)
 		}
-		text = text[itemWidth(text):]
+		source = source[itemWidth(source):]
 	}
-	key := strings.Join(strings.Fields(text), " ")
+	key := text.OneLine(source)
 	if strings.HasPrefix(key, "|") {
-		key = cellEdge.ReplaceAllString(strings.Join(strings.Fields(tableRule.ReplaceAllString(text, "|-|")), " "), "|")
+		key = cellEdge.ReplaceAllString(text.OneLine(tableRule.ReplaceAllString(source, "|-|")), "|")
 	}
 	return key
 }
 
-func trimLineEnds(text string) string {
+func mapLines(text string, change func(string) string) string {
 	lines := strings.Split(text, "\n")
 	for i := range lines {
-		lines[i] = strings.TrimRight(lines[i], " \t")
+		lines[i] = change(lines[i])
 	}
 	return strings.Join(lines, "\n")
+}
+
+// withDash puts a dash in place of the line's list marker, if it has one.
+func withDash(line string) string {
+	rest := strings.TrimLeft(line, " \t")
+	if marker := markdown.ItemMarker(rest); strings.TrimRight(marker, " \t") != marker {
+		return "- " + rest[len(marker):]
+	}
+	return line
 }
 
 func titleOf(heading string) title {
