@@ -16,6 +16,19 @@ func TestEveryTokenIsFoundInAnyFile(t *testing.T) {
 	}
 }
 
+func TestASecretIsFoundAmongItsKeywordsOnOneLine(t *testing.T) {
+	crowd := strings.Repeat(`{"password":"","passed":true,"twitter":"@a","url":"https://a.example/task"},`, 40)
+	for rule, secret := range map[string]string{
+		"password":        `"password":"Zq8!xK2p#Lm4"`,
+		"url-password":    `"db":"postgres://app:` + random(mixed, 20) + `@db.internal.net/app"`,
+		"twitter-api-key": `"twitter":"` + strings.ToLower(random(mixed, 25)) + `"`,
+	} {
+		if got, _ := InFile(File{Path: "a.json", Text: crowd + "{" + secret + "}," + crowd}, nil); got.Rule != rule {
+			t.Errorf("%s: got %v", rule, got)
+		}
+	}
+}
+
 func TestInFile(t *testing.T) {
 	value := random(mixed, 30)
 	for _, c := range []struct{ path, text, rule string }{

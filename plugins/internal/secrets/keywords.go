@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -47,12 +48,14 @@ func (x *keywordIndex) windows(text string) map[int][]span {
 				continue
 			}
 			r, earlier := &x.rules[k.rule], windows[k.rule]
-			if len(earlier) >= mostInWord && at < earlier[len(earlier)-mostInWord].end {
+			if r.reach == fromKeyword && len(earlier) >= mostInWord && at < earlier[len(earlier)-mostInWord].end {
 				continue
 			}
-			switch window := r.reach.around(text, at); {
-			case window.end-window.start <= r.shortest:
-			case r.reach == fromKeyword:
+			window := r.reach.around(text, at)
+			holds := func(needed string) bool { return strings.Contains(text[window.start:min(window.end, len(text))], needed) }
+			switch {
+			case window.end-window.start <= r.shortest, r.needs != nil && !slices.ContainsFunc(r.needs, holds):
+			case r.reach == fromKeyword, r.reach == onward:
 				windows[k.rule] = append(earlier, window)
 			default:
 				windows[k.rule] = extend(earlier, window)
@@ -73,10 +76,12 @@ func (r reach) around(text string, at int) span {
 		return span{at, wordEnd(text, at, longestWord, "\"'`,;&()[]{}<>")}
 	case oneWord:
 		start := at
-		for start > max(0, at-reachBefore) && text[start-1] > ' ' {
+		for start > max(0, at-reachBefore) && text[start-1] > ' ' && text[start-1] != '"' {
 			start--
 		}
-		return span{start, wordEnd(text, at, reachAfter, "")}
+		return span{start, wordEnd(text, at, reachAfter, `"`)}
+	case onward:
+		return span{max(0, at-1), linesFrom(text, at, 2).end}
 	case twoLines:
 		return linesFrom(text, at, 2)
 	case sixLines:

@@ -95,16 +95,18 @@ func (c candidate) clause() span {
 	start := max(0, c.secret.start-reachBefore)
 	before := c.text[start:c.secret.start]
 	lead := strings.TrimRight(before, decoration)
-	if fence := strings.LastIndex(lead, "```"); fence >= 0 && isWord(lead[fence+3:]) && !strings.ContainsAny(lead[fence+3:], " :=") {
-		lead = strings.TrimRight(lead[:fence], decoration)
+	if strings.Contains(lead, "```") {
+		if fence := strings.LastIndex(lead, "```"); isWord(lead[fence+3:]) && !strings.ContainsAny(lead[fence+3:], " :=") {
+			lead = strings.TrimRight(lead[:fence], decoration)
+		}
 	}
 	if strings.Contains(before[len(lead):], "\n") && !c.runsOn(lead) {
 		return span{c.secret.start, c.secret.start}
 	}
 	from := strings.LastIndexByte(lead, '\n') + 1
 	for _, end := range []string{". ", "? ", "! ", "。", `\n`} {
-		if at := strings.LastIndex(lead, end); at >= 0 {
-			from = max(from, at+len(end))
+		if strings.Contains(lead[from:], end) { // this is much quicker than LastIndex, and mostly false
+			from = strings.LastIndex(lead, end) + len(end)
 		}
 	}
 	return span{start + from, c.secret.start}
@@ -206,7 +208,7 @@ func (c candidate) labelFollows() bool {
 
 // words splits text, and the names in it, into lower-case words.
 func words(text string) []string {
-	var found []string
+	found := make([]string, 0, len(text)/4)
 	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		start := 0
 		for i := 1; i < len(field); i++ {

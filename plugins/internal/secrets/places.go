@@ -24,35 +24,35 @@ func placeRules() []rule {
 			pattern: `Private-Lines: \d+\s+([A-Za-z0-9+/=]{20,}(?:\s+[A-Za-z0-9+/=]{20,})*)`,
 		},
 		{
-			id: "url-password", keywords: []string{"://"}, reach: oneWord, shortest: 10,
+			id: "url-password", keywords: []string{"://"}, reach: oneWord, shortest: 10, needs: []string{"@"},
 			pattern: `://[^\s:/?#@'"<>]*:([^\s/?#'"<>\x60]+)@[\w\[]`, accept: isURLPassword,
 		},
 		{
-			id: "url-password", keywords: []string{"://"}, reach: oneWord, shortest: 30,
+			id: "url-password", keywords: []string{"://"}, reach: oneWord, shortest: 30, needs: []string{"@"},
 			pattern: `https?://([\w-]{20,})(?::(?:x-oauth-basic)?)?@\w*(?:git|azure|bitbucket)`, accept: isRandomToken,
 		},
 		{
-			id: "authorization-header", keywords: []string{"bearer ", "basic "}, reach: twoLines,
+			id: "authorization-header", keywords: []string{"bearer ", "authorization"}, reach: onward,
 			pattern: `(?:\b[Bb]earer|(?i:authorization["']?[:,=] *["']?basic)) +([\w~+/-][\w.~+/-]{14,}[\w~+/-]=*)`,
 			accept:  func(c candidate) bool { return isRandomToken(c) && !isEncodedSample(c.value()) },
 		},
 		{
-			id: "password", keywords: []string{"pass", "pwd", "_pw", "secret"}, reach: twoLines,
+			id: "password", keywords: []string{"pass", "pwd", "_pw", "secret", "mot de passe"}, reach: onward,
 			pattern: `(?i)(?:pass(?:word|wd|wort|phrase|code)|mot de passe|(?:\b|_)(?:pass|pwd)|_pw|secret(?:_?key)?)(?:_\w{1,12})?` +
 				`(?:\\?["'*\]]{0,2}[ \t]*(?::=|=>|[:=])\*{0,2}[ \t]*|(?: (?:for|of|on) [\w .@-]{1,30}?)?(?: (?:is|was|est|ist)(?: now)?:?|:| to) \*{0,2})` + value,
 			accept: isPassword,
 		},
 		{
-			id: "password", keywords: []string{"token", "key"}, reach: twoLines, only: settings,
+			id: "password", keywords: []string{"token", "key"}, reach: onward, only: settings,
 			pattern: `(?i)(?:token|key)"?[ \t]*[:=][ \t]*` + value, accept: isPassword,
 		},
-		{id: "password", keywords: []string{"password>"}, reach: oneWord, pattern: `(?i)<\w*password>([^<\s]{4,})</`, accept: isPassword},
+		{id: "password", keywords: []string{"password>"}, reach: twoLines, pattern: `(?i)<\w*password>([^<\s]{4,})</`, accept: isPassword},
 		{
-			id: "password", keywords: []string{"identified ", "password '"}, reach: twoLines,
+			id: "password", keywords: []string{"identified ", "password '"}, reach: onward,
 			pattern: `(?i)(?:identified (?:with \w+ )?by|password) '([^'\n]{4,})'`, accept: isPassword,
 		},
 		{
-			id: "command-password", keywords: []string{"-pass", "-pwd", "-storepass", "-keypass"}, reach: twoLines,
+			id: "command-password", keywords: []string{"-pass", "-pwd", "-storepass", "-keypass"}, reach: twoLines, needs: []string{" -", "\t-", "\n-"},
 			pattern: `\s--?(?:\w+-)*(?:pass(?:word|wd|phrase)?|pwd|storepass|keypass)[ =]` + argument, accept: isPassword,
 		},
 		{
@@ -64,11 +64,11 @@ func placeRules() []rule {
 			pattern: `\bgh secret set (?:[^\n|;&]* )?(?:--body|-b)[ =]?` + argument, accept: isPassword,
 		},
 		{
-			id: "command-password", keywords: []string{"mysql", "mariadb"}, reach: twoLines,
+			id: "command-password", keywords: []string{"mysql", "mariadb"}, reach: twoLines, needs: []string{" -p"},
 			pattern: `\b(?:mysql|mariadb)[a-z-]* (?:[^\n|;&]* )?-p` + argument, accept: isPassword,
 		},
 		{
-			id: "command-password", keywords: []string{"sshpass", " login ", "mongo", "redis-cli", "sqlcmd", "ldap"}, reach: twoLines,
+			id: "command-password", keywords: []string{"sshpass", " login ", "mongo", "redis-cli", "sqlcmd", "ldap"}, reach: twoLines, needs: []string{" -"},
 			pattern: `\b(?:(?:sshpass|login|mongo(?:sh|dump|restore|export|import)?) (?:[^\n|;&]*? )??-p|redis-cli (?:[^\n|;&]* )?-a|sqlcmd (?:[^\n|;&]* )?-P|ldap[a-z]+ (?:[^\n|;&]* )?-w) ?` + argument,
 			accept:  isPassword,
 		},

@@ -3,6 +3,7 @@ package secrets
 import (
 	"math"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -18,7 +19,7 @@ var followers = [26]string{
 // surprise weighs two neighbours: above zero where chance would more likely have
 // put them together than a person would, and below zero where not. The figures
 // are rounded logarithms of those odds.
-func surprise(a, b byte) float64 {
+func surprise(a, b byte) float32 {
 	switch {
 	case !isAlphanumeric(a) || !isAlphanumeric(b):
 		return 0
@@ -36,6 +37,17 @@ func surprise(a, b byte) float64 {
 	return 2.5
 }
 
+// surpriseOf is surprise for each pair of ASCII characters.
+var surpriseOf = sync.OnceValue(func() *[128][128]float32 {
+	var table [128][128]float32
+	for a := range table {
+		for b := range table[a] {
+			table[a][b] = surprise(byte(a), byte(b))
+		}
+	}
+	return &table
+})
+
 // isRandom tells a generated value from words, names and made-up samples.
 func isRandom(value string) bool { return surprises(value, 0.15) }
 
@@ -45,9 +57,9 @@ func isClearlyRandom(value string) bool { return surprises(value, 0.45) }
 // surprises reports whether value has at least that much surprise for each character.
 func surprises(value string, least float64) bool {
 	body := withoutPrefix(value)
-	total, counting := 0.0, 0
+	total, counting, table := 0.0, 0, surpriseOf()
 	for i := 1; i < len(body); i++ {
-		total += surprise(body[i-1], body[i])
+		total += float64(table[min(body[i-1], 127)][min(body[i], 127)])
 		if body[i] == body[i-1]+1 || i > 1 && body[i] == body[i-2]+1 {
 			counting++
 		}
@@ -85,16 +97,19 @@ func isRandomToken(c candidate) bool {
 
 // entropy is Shannon's, in bits a byte.
 func entropy(text string) float64 {
-	var counts [256]int
+	var counts [256]int32
 	for i := range len(text) {
 		counts[text[i]]++
 	}
-	bits := 0.0
+	bits, last, term := 0.0, int32(0), 0.0
 	for _, count := range counts {
-		if count > 0 {
-			share := float64(count) / float64(len(text))
-			bits -= share * math.Log2(share)
+		if count == 0 {
+			continue
 		}
+		if share := float64(count) / float64(len(text)); count != last { // most characters of a token are equally frequent
+			last, term = count, share*math.Log2(share)
+		}
+		bits -= term
 	}
 	return bits
 }

@@ -14,6 +14,8 @@ type rule struct {
 	keywords []string
 	reach    reach
 	pattern  string
+	// needs, when set, lists texts of which every match holds one.
+	needs []string
 	// shortest is the least length of a match, where it is known.
 	shortest int
 	// path, when set, is a pattern for the files that the rule applies to.
@@ -37,8 +39,11 @@ type reach uint8
 const (
 	// fromKeyword is the rest of a word that the keyword begins. The pattern is anchored.
 	fromKeyword reach = iota
-	// oneWord is the text between the spaces around the keyword.
+	// oneWord is the text between the spaces or double quotes around the keyword.
 	oneWord
+	// onward is two lines, for a match that begins at the keyword or one byte before it.
+	// The pattern is tried only there, which keeps a very long line quick.
+	onward
 	twoLines
 	sixLines
 	wholeText
@@ -46,7 +51,24 @@ const (
 
 // allRules has the most telling rules first: where several find one secret, the first names it.
 func allRules() []rule {
-	return slices.Concat(gitleaksRules, betterleaksRules, vendorRules(), placeRules())
+	rules := slices.Concat(gitleaksRules, betterleaksRules, vendorRules(), placeRules())
+	for i, r := range rules {
+		if r.reach == onward {
+			rules[i].pattern = `^(?s:.)??(` + r.pattern + `)`
+		}
+	}
+	return rules
+}
+
+// find returns the groups of each match in a window.
+func (r *rule) find(window string) [][]int {
+	if r.reach != onward {
+		return compiled(r.pattern).FindAllStringSubmatchIndex(window, -1)
+	}
+	if groups := compiled(r.pattern).FindStringSubmatchIndex(window); groups != nil {
+		return [][]int{groups[2:]}
+	}
+	return nil
 }
 
 var patterns sync.Map // source to *regexp.Regexp

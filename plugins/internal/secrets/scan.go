@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // genre is the kind of a text. The later ones need less evidence for a secret.
@@ -50,37 +51,53 @@ type candidate struct {
 func (c candidate) value() string { return c.of(c.secret) }
 
 func (s source) scan() []candidate {
-	var found []candidate
+	// A long text is worth the second processor.
+	const long = 64 << 10
 	index := ruleIndex()
+	var random []candidate
+	var beside sync.WaitGroup
+	switch findRandom := func() { random = s.randomValues(len(index.rules)) }; {
+	case s.genre == binary:
+	case len(s.text) > long:
+		beside.Go(findRandom)
+	default:
+		findRandom()
+	}
+	var found []candidate
 	for rank, windows := range index.windows(s.text) {
-		r := &index.rules[rank]
-		if !r.appliesTo(s) {
-			continue
-		}
-		for _, window := range windows {
-			window.end = min(window.end, len(s.text))
-			for _, groups := range compiled(r.pattern).FindAllStringSubmatchIndex(s.of(window), -1) {
-				start, end := r.secretIn(groups)
-				c := candidate{
-					source: s, rule: r.id, rank: rank,
-					match:  span{window.start + groups[0], window.start + groups[1]},
-					secret: span{window.start + start, window.start + end},
-				}
-				c.secret.end = c.secret.start + len(strings.TrimRight(c.value(), ".\r\n"))
-				if r.confirms(c) {
-					found = append(found, c)
-				}
-			}
+		if r := &index.rules[rank]; r.appliesTo(s) {
+			found = append(found, s.matchesOf(r, rank, windows)...)
 		}
 	}
-	if s.genre != binary {
-		found = append(found, s.randomValues(len(index.rules))...)
+	beside.Wait()
+	return append(found, random...)
+}
+
+func (s source) matchesOf(r *rule, rank int, windows []span) (found []candidate) {
+	matchedTo := 0
+	for _, window := range windows {
+		if r.reach == onward && window.start+1 < matchedTo {
+			continue
+		}
+		window.end = min(window.end, len(s.text))
+		for _, groups := range r.find(s.of(window)) {
+			start, end := r.secretIn(groups)
+			c := candidate{
+				source: s, rule: r.id, rank: rank,
+				match:  span{window.start + groups[0], window.start + groups[1]},
+				secret: span{window.start + start, window.start + end},
+			}
+			c.secret.end, matchedTo = c.secret.start+len(strings.TrimRight(c.value(), ".\r\n")), c.match.end
+			if r.confirms(c) {
+				found = append(found, c)
+			}
+		}
 	}
 	return found
 }
 
 func (r *rule) appliesTo(s source) bool {
-	needsWords := r.reach == twoLines || r.reach == sixLines
+	needsWords := r.reach > oneWord && r.reach < wholeText
 	return (s.genre != binary || !needsWords) && (r.only == 0 || r.only == s.genre) && (r.path == "" || matches(r.path, s.path))
 }
 
@@ -101,7 +118,7 @@ func (r *rule) confirms(c candidate) bool {
 		r.entropy > 0 && entropy(secret) <= r.entropy,
 		r.accept != nil && !r.accept(c),
 		// In prose, a vendor's name near a commit hash or a UUID does not make it a key.
-		r.accept == nil && (r.reach != twoLines || c.genre >= document) && isIdentifier(secret) && c.naming() < named,
+		r.accept == nil && (r.reach != onward && r.reach != twoLines || c.genre >= document) && isIdentifier(secret) && c.naming() < named,
 		r.reach <= oneWord && c.inEncodedData():
 		return false
 	}

@@ -205,7 +205,7 @@ func FuzzRedact(f *testing.F) {
 
 // BenchmarkCrowdedLine has the inputs on which a scanner's time can grow with the square of their length.
 func BenchmarkCrowdedLine(b *testing.B) {
-	for name, part := range map[string]string{"prefixes": "sk-", "numbers": "00,", "secrets": "token=" + random(mixed, 32) + " "} {
+	for name, part := range map[string]string{"prefixes": "sk-", "numbers": "00,", "labels": `"passed":true,"url":"https://a.example/",`, "secrets": "token=" + random(mixed, 32) + " "} {
 		file := File{Path: "a.js", Text: strings.Repeat(part, 1<<20/len(part)), Committed: func(string) bool { return true }}
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(file.Text)))

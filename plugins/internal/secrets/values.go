@@ -125,7 +125,11 @@ func isEncodedSample(value string) bool {
 
 // encodedRule names the rule that knows a shape in the value's decoded text.
 func (c candidate) encodedRule() string {
-	if groups := overlapping(source{text: decodedText(c.value()), genre: binary}.scan()); len(groups) > 0 {
+	text := decodedText(c.value())
+	if text == "" {
+		return ""
+	}
+	if groups := overlapping(source{text: text, genre: binary}.scan()); len(groups) > 0 {
 		return groups[0].lead().rule
 	}
 	return ""

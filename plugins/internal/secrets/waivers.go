@@ -120,6 +120,11 @@ func (w *Waivers) readConfig(read func(string) (string, error), name string, dep
 	return nil
 }
 
+// IsEmpty reports whether the files waive nothing.
+func (w *Waivers) IsEmpty() bool {
+	return w == nil || len(w.fingerprints)+len(w.allowlists)+len(w.disabledRules) == 0
+}
+
 // CoverName reports whether a file may be committed although IsCredentialFile holds for it.
 func (w *Waivers) CoverName(file string) bool {
 	return w != nil && (w.fingerprints[fingerprint(file, CredentialFileRule, 0)] || w.excuse(candidate{source: source{path: file}, rule: CredentialFileRule}))

@@ -183,7 +183,7 @@ func (g *guard) judge(c change, size int64, read func() (string, error)) HeldBac
 	if held := g.judgeName(c, text); held.Reason != "" {
 		return held
 	}
-	if isClientSettings(c.head.path) && startsCarryoverHere(c.head.path, g.addedLines(c, text)) {
+	if isClientSettings(c.head.path) && strings.Contains(text, "carryover") && startsCarryoverHere(c.head.path, g.addedLines(c, text)) {
 		return HeldBack{Reason: "it starts Carryover by its path on this machine; `carryover init --team` writes one to share"}
 	}
 	return g.judgeText(c, text)

@@ -38,11 +38,14 @@ func (g *guard) judgeName(c change, text string) HeldBack {
 // judgeText objects to a secret in the lines that the change adds.
 func (g *guard) judgeText(c change, text string) HeldBack {
 	file := secrets.File{Path: c.head.path, Text: text, Committed: func(line string) bool { return g.isCommitted(c, line) }}
-	if _, found := secrets.InFile(file, nil); !found { // most closes then read no waivers
+	finding, found := secrets.InFile(file, nil)
+	if !found { // most closes then read no waivers
 		return HeldBack{}
 	}
 	waivers, unread := g.waivers()
-	finding, found := secrets.InFile(file, waivers)
+	if !waivers.IsEmpty() {
+		finding, found = secrets.InFile(file, waivers)
+	}
 	if !found {
 		g.waived[c.head.path] = true
 		return HeldBack{}

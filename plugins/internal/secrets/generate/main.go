@@ -103,6 +103,9 @@ func (r rule) literal(more string) string {
 	if pattern.shortest > 0 {
 		text += fmt.Sprintf(", shortest: %d", pattern.shortest)
 	}
+	if pattern.needs != nil {
+		text += fmt.Sprintf(", needs: %#v", pattern.needs)
+	}
 	if r.Path != "" {
 		text += ", path: " + quote(r.Path)
 	}

@@ -13,6 +13,7 @@ import (
 type pattern struct {
 	source   string
 	keywords []string
+	needs    []string
 	reach    string
 	shortest int
 }
@@ -36,11 +37,18 @@ func adapt(r rule) pattern {
 	}
 	tree := must(syntax.Parse(p.source, syntax.Perl))
 	prefix := strings.ToLower(literalPrefix(tree))
+	vendor, _, _ := strings.Cut(r.ID, "-")
 	switch {
-	case strings.Contains(r.Regex, namePrefix):
+	case strings.Contains(r.Regex, namePrefix) && vendor == "new": // New Relic's keywords stand in the value
 		p.reach = "twoLines"
-	case strings.HasPrefix(r.ID, "curl-"):
-		p.reach = "sixLines"
+	case strings.Contains(r.Regex, namePrefix):
+		if p.reach = "onward"; slices.Contains([]string{"gocardless", "lob", "typeform"}, vendor) { // so do theirs
+			p.keywords = []string{vendor}
+		}
+	case r.ID == "curl-auth-header":
+		p.reach, p.needs = "sixLines", []string{"-H", "--header"}
+	case r.ID == "curl-auth-user":
+		p.reach, p.needs = "sixLines", []string{"-u"}
 	case slices.Contains(multiline, r.ID):
 	case r.ID == "aws-access-token": // its keywords are its prefixes
 		p.source, p.reach = "^(?:"+p.source+")", "fromKeyword"
