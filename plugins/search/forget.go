@@ -54,7 +54,7 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 	store := history.Of(records.Project)
 	// What has not been taken in yet must be known, or it would be later.
 	result.Warnings = takeIn(ctx, call, store, call.Progress)
-	sessions, unread := store.Sessions(ctx, records.Read(ctx, memory.Thorough))
+	sessions, unread := store.Sessions(ctx, records.Read(ctx))
 	if call.Transcripts {
 		sessions = store.WithWaiting(ctx, sessions)
 	}

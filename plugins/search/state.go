@@ -89,7 +89,7 @@ func newState(ctx context.Context, snapshot *index.Snapshot, store *memory.Store
 	read := false
 	s.recall = func() *recollection {
 		if !read && kept.revision != snapshot.RecordsRevision() {
-			if *kept = recollect(store.Read(ctx, memory.Thorough)); ctx.Err() == nil {
+			if *kept = recollect(store.Read(ctx)); ctx.Err() == nil {
 				kept.revision = snapshot.RecordsRevision()
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -32,7 +31,7 @@ func (s *site) syncBlocks(ctx context.Context, cleared []string, dryRun bool) (c
 	if len(options.Files) == 0 {
 		return contextfile.Result{}, nil
 	}
-	options.Product, options.Work = agentos.Read(s.root, s.hidden), s.workOf(s.recall(ctx, memory.Thorough))
+	options.Product, options.Work = agentos.Read(s.root, s.hidden), s.workOf(s.recall(ctx))
 	if dryRun {
 		options.Files = slices.DeleteFunc(slices.Clone(options.Files), func(name string) bool { return slices.Contains(cleared, name) })
 	}

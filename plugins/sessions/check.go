@@ -30,7 +30,7 @@ func checkSetUp(ctx context.Context, call *sdk.Call[Settings]) []sdk.Finding {
 	if err != nil {
 		return findings // the host reports on the workspace
 	}
-	findings = append(findings, checkMemory(ctx, s.recall(ctx, memory.Thorough))...)
+	findings = append(findings, checkMemory(ctx, s.recall(ctx))...)
 	if errors.Is(s.noRepo, gitrepo.ErrNoRepository) {
 		return append(findings, sdk.Finding{Subject: "repository", Detail: "none, so sessions are saved without a commit"})
 	}

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +18,7 @@ func (p *project) plant(count int, named, dated time.Time) {
 	done`, record.Dir, count, named.UTC().Format("2006-01-02T150405.000Z"), dated.Format(time.RFC3339Nano)))
 }
 
-func TestWhatIsDatedAheadStaysOutOfTheBrief(t *testing.T) {
+func TestWhatIsDatedAheadCountsAndHidesNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit+`mkdir -p .agent-os context-summaries; echo 'Next: run script 0' > context-summaries/session-2099-01-01-x.md`)
 	tomorrow := time.Now().AddDate(0, 0, 1)
@@ -26,7 +27,24 @@ func TestWhatIsDatedAheadStaysOutOfTheBrief(t *testing.T) {
 	wantIn(t, strings.Join(p.plan("Added search", "Tune the ranking").Warnings, "\n"), "dated in the future")
 	brief := p.brief()
 	wantIn(t, brief, "- Tune the ranking", "dated in the future")
-	wantOut(t, brief, "Planted", "un script")
+	wantOut(t, brief, "un script 0")
+	before, _, _ := strings.Cut(brief, "- Tune the ranking")
+	wantOut(t, before, "Planted", "un script")
+
+	rule := p.remember(rememberInput{Text: "Use tabs"})
+	p.sh("rm ~/.carryover/projects/*/records/" + filepath.Base(rule.Record) + "; sed 's/^time: 2[0-9]*/time: 2099/' " + rule.Record + " > " + record.Dir + "/2099-rule.md; rm " + rule.Record)
+	wantIn(t, p.brief(), "- Use tabs", "- Tune the ranking")
+}
+
+func TestATeammatesRecordsInASubfolderAreSeenFromEverywhere(t *testing.T) {
+	t.Parallel()
+	theirs := newProject(t, withCommit+"mkdir other; echo x > other/x").in("sub")
+	theirs.end(endInput{Summary: "Did things", Rules: []string{"Use tabs"}})
+	p := newProject(t, "git clone -q '"+theirs.dir+"/..' .; mkdir other")
+	wantIn(t, p.brief(), "- Use tabs")
+	wantIn(t, p.elsewhere("other").brief(), "- Use tabs")
+	p.sh("git mv sub fixture")
+	wantOut(t, p.brief(), "Use tabs")
 }
 
 func TestOwnCloseLeadsHoweverManyFollowIt(t *testing.T) {

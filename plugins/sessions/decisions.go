@@ -51,7 +51,7 @@ func standingsOf(m *memory.Memory) (standings []agentos.Standing) {
 
 // repairDecisions gives the log's entries the status that the records give them, as after a merge.
 func (s *site) repairDecisions(ctx context.Context, dryRun bool, result *syncResult) error {
-	standings := func() []agentos.Standing { return standingsOf(s.recall(ctx, memory.Thorough)) }
+	standings := func() []agentos.Standing { return standingsOf(s.recall(ctx)) }
 	repaired, err := agentos.Apply(ctx, s.root, agentos.Update{Standings: standings, Hidden: s.hidden, DryRun: dryRun})
 	result.FilesUpdated, result.Warnings = append(result.FilesUpdated, repaired.Updated...), append(result.Warnings, repaired.Warnings...)
 	result.Diff += repaired.Diff

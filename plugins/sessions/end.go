@@ -116,7 +116,7 @@ func (c *closing) survey(ctx context.Context) {
 		status.Go(func() { c.status, c.noStatus = c.repo.Status(ctx) })
 		status.Go(func() { c.findHidden(ctx) })
 	}
-	c.provenance, c.memory = c.readProvenance(ctx), c.recall(ctx, memory.Quick)
+	c.provenance, c.memory = c.readProvenance(ctx), c.recall(ctx)
 	c.stamp(ctx, &c.record, record.KindSession, c.provenance.Author)
 	if c.in.NextSteps != nil || c.in.Blockers != nil {
 		go c.memory.Ledger() // for what lapses, while git looks at the files

@@ -182,7 +182,7 @@ func listItems(ctx context.Context, call *sdk.Call[Settings], in listItemsInput)
 	if err != nil {
 		return result, err
 	}
-	m := memory.Open(ctx, call.Open, call.Home, root).Read(ctx, memory.Thorough)
+	m := memory.Open(ctx, call.Open, call.Home, root).Read(ctx)
 	items := slices.Clone(m.Ledger().Items)
 	slices.SortStableFunc(items, func(a, b *ledger.Item) int { return ledger.Compare(b.Record, a.Record) })
 	if in.Cursor != "" {

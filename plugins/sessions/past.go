@@ -63,7 +63,7 @@ func openPast(ctx context.Context, call *sdk.Call[Settings]) (*past, error) {
 		return nil, err
 	}
 	p := &past{site: s, store: history.Of(s.records(ctx).Project), problems: s.takeIn(ctx, history.Intake{Progress: call.Progress})}
-	p.memory = s.recall(ctx, memory.Thorough)
+	p.memory = s.recall(ctx)
 	var unread []string
 	p.sessions, unread = p.store.Sessions(ctx, p.memory)
 	p.problems = slices.Concat(p.problems, p.memory.Problems, unread)

@@ -127,7 +127,7 @@ func readLatest(ctx context.Context, call *sdk.Call[Settings], _ map[string]stri
 	if err != nil {
 		return "", err
 	}
-	m := memory.Open(ctx, call.Open, call.Home, root).Read(ctx, memory.Quick)
+	m := memory.Open(ctx, call.Open, call.Home, root).Read(ctx)
 	for _, e := range m.Entries {
 		if e.Kind != record.KindItems {
 			stored, err := m.Text(e)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk"
@@ -73,7 +72,7 @@ func listSessions(ctx context.Context, call *sdk.Call[Settings], query sdk.Sessi
 	}
 	var sessions []sdk.Session
 	provenance, counted, oldest := s.readProvenance(ctx), 0, time.Now()
-	m := s.recall(ctx, memory.Thorough)
+	m := s.recall(ctx)
 	for _, problem := range m.Problems {
 		sessions = append(sessions, sdk.Session{Problem: new(redactor).text(problem)})
 	}

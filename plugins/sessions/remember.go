@@ -42,7 +42,7 @@ func beginAmending(ctx context.Context, call *sdk.Call[Settings], r transcript.C
 	if a.unlock, err = s.lock(ctx, false); err != nil {
 		return nil, err
 	}
-	a.memory = s.recall(ctx, memory.Thorough)
+	a.memory = s.recall(ctx)
 	return a, nil
 }
 

@@ -24,8 +24,8 @@ func (s *site) records(ctx context.Context) memory.Store {
 	return *s.store
 }
 
-func (s *site) recall(ctx context.Context, care memory.Care) *memory.Memory {
-	return s.records(ctx).Read(ctx, care)
+func (s *site) recall(ctx context.Context) *memory.Memory {
+	return s.records(ctx).Read(ctx)
 }
 
 // stamp says who makes a record, and where.

@@ -97,7 +97,7 @@ func completeItem(ctx context.Context, call *sdk.Call[Settings]) (choices []sdk.
 	if err != nil {
 		return nil, err
 	}
-	items := slices.Clone(memory.Peek(ctx, call.Open, call.Home, root).Read(ctx, memory.Quick).Ledger().Items)
+	items := slices.Clone(memory.Peek(ctx, call.Open, call.Home, root).Read(ctx).Ledger().Items)
 	items = slices.DeleteFunc(items, func(item *ledger.Item) bool { return item.Status != ledger.Open })
 	slices.Reverse(items)
 	for _, item := range briefItems(items[:min(len(items), newest)], newest) {

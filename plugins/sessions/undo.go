@@ -77,7 +77,7 @@ func undo(ctx context.Context, call *sdk.Call[Settings], in undoInput) (undoResu
 		return undoResult{}, err
 	}
 	defer unlock()
-	u := &undoing{site: s, with: s.recall(ctx, memory.Thorough), result: undoResult{Success: true}}
+	u := &undoing{site: s, with: s.recall(ctx), result: undoResult{Success: true}}
 	if u.journal, err = s.openJournal(); err != nil {
 		return undoResult{}, err
 	}

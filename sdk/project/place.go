@@ -82,6 +82,12 @@ func (p Place) SeenFrom(workspace string, getenv func(string) string) bool {
 	return crosses || workspace == p.Top || device(workspace) == device(p.Top)
 }
 
+// OwnGitDir is the folder with the working tree's own HEAD and index. It does not exist without git.
+func (p Place) OwnGitDir() string {
+	dotGit := filepath.Join(p.Top, ".git")
+	return cmp.Or(follow(dotGit, "gitdir: "), dotGit)
+}
+
 // Trees lists the tops of the project's working trees, the workspace's own first.
 func (p Place) Trees() []string {
 	trees := []string{p.Top}

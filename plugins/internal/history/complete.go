@@ -17,7 +17,7 @@ func Complete[S any](wanted func(*Session) bool) func(context.Context, *sdk.Call
 			return nil, err
 		}
 		store := memory.Peek(ctx, call.Open, call.Home, root)
-		m := store.Read(ctx, memory.Quick)
+		m := store.Read(ctx)
 		sessions, _ := Of(store.Project).Sessions(ctx, m)
 		for _, s := range sessions {
 			if wanted(s) && len(choices) < newest {

@@ -14,8 +14,6 @@ import (
 const (
 	// cacheVersion covers the encoding, and what record.Parse makes of a file.
 	cacheVersion = 1
-	// alwaysChecked is how many of the newest records a quick reading compares with their files.
-	alwaysChecked = 50
 	// worthSaving is how many records must have been parsed before the cache is written again.
 	worthSaving = 16
 )
@@ -52,13 +50,9 @@ func (s Store) loadCache() *cache {
 	return c
 }
 
-// get returns a record of the caller's own. With check, or if it has rules or tasks, it is compared with its file.
-func (c *cache) get(e Entry, check bool) (*record.Record, error) {
+// get returns a record of the caller's own. It parses the file only if that has changed, as by an edit by hand.
+func (c *cache) get(e Entry) (*record.Record, error) {
 	known := c.known[e.name]
-	if known != nil && !check && len(known.Record.Rules)+len(known.Record.Tasks) == 0 {
-		c.used = append(c.used, known)
-		return &known.Record, nil
-	}
 	file, now := e.shelf.Dir+"/"+e.name, cached{Name: e.name}
 	if info, err := os.Stat(e.shelf.Root.Path(file)); err == nil { // Load checks where it leads, and reports any fault
 		now.Size, now.Modified = info.Size(), info.ModTime().UnixNano()

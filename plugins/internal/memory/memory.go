@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -44,34 +42,6 @@ func Peek(ctx context.Context, open project.Opener, home string, workspace *safe
 	return Store{Project: project.Peek(ctx, open, home, workspace.Dir()), Workspace: workspace, open: open, home: home, peeking: true}
 }
 
-// Shelf is a folder of records.
-type Shelf struct {
-	Root *safefile.Root
-	Dir  string
-}
-
-// Shelves lists where records may be, the workspace first and then the home.
-// Where copies differ, as after an edit by hand, the earlier shelf counts.
-func (s Store) Shelves() []Shelf {
-	shelves := []Shelf{{s.Workspace, record.Dir}}
-	if s.Project.Folder != nil {
-		shelves = append(shelves, Shelf{s.Project.Folder, homeDir})
-	}
-	// Teammates' records and those of the first release are only in working trees.
-	for _, tree := range s.Project.Trees() {
-		top, err := s.open(tree)
-		for below := s.Project.Below(s.Workspace.Dir()); err == nil; below = strings.TrimSuffix(path.Dir(below), ".") {
-			if filepath.Join(tree, below) != s.Workspace.Dir() {
-				shelves = append(shelves, Shelf{top, path.Join(below, record.Dir)})
-			}
-			if below == "" {
-				break
-			}
-		}
-	}
-	return shelves
-}
-
 // Entry is a record and where it is. Its Summary, Accomplishments, FilesChanged
 // and KeptBack may be missing: Memory.Whole has them.
 type Entry struct {
@@ -95,18 +65,8 @@ type Memory struct {
 	shared func() *Memory
 }
 
-// Care is how far a reading looks for records that were edited by hand.
-type Care int
-
-const (
-	// Quick looks at the newest records, and at those with rules or tasks.
-	Quick Care = iota
-	// Thorough looks at all.
-	Thorough
-)
-
 // Read never fails: what cannot be read costs only itself, and is among the problems.
-func (s Store) Read(ctx context.Context, care Care) *Memory {
+func (s Store) Read(ctx context.Context) *Memory {
 	m := &Memory{Store: s}
 	if s.Project.Problem != nil {
 		m.Problems = append(m.Problems, s.Project.Problem.Error())
@@ -117,15 +77,15 @@ func (s Store) Read(ctx context.Context, care Care) *Memory {
 	kept := <-loaded
 	m.Entries = files[:0]
 	seen := make(map[string]bool, len(files))
-	for i, e := range files {
+	for _, e := range files {
 		if ctx.Err() != nil {
 			break
 		}
 		var err error
-		if e.Record, err = kept.get(e, care == Thorough || i < alwaysChecked); err != nil && e.InHome && e.InWorkspace {
+		if e.Record, err = kept.get(e); err != nil && e.InHome && e.InWorkspace {
 			m.Problems = append(m.Problems, err.Error())
 			e.shelf, e.InWorkspace = Shelf{s.Project.Folder, homeDir}, false // the other copy may be whole
-			e.Record, err = kept.get(e, true)
+			e.Record, err = kept.get(e)
 		}
 		if err != nil {
 			m.Problems = append(m.Problems, err.Error())
@@ -137,7 +97,27 @@ func (s Store) Read(ctx context.Context, care Care) *Memory {
 	if !s.peeking {
 		kept.save(ctx)
 	}
+	m.backdate(time.Now())
 	return m.arranged()
+}
+
+// backdate keeps a record from a clock that ran ahead from hiding the real ones. Until its time has come,
+// it counts as made just before this machine's newest record or, with none, before anyone's newest.
+func (m *Memory) backdate(now time.Time) {
+	m.sort()
+	horizon := record.Horizon(now)
+	ahead := m.Entries
+	if first := slices.IndexFunc(ahead, func(e Entry) bool { return !e.Time.After(horizon) }); first >= 0 {
+		own := slices.IndexFunc(ahead[first:], func(e Entry) bool { return e.InHome })
+		ahead, now = ahead[:first], ahead[first+max(own, 0)].Time
+	}
+	for i := range ahead {
+		ahead[i].Time = now.Add(-time.Duration(i+1) * time.Microsecond)
+	}
+	if len(ahead) > 0 {
+		m.Problems = append(m.Problems, fmt.Sprintf("records dated in the future count as made on %s (%d, such as %s); correct their time or this machine's clock",
+			now.Format(time.DateOnly), len(ahead), ahead[0].Path))
+	}
 }
 
 // list returns the files of all shelves, each name once, newest first.
@@ -188,11 +168,15 @@ func (m *Memory) pathOf(e Entry) string {
 
 func newestFirst(a, b Entry) int { return ledger.Compare(b.Record, a.Record) }
 
-// arranged readies a memory whose entries have changed.
-func (m *Memory) arranged() *Memory {
+func (m *Memory) sort() {
 	if !slices.IsSortedFunc(m.Entries, newestFirst) {
 		slices.SortFunc(m.Entries, newestFirst)
 	}
+}
+
+// arranged readies a memory whose entries have changed.
+func (m *Memory) arranged() *Memory {
+	m.sort()
 	m.ledger = sync.OnceValue(func() *ledger.Ledger {
 		records := make([]*record.Record, len(m.Entries))
 		for i, e := range m.Entries {
@@ -218,7 +202,7 @@ func (m *Memory) Whole(e Entry) (record.Record, error) {
 		return *e.Record, nil
 	}
 	r, err := record.Load(e.shelf.Root, e.shelf.Dir+"/"+e.name)
-	r.Path = e.Path
+	r.Path, r.Time = e.Path, e.Time
 	return r, err
 }
 

@@ -45,9 +45,6 @@ func Load(workspace *safefile.Root, path string) (Record, error) {
 	if err != nil {
 		return Record{}, fmt.Errorf("%s is not a usable record: %w", path, err)
 	}
-	if r.Time.After(Horizon(time.Now())) {
-		return Record{}, fmt.Errorf("%s is dated in the future; correct its time or this machine's clock", path)
-	}
 	r.Path = path
 	return r, nil
 }
@@ -63,26 +60,13 @@ func Paths(workspace *safefile.Root) ([]string, error) {
 	return paths, err
 }
 
-// Names lists the records in a folder, in no order. It leaves out those dated
-// in the future: the error names them, and the list still holds.
+// Names lists the records in a folder, in no order.
 func Names(root *safefile.Root, dir string) ([]string, error) {
 	names, err := readNames(root, dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("list the records: %w", err)
 	}
-	horizon := Horizon(time.Now()).UTC().Format(nameTime)
-	var early []string
-	names = slices.DeleteFunc(names, func(name string) bool {
-		isRecord := strings.HasPrefix(name, "2") && strings.HasSuffix(name, ".md")
-		if isRecord && name > horizon {
-			early = append(early, name)
-		}
-		return !isRecord || name > horizon
-	})
-	if len(early) > 0 {
-		return names, fmt.Errorf("records dated in the future are passed over (%d, from %s/%s on); delete them, or correct this machine's clock", len(early), dir, slices.Min(early))
-	}
-	return names, nil
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "2") || !strings.HasSuffix(name, ".md") }), nil
 }
 
 // readNames avoids Root.ReadDir, which examines every file.

@@ -52,7 +52,7 @@ func Write(ctx context.Context, records memory.Store, out *safefile.Root, progre
 	if err != nil {
 		return Written{}, err
 	}
-	m := records.Read(ctx, memory.Thorough)
+	m := records.Read(ctx)
 	sessions, unread := history.Of(p).Sessions(ctx, m)
 	s := newSite(m, sessions)
 	if err := s.write(ctx, f, s.sessions, progress); err != nil {
@@ -99,7 +99,7 @@ func Forget(ctx context.Context, open project.Opener, records memory.Store) (war
 	}
 	defer unlock()
 	outs, err := readOuts(p)
-	m := records.Read(ctx, memory.Thorough)
+	m := records.Read(ctx)
 	sessions, _ := history.Of(p).Sessions(ctx, m) // one that cannot be read loses its page
 	for i, out := range slices.Concat(outs, []outFolder{{Path: p.Folder.Path(homeDir), Missed: true}}) {
 		if !filepath.IsAbs(out.Path) {

@@ -98,7 +98,7 @@ func (r Request) gather(ctx context.Context) *past {
 	}
 	author := sync.OnceValue(r.Author)
 	work.Go(func() { author() })
-	m := r.Store.Read(ctx, memory.Quick)
+	m := r.Store.Read(ctx)
 	h.state, h.problems = newState(m, author(), h.git.head.Branch, r.Now), m.Problems
 	if last := h.lastClose(); r.Repo != nil && last != nil {
 		work.Go(func() { h.git.readCommits(gitCtx, r.Repo, *last) })

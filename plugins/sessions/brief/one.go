@@ -17,7 +17,7 @@ import (
 
 // WriteOn makes the brief on the session with an id, whatever has happened since. Of other sessions it has only the rules.
 func WriteOn(ctx context.Context, r Request, id string) (Brief, error) {
-	m, store := r.Store.Read(ctx, memory.Thorough), history.Of(r.Store.Project)
+	m, store := r.Store.Read(ctx), history.Of(r.Store.Project)
 	sessions, problems := store.Sessions(ctx, m)
 	h := &past{problems: slices.Concat(m.Problems, problems)}
 	var logs []located

@@ -1,0 +1,96 @@
+package memory
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/sdk/safefile"
+)
+
+// Shelf is a folder of records.
+type Shelf struct {
+	Root *safefile.Root
+	Dir  string
+}
+
+// Shelves lists where records may be, the workspace first and then the home.
+// Where copies differ, as after an edit by hand, the earlier shelf counts.
+func (s Store) Shelves() []Shelf {
+	shelves := []Shelf{{s.Workspace, record.Dir}}
+	if s.Project.Folder != nil {
+		shelves = append(shelves, Shelf{s.Project.Folder, homeDir})
+	}
+	folders := []string{path.Clean(s.Project.Below(s.Workspace.Dir()))}
+	for folder := folders[0]; folder != "."; folders = append(folders, folder) {
+		folder = path.Dir(folder)
+	}
+	for _, folder := range s.subfoldersWithRecords() {
+		if !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	// Teammates' records and those of the first release are only in working trees.
+	for _, tree := range s.Project.Trees() {
+		top, err := s.open(tree)
+		for _, folder := range folders {
+			if err == nil && filepath.Join(tree, folder) != s.Workspace.Dir() {
+				shelves = append(shelves, Shelf{top, path.Join(folder, record.Dir)})
+			}
+		}
+	}
+	return shelves
+}
+
+// subfolders holds a trackedFolders for each working tree, so that a search need not start git.
+var subfolders sync.Map
+
+type trackedFolders struct {
+	// index is the size and time of git's index when they were listed.
+	index   string
+	folders []string
+}
+
+// subfoldersWithRecords lists the subfolders of the working tree in which sessions were closed and committed.
+func (s Store) subfoldersWithRecords() []string {
+	top, err := s.open(s.Project.Top)
+	info, noIndex := os.Stat(filepath.Join(s.Project.OwnGitDir(), "index"))
+	if err != nil || noIndex != nil {
+		return nil
+	}
+	now := trackedFolders{index: fmt.Sprint(info.Size(), info.ModTime().UnixNano())}
+	if known, ok := subfolders.Load(top.Dir()); ok && known.(trackedFolders).index == now.index {
+		return known.(trackedFolders).folders
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	// go-git cannot read a split index, nor that of a SHA-256 repository.
+	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=", "ls-files", "-z", "--", "*/"+record.Dir+"/2*.md")
+	git.Dir, git.Env = top.Dir(), slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG")
+	})
+	listed, _ := git.Output() // without git, nothing has been pulled
+	newest := map[string]string{}
+	for file := range strings.SplitSeq(string(listed), "\x00") {
+		if folder, found := strings.CutSuffix(path.Dir(file), "/"+record.Dir); found {
+			newest[folder] = file
+		}
+	}
+	for folder, file := range newest {
+		// A record names its folder. One that lies elsewhere is a copy of another project's, such as a test's fixture.
+		if r, err := record.Load(top, file); err == nil && r.Folder == folder {
+			now.folders = append(now.folders, folder)
+		}
+	}
+	slices.Sort(now.folders)
+	subfolders.Store(top.Dir(), now)
+	return now.folders
+}
