@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -69,19 +70,10 @@ func TestTheNextSearchSeesAChange(t *testing.T) {
 
 func TestOnlyChangedFilesAreIndexedAgain(t *testing.T) {
 	p := start(t, manyNotes(120))
-	// Files are read again for as long as their times are too fresh to trust.
-	for deadline := time.Now().Add(time.Minute); ; p = p.another() {
-		p.finds("word7", "n7")
-		if progress := p.Progress(); len(progress) == 0 {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatalf("every process indexes again: %q", progress)
-		}
-	}
-	p.Kill()
+	p.settle(sources[0])
 	p.write("notes/n7.md", "walrus")
 	p.must(os.Remove(p.path("notes/n8.md")))
-	p = p.another()
+	p = p.over(sources[0])
 	p.finds("walrus word8", "n7")
 	if progress := p.Progress(); len(progress) > 0 {
 		t.Errorf("progress %q", progress)
@@ -284,14 +276,7 @@ func TestCheck(t *testing.T) {
 
 func TestDeletedTextLeavesTheDisk(t *testing.T) {
 	p := start(t, manyNotes(60))
-	onDisk := func(word string) bool {
-		files, _ := filepath.Glob(p.indexFile() + "*")
-		return slices.ContainsFunc(files, func(file string) bool {
-			data, err := os.ReadFile(file)
-			p.must(err)
-			return bytes.Contains(data, []byte(word))
-		})
-	}
+	onDisk := func(word string) bool { return len(p.indexesWith(word)) > 0 }
 	p.write("notes/a.md", "The door code is zanzibar")
 	p.write("notes/b.md", "The gate code is quokka")
 	if p.finds("door", "a"); !onDisk("anzibar") || !onDisk("uokka") {
@@ -304,5 +289,94 @@ func TestDeletedTextLeavesTheDisk(t *testing.T) {
 	p.write("notes/b.md", "The gate is open")
 	if p.finds("gate", "b"); onDisk("uokka") {
 		t.Error("a deleted word is still there")
+	}
+}
+
+// indexesWith lists the index files that hold a word.
+func (p project) indexesWith(word string) []string {
+	files, _ := filepath.Glob(filepath.Join(p.Home, "cache", "search", "*"))
+	return slices.DeleteFunc(files, func(file string) bool {
+		data, err := os.ReadFile(file)
+		p.must(err)
+		return !bytes.Contains(data, []byte(word))
+	})
+}
+
+// over starts another process that has one source.
+func (p project) over(source sdk.Source) project {
+	return project{sdktest.Start(p.t, sdktest.Options{Sources: []sdk.Source{source}, Workspace: p.Workspace, UserHome: p.UserHome}), p.t}
+}
+
+func TestExcludedTextLeavesTheDisk(t *testing.T) {
+	needsUnix(t)
+	p := start(t, map[string]string{"notes/diary/a.md": "The door code is zanzibar", "notes/b.md": "The door is red"})
+	if p.finds("zanzibar", "diary/a"); len(p.indexesWith("anzibar")) == 0 {
+		t.Fatal("the text was never there")
+	}
+	p.over(sdk.Source{Kind: "note", Path: "notes", Exclude: "diary"}).finds("door", "b")
+	if left := p.indexesWith("anzibar"); len(left) > 0 {
+		t.Errorf("it is still in %q", left)
+	}
+}
+
+// settle waits until the files' times are old enough for a new process to index nothing again.
+func (p project) settle(source sdk.Source) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		next := p.over(source)
+		next.finds("word7", "n7")
+		progress := next.Progress()
+		if next.Kill(); len(progress) == 0 {
+			return
+		}
+	}
+	p.t.Fatal("every process indexes again")
+}
+
+func TestTheIndexOutlastsAnUnmountedVault(t *testing.T) {
+	needsUnix(t)
+	p, disk := start(t, manyNotes(60)), filepath.Join(t.TempDir(), "disk")
+	p.must(os.Rename(p.path("notes"), disk))
+	vault := sdk.Source{Kind: "note", Path: disk}
+	p.settle(vault)
+	p = p.over(vault)
+	p.finds("word7", "n7")
+
+	p.must(os.Rename(disk, disk+"-away"))
+	if r := p.search(request{Query: "word7"}); len(r.Hits) != 0 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "not mounted") {
+		t.Errorf("got %+v", r)
+	}
+	p.must(os.Mkdir(disk, 0o700)) // as its mount point would be
+	p.finds("word7")
+	p.must(errors.Join(os.Remove(disk), os.Rename(disk+"-away", disk)))
+	if p.finds("word7", "n7"); len(p.Progress()) > 0 {
+		t.Errorf("it was indexed again: %q", p.Progress())
+	}
+}
+
+func TestTheIndexOutlastsAReadOnlyCache(t *testing.T) {
+	needsUnix(t)
+	if os.Geteuid() == 0 {
+		t.Skip("root can write anything")
+	}
+	p := start(t, manyNotes(60))
+	p.settle(sources[0])
+	file := p.indexFile()
+	for i, path := range []string{file, filepath.Dir(file)} {
+		p.write(fmt.Sprintf("notes/new%d.md", i), "walrus")
+		others, _ := filepath.Glob(file + "-*")
+		p.must(os.Chmod(path, 0o500))
+		frozen := p.over(sources[0])
+		if hits := frozen.search(request{Query: "walrus"}).Hits; len(hits) != i+1 {
+			t.Errorf("got %+v", hits)
+		}
+		frozen.Kill()
+		for _, path := range append(others, path) {
+			p.must(os.Chmod(path, 0o700))
+		}
+		thawed := p.over(sources[0])
+		if thawed.finds("word7", "n7"); len(thawed.Progress()) > 0 {
+			t.Errorf("after %s was read-only, all was indexed again", path)
+		}
+		thawed.Kill()
 	}
 }

@@ -57,7 +57,7 @@ func (open *indexes) use(ctx context.Context, call *sdk.Call[Settings], where sc
 	if err != nil {
 		return err
 	}
-	s := open.share(index.New(folder, where.project, where.workspace, where.sources))
+	s := open.share(index.New(folder, where.project, where.workspace, where.excluded, where.sources))
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,8 @@ import (
 type scope struct {
 	// project is the name of the project's folder in the home, if it has one.
 	project, workspace string
+	// excluded has all the sources' exclusions, as the user typed them.
+	excluded string
 	// conversations is empty without a project.
 	conversations history.Store
 	sources       []index.Source
@@ -43,7 +46,7 @@ func locate(ctx context.Context, call *sdk.Call[Settings]) (where scope, noWorks
 		where.addConversations(store)
 	}
 	for _, source := range call.Sources {
-		if noWorkspace != nil && !filepath.IsAbs(source.Path) {
+		if where.excluded += source.Exclude; noWorkspace != nil && !filepath.IsAbs(source.Path) {
 			where.skipped = []string{"the project's own files: " + noWorkspace.Error()}
 		} else if source.Kind == entry.Session && source.Path == record.Dir {
 			where.addRecords(store)
@@ -51,13 +54,30 @@ func locate(ctx context.Context, call *sdk.Call[Settings]) (where scope, noWorks
 			where.skipped = append(where.skipped, err.Error())
 		} else {
 			excluded := notename.Exclude(root, strings.Split(source.Exclude, "\n"))
-			where.sources = append(where.sources, index.Source{Kind: source.Kind, Path: root.Dir(), Excluded: excluded})
+			away := source.Kind == entry.Note && filepath.IsAbs(source.Path) && where.isAway(root.Dir(), call.Home)
+			where.sources = append(where.sources, index.Source{Kind: source.Kind, Path: root.Dir(), Excluded: excluded, Away: away})
 		}
 	}
 	if len(where.sources) == 0 {
 		return where, noWorkspace
 	}
 	return where, nil
+}
+
+// isAway holds for a vault outside the workspace and the home that cannot be listed, or is as empty as a mount point.
+func (s *scope) isAway(vault, home string) bool {
+	if index.Holds(home, vault) || s.workspace != "" && index.Holds(s.workspace, vault) {
+		return false
+	}
+	folder, err := os.Open(vault)
+	if err == nil {
+		defer folder.Close()
+		_, err = folder.Readdirnames(1)
+	}
+	if errors.Is(err, fs.ErrNotExist) { // the index names any other fault
+		s.unreached = append(s.unreached, vault+" does not exist, or its disk is not mounted")
+	}
+	return err != nil
 }
 
 // openRecords is for a command that needs the project's folder in the home.

@@ -67,6 +67,9 @@ type Source struct {
 	// Path is absolute, with links resolved.
 	Path     string
 	Excluded notename.Excluded
+	// Away marks a folder that may only be unmounted. The other sources then get
+	// an index of their own, so that the one which has this folder's text stays whole.
+	Away bool
 }
 
 func (s Source) skips(name string) bool {
@@ -81,11 +84,12 @@ type Index struct {
 	// Analyzer is lent to the index's user, as it knows the indexed words.
 	Analyzer text.Analyzer
 
-	folder  *safefile.Root
-	path    string
-	sources []Source
-	trees   []*watch.Tree
-	records shelving
+	folder *safefile.Root
+	// The file's name starts with prefix, which stands for the project, and ends in suffix, which stands for the exclusions.
+	path, prefix, suffix string
+	sources              []Source
+	trees                []*watch.Tree
+	records              shelving
 	// conversations counts the updates that found a kept conversation changed.
 	conversations int
 
@@ -100,10 +104,11 @@ type Index struct {
 }
 
 // New returns the index of a workspace's sources that is, or will be, kept in folder.
-// project names the workspace's, if it has one.
-func New(folder *safefile.Root, project, workspace string, sources []Source) *Index {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", workspace, sources))
-	x := &Index{folder: folder, path: folder.Path(fmt.Sprintf("%s%x-v%d.db", prefixOf(project), sum[:10], version)), sources: sources}
+// project names the workspace's, if it has one, and excluded is what the user's settings leave out.
+func New(folder *safefile.Root, project, workspace, excluded string, sources []Source) *Index {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %#v", workspace, sources))
+	x := &Index{folder: folder, prefix: prefixOf(project), suffix: fmt.Sprintf("-%sv%d.db", prefixOf(excluded), version), sources: sources}
+	x.path = folder.Path(fmt.Sprintf("%s%x%s", x.prefix, sum[:10], x.suffix))
 	for _, source := range sources {
 		x.trees = append(x.trees, watch.New(source.Path, source.skips))
 	}
@@ -294,12 +299,14 @@ func (x *Index) discard(ctx context.Context) error {
 	return nil
 }
 
-// prune deletes the indexes of workspaces that are gone, and of other versions.
+// prune deletes the indexes that have long been unused, and those of this project
+// that were built with other exclusions, as they may hold text that is now excluded.
 func (x *Index) prune() {
 	others, _ := os.ReadDir(x.folder.Dir())
 	for _, other := range others {
 		path := x.folder.Path(other.Name())
-		if info, err := other.Info(); err == nil && path != x.path && filepath.Ext(path) == ".db" && time.Since(info.ModTime()) > unusedFor {
+		outdated := strings.HasPrefix(other.Name(), x.prefix) && !strings.HasSuffix(path, x.suffix)
+		if info, err := other.Info(); err == nil && path != x.path && filepath.Ext(path) == ".db" && (outdated || time.Since(info.ModTime()) > unusedFor) {
 			_ = remove(path) // the next start tries again
 		}
 	}

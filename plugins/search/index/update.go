@@ -126,19 +126,19 @@ func (x *Index) compare(changes []change, source int, path string) ([]change, er
 // owner is the innermost source that holds path, so that no file is indexed twice.
 func (x *Index) owner(path string) int {
 	owner := -1
-	if slices.ContainsFunc(x.records.shelves, func(s *shelf) bool { return holds(s.Path, path) }) {
+	if slices.ContainsFunc(x.records.shelves, func(s *shelf) bool { return Holds(s.Path, path) }) {
 		return owner
 	}
 	for i, source := range x.sources {
-		if holds(source.Path, path) && (owner < 0 || len(source.Path) > len(x.sources[owner].Path)) {
+		if Holds(source.Path, path) && (owner < 0 || len(source.Path) > len(x.sources[owner].Path)) {
 			owner = i
 		}
 	}
 	return owner
 }
 
-// holds reports whether path is folder, or lies in it.
-func holds(folder, path string) bool {
+// Holds reports whether path is folder, or lies in it.
+func Holds(folder, path string) bool {
 	rest, found := strings.CutPrefix(path, strings.TrimSuffix(folder, string(filepath.Separator)))
 	return found && (rest == "" || os.IsPathSeparator(rest[0]))
 }
