@@ -198,6 +198,13 @@ func (f finder) distinct(ranked []found, count int) ([]found, error) {
 			if i := slices.IndexFunc(ranked, func(other found) bool { return other.Key == hit.Key && !other.Copy }); i >= 0 {
 				hit = ranked[i]
 			}
+		} else if isTurn(hit.Part) && hit.Key != "" {
+			isOriginal := func(other found) bool {
+				return other.Key == hit.Key && other.Path != hit.Path && f.state.isCopied(hit.Part) && !f.state.isCopied(other.Part)
+			}
+			if i := slices.IndexFunc(ranked, isOriginal); i >= 0 {
+				hit = ranked[i]
+			}
 		}
 		if !slices.ContainsFunc(kept, hit.repeats) && !f.joinSession(kept, hit) {
 			kept = append(kept, hit)

@@ -125,7 +125,7 @@ func copiesLeft(sessions []*history.Session, ids []string) (warnings []string) {
 			continue
 		}
 		for _, other := range sessions {
-			if other.Kept != nil && !slices.Contains(ids, other.ID) && other.Kept.StartsLike(going.Kept) {
+			if other.Kept != nil && !slices.Contains(ids, other.ID) && going.Kept.Family != "" && other.Kept.Family == going.Kept.Family {
 				warnings = append(warnings, fmt.Sprintf("Session %s starts with the same turns as %s, and is still kept; `carryover forget %[1]s` removes it.", other.ID, going.ID))
 			}
 		}

@@ -105,7 +105,7 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 			if err := q.Resolve(snapshot); err != nil {
 				return err
 			}
-			now := newState(ctx, snapshot, where.store, kept)
+			now := newState(ctx, snapshot, where, kept)
 			found, more, err := finder{snapshot, &x.Analyzer, now, q, strings.TrimSpace(in.Query), filter}.find(limit)
 			if err != nil {
 				return err

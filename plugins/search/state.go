@@ -9,6 +9,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/text"
+	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
 )
 
@@ -21,9 +22,15 @@ type recollection struct {
 	ended map[string][]*ledger.Item
 	open  map[saying]*ledger.Item
 
-	// closedIn is read when it is first needed, and holds for that revision of the conversations.
-	closedIn      map[string]string
-	conversations int
+	// conversations are read when they are first needed, and hold for that revision of the index's.
+	conversations         *conversations
+	conversationsRevision int
+}
+
+// conversations has the facts of the kept ones by their ids, and history.ClosedIn for them.
+type conversations struct {
+	facts    map[string]*history.Facts
+	closedIn map[string]string
 }
 
 // saying is equal for items in the same words.
@@ -68,24 +75,26 @@ func (r *recollection) standing(item *ledger.Item) *ledger.Item {
 type state struct {
 	snapshot *index.Snapshot
 	// recall is nil where no records are searched.
-	recall func() *recollection
-	items  map[int64]*ledger.Item
-	// closedIn is history.ClosedIn for the project.
-	closedIn func() map[string]string
+	recall        func() *recollection
+	items         map[int64]*ledger.Item
+	conversations func() *conversations
 }
 
-func newState(ctx context.Context, snapshot *index.Snapshot, store *memory.Store, kept *recollection) state {
-	s := state{snapshot: snapshot, items: map[int64]*ledger.Item{}}
+func newState(ctx context.Context, snapshot *index.Snapshot, where scope, kept *recollection) state {
+	s, store := state{snapshot: snapshot, items: map[int64]*ledger.Item{}}, where.store
+	s.conversations = sync.OnceValue(func() *conversations {
+		if kept.conversations == nil || kept.conversationsRevision != snapshot.ConversationsRevision() {
+			all, _ := where.conversations.List(ctx) // the index names the files that cannot be read
+			kept.conversations, kept.conversationsRevision = &conversations{map[string]*history.Facts{}, history.ClosedIn(all)}, snapshot.ConversationsRevision()
+			for _, facts := range all {
+				kept.conversations.facts[facts.ID] = facts
+			}
+		}
+		return kept.conversations
+	})
 	if store == nil {
 		return s
 	}
-	s.closedIn = sync.OnceValue(func() map[string]string {
-		if kept.closedIn == nil || kept.conversations != snapshot.ConversationsRevision() {
-			all, _ := history.Of(store.Project).List(ctx) // the index names the files that cannot be read
-			kept.closedIn, kept.conversations = history.ClosedIn(all), snapshot.ConversationsRevision()
-		}
-		return kept.closedIn
-	})
 	read := false
 	s.recall = func() *recollection {
 		if !read && kept.revision != snapshot.RecordsRevision() {
@@ -149,7 +158,15 @@ func (s state) record(id string) (e memory.Entry, has bool) {
 }
 
 // sessionOf returns the id of the session that a record was made in.
-func (s state) sessionOf(e memory.Entry) string { return history.IDOf(e.Record, s.closedIn) }
+func (s state) sessionOf(e memory.Entry) string {
+	return history.IDOf(e.Record, func() map[string]string { return s.conversations().closedIn })
+}
+
+// isCopied holds for a turn that a fork has from an older conversation.
+func (s state) isCopied(turn index.Part) bool {
+	facts := s.conversations().facts[entry.SessionOf(turn.Path)]
+	return facts != nil && facts.Copied[turn.Turn.Number]
+}
 
 // endedIn returns those of a record's items that no longer stand.
 func (s state) endedIn(id string) []*ledger.Item {

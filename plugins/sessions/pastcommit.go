@@ -122,7 +122,7 @@ func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, behind map
 			return edit.From.After(commit.Authored()) && slices.Contains(commit.Files, edit.Text)
 		}) {
 			whole, _ := p.store.Load(s.ID) // the listing has read it
-			edits = whole.FilesBy(commit.Authored())
+			edits = slices.DeleteFunc(whole.FilesBy(commit.Authored()), func(edit history.Deed) bool { return s.Kept.Copied[edit.Turn] })
 		}
 		for _, edit := range edits {
 			if !slices.Contains(commit.Files, edit.Text) {

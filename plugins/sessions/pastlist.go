@@ -77,7 +77,7 @@ type wanted struct {
 	since, before time.Time
 	client        string
 	// isFile is nil unless a file is asked for, and behind unless a commit is.
-	isFile func(string) bool
+	isFile func(file string, edited time.Time) bool
 	behind map[*history.Session]int
 }
 
@@ -102,7 +102,7 @@ func listHistory(ctx context.Context, call *sdk.Call[Settings], in listHistoryIn
 	}
 	sessions, err := after(p.sessions, in.Cursor)
 	if err == nil && strings.TrimSpace(in.File) != "" {
-		w.isFile, err = p.fileTest(strings.TrimSpace(in.File))
+		w.isFile, err = p.fileTest(ctx, strings.TrimSpace(in.File))
 	}
 	if err == nil && strings.TrimSpace(in.Commit) != "" {
 		w.behind, result.Message, err = p.behindCommit(ctx, strings.TrimSpace(in.Commit))
@@ -152,8 +152,8 @@ func after(sessions []*history.Session, cursor string) ([]*history.Session, erro
 }
 
 // fileTest matches paths from the top against a file or a folder. A path that leads to nothing
-// in the workspace, such as a bare name, may be the end of a longer one.
-func (p *past) fileTest(name string) (func(string) bool, error) {
+// in the workspace, such as a bare name, may be the end of a longer one. A file's former names count until it was renamed.
+func (p *past) fileTest(ctx context.Context, name string) (func(string, time.Time) bool, error) {
 	project := p.memory.Project
 	asked := path.Join(project.Below(p.root.Dir()), strings.ReplaceAll(name, `\`, "/"))
 	if filepath.IsAbs(name) {
@@ -167,9 +167,16 @@ func (p *past) fileTest(name string) (func(string) bool, error) {
 			return nil, fmt.Errorf("%.200s is outside this project; give a path in %s", name, project.Top)
 		}
 	}
-	_, missing := p.root.Stat(name)
+	info, missing := p.root.Stat(name)
+	var former map[string]time.Time
+	if missing != nil || !info.IsDir() {
+		former = p.store.FormerNames(ctx, asked)
+	}
 	end := "/" + path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	return func(file string) bool {
+	return func(file string, edited time.Time) bool {
+		if renamed, was := former[file]; was && edited.Unix() <= renamed.Unix() {
+			return true
+		}
 		return asked == "." || strings.HasPrefix(file+"/", asked+"/") || missing != nil && strings.HasSuffix("/"+file, end)
 	}, nil
 }
@@ -195,7 +202,7 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 	if w.isFile != nil {
 		var asked, others []history.Deed
 		for _, file := range files {
-			if w.isFile(file.Text) {
+			if w.isFile(file.Text, cmp.Or(file.From, s.Active()[0].From)) {
 				asked = append(asked, file)
 			} else {
 				others = append(others, file)

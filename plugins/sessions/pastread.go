@@ -105,7 +105,7 @@ func (p *past) tell(s *history.Session, in readHistoryInput) (string, error) {
 			out.WriteString(" (" + localTime(turn.From) + ")")
 		}
 		out.WriteString("\n")
-		history.WriteSteps(&out, turn.Steps)
+		turn.WriteSteps(&out)
 	}
 	return out.String(), err
 }

@@ -38,6 +38,8 @@ type Facts struct {
 	Session string `json:"session"`
 	// Branch is the last that it was seen on.
 	Branch string `json:"branch,omitempty"`
+	// Created is when its first log was made, which tells a fork from its parent. It is zero where the system does not say.
+	Created time.Time `json:"created,omitzero"`
 	// Logs says how far each of its logs has been taken in, the latest last.
 	Logs []Log `json:"logs"`
 	// Pauses are where a turn stood still, as when it waited overnight for a permission.
@@ -61,6 +63,10 @@ type Facts struct {
 
 	// Title is the start of the first prompt.
 	Title string `json:"-"`
+	// Family is the id of the oldest conversation that starts with the same turn, if there are several.
+	// Copied has the numbers of the turns that this one has from an older one. Store.List sets both.
+	Family string       `json:"-"`
+	Copied map[int]bool `json:"-"`
 }
 
 // Log is a client's file as it was when it was last read.
@@ -106,7 +112,12 @@ type Turn struct {
 	// Stretch is zero where the log has no times.
 	Stretch
 	Steps []Step
+	// Rewound says that the session later went on from a point before this turn.
+	Rewound bool
 }
+
+// RewoundNote is how a reader is told of Turn.Rewound. A log does not say which of the two it was.
+const RewoundNote = "The session later went on from a point before this turn, after a rewind or in a second terminal."
 
 // Step is one thing that was said or done.
 type Step struct {
@@ -191,11 +202,6 @@ func (f *Facts) Began() time.Time { return f.Active[0].From }
 
 // Ended is when the last thing happened in it.
 func (f *Facts) Ended() time.Time { return f.Active[len(f.Active)-1].To }
-
-// StartsLike holds for a conversation and its fork.
-func (f *Facts) StartsLike(other *Facts) bool {
-	return f.Title != "" && f.Title == other.Title && f.Began().Equal(other.Began())
-}
 
 const longestTitle = 100
 

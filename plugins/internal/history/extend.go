@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/djherbis/times"
+
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -29,10 +31,7 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 	}
 	if isKnown && log.Size >= known.Size && !rewound {
 		r, err = read(ctx, log, known.From)
-		// A client that writes old records again is known to do so only by who has read the first ones.
-		goesOn := len(r.turns) > 0 && r.turns[0].From.Equal(c.Turns[at].From) && r.turns[0].Prompt() == c.Turns[at].Prompt() &&
-			!r.earliest.Before(r.turns[0].From)
-		if !goesOn {
+		if !c.goesOnIn(r, at) {
 			r = nil
 		}
 	}
@@ -54,6 +53,9 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 		c.Written = append(c.Written, Written{taken.Number, log.Modified.Truncate(time.Second).UTC()})
 	}
 	c.Logs = append(slices.DeleteFunc(c.Logs, func(other Log) bool { return other.Path == log.Path }), taken)
+	if stat, err := times.Stat(log.Path); err == nil && stat.HasBirthTime() {
+		c.Created = cmp.Or(c.Created, stat.BirthTime().UTC())
+	}
 	c.Branch = cmp.Or(oneLine(r.branch), c.Branch)
 	c.Pauses = append(c.Pauses, r.pauses...)
 	slices.SortFunc(c.Pauses, func(a, b Stretch) int { return a.From.Compare(b.From) })
@@ -61,6 +63,22 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 	c.dropRepeats()
 	c.sumUp()
 	return err
+}
+
+// goesOnIn reports whether a reading starts with the kept turn at an index, and can be understood without the earlier ones.
+func (c *Conversation) goesOnIn(r *reading, at int) bool {
+	// A client that writes old records again is known to do so only by who has read the first ones.
+	if len(r.turns) == 0 || !r.turns[0].From.Equal(c.Turns[at].From) || r.turns[0].Prompt() != c.Turns[at].Prompt() || r.earliest.Before(r.turns[0].From) {
+		return false
+	}
+	for _, turn := range c.Turns[:at] {
+		// Codex logs the end of a long command as if it were run again.
+		mayHaveEnded := func(step Step) bool { return step.Kind == Started && (r.strayResult || r.commands[step.Text]) }
+		if turn.Rewound && r.strayThread || slices.ContainsFunc(turn.Steps, mayHaveEnded) {
+			return false
+		}
+	}
+	return true
 }
 
 // dropRepeats leaves a pull request in the turn that first has it, as a client notes it again in later ones.
@@ -77,7 +95,7 @@ func (c *Conversation) dropRepeats() {
 }
 
 // merge takes in turns that are either kept already, from an index on and in the same order, or new. What the log
-// no longer has stays, unless the person has rewound past it. It returns the number that the last of them has now.
+// no longer has stays, and is marked if the person has rewound past it. It returns the number that the last of them has now.
 func (c *Conversation) merge(turns []Turn, from int, rewound bool) (last int) {
 	asked := map[string][]int{}
 	for i := from; i < len(c.Turns); i++ {
@@ -90,7 +108,7 @@ func (c *Conversation) merge(turns []Turn, from int, rewound bool) (last int) {
 		candidates = candidates[first:]
 		n := slices.IndexFunc(candidates, func(i int) bool { return !turn.From.IsZero() && c.Turns[i].From.Equal(turn.From) })
 		if n < 0 && !rewound {
-			n = slices.IndexFunc(candidates, func(i int) bool { return startAlike(c.Turns[i], turn) })
+			n = slices.IndexFunc(candidates, func(i int) bool { return c.Turns[i].Rewound == turn.Rewound && startAlike(c.Turns[i], turn) })
 		}
 		if n < 0 {
 			added, last = append(added, turn), -1
@@ -100,8 +118,8 @@ func (c *Conversation) merge(turns []Turn, from int, rewound bool) (last int) {
 		kept.join(turn)
 		from, last = candidates[n]+1, kept.Number
 	}
-	if rewound {
-		c.Turns = c.Turns[:from]
+	for i := from; rewound && i < len(c.Turns); i++ {
+		c.Turns[i].Rewound = true
 	}
 	for _, turn := range added {
 		if n := len(c.Turns); n > 0 {
@@ -144,7 +162,7 @@ func (t *Turn) join(later Turn) {
 	for _, i := range lacking {
 		later.Steps = slices.Insert(later.Steps, min(i, len(later.Steps)), t.Steps[i])
 	}
-	t.Steps = later.Steps
+	t.Steps, t.Rewound = later.Steps, later.Rewound
 	if t.From.Equal(later.From) && later.To.After(t.To) {
 		t.To = later.To
 	}

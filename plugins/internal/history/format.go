@@ -33,13 +33,13 @@ func (c *Conversation) marshal() []byte {
 			file.WriteString(" (" + turn.From.Format(time.RFC3339) + " to " + turn.To.Format(time.RFC3339) + ")")
 		}
 		file.WriteString("\n")
-		WriteSteps(&file, turn.Steps)
+		turn.WriteSteps(&file)
 	}
 	return []byte(file.String())
 }
 
-// WriteSteps writes steps as the Markdown that follows a turn's heading.
-func WriteSteps(out *strings.Builder, steps []Step) {
+// WriteSteps writes the Markdown that follows a turn's heading.
+func (t Turn) WriteSteps(out *strings.Builder) {
 	quote := func(indent, text string) {
 		for line := range strings.SplitSeq(text, "\n") {
 			if out.WriteString(indent + ">"); line != "" {
@@ -48,8 +48,11 @@ func WriteSteps(out *strings.Builder, steps []Step) {
 			out.WriteString("\n")
 		}
 	}
-	for i, step := range steps {
-		if step.Kind.IsSaid() || i == 0 || steps[i-1].Kind.IsSaid() {
+	if t.Rewound {
+		out.WriteString("\n" + RewoundNote + "\n")
+	}
+	for i, step := range t.Steps {
+		if step.Kind.IsSaid() || i == 0 || t.Steps[i-1].Kind.IsSaid() {
 			out.WriteString("\n")
 		}
 		switch {
@@ -113,6 +116,11 @@ func parseTurns(lines []string) (turns []Turn) {
 		if len(turns) == 0 || strings.TrimSpace(line) == "" {
 			continue
 		}
+		last := &turns[len(turns)-1]
+		if line == RewoundNote {
+			last.Rewound = true
+			continue
+		}
 		// quoted takes the quotation that follows.
 		quoted := func(mark string) string {
 			var words []string
@@ -130,7 +138,6 @@ func parseTurns(lines []string) (turns []Turn) {
 		} else {
 			step.Text = line
 		}
-		last := &turns[len(turns)-1]
 		last.Steps = append(last.Steps, step)
 	}
 	return turns

@@ -101,7 +101,9 @@ func (d *desk) take(records ...string) Conversation {
 
 func outline(c Conversation) (text string) {
 	for _, turn := range c.Turns {
-		text += fmt.Sprint(" ", turn.Number, ":")
+		if text += fmt.Sprint(" ", turn.Number, ":"); turn.Rewound {
+			text += " (rewound)"
+		}
 		for _, step := range turn.Steps {
 			text += " " + step.Text
 		}
@@ -177,7 +179,7 @@ func TestALogIsKeptOnceWhateverHappensToIt(t *testing.T) {
 		"is rewound": {func(d *desk) []string {
 			d.add(1, "user", object{"type": "text", "text": "Do c"})
 			return d.records
-		}, "1: Do a Did a 2: Do c"},
+		}, "1: Do a Did a 2: (rewound) Do b Did b 3: (rewound) Do a Did a 4: Do c"},
 		"ends in half a record": {func(d *desk) []string { d.exchange("c"); return append(d.records[:7], d.records[7][:40]) }, all + " 4: Do c"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -205,8 +207,73 @@ func TestACommitBesideAnOwnCommandAndARepeatedPullRequestAreKeptOnce(t *testing.
 		d.records = append(d.records, `{"type":"pr-link","prUrl":"`+address+`","uuid":"r`+fmt.Sprint(len(d.records))+`"}`+"\n")
 		d.take(d.records...)
 	}
-	if got, want := outline(d.take(d.records...)), "1: Ship 4f2a9c1 Add 2: Do a Did a "+address+" 3: Do b Did b"; got != want {
+	if got, want := outline(d.take(d.records...)), "1: Ship git commit -m Add && carryover … 4f2a9c1 Add 2: Do a Did a "+address+" 3: Do b Did b"; got != want {
 		t.Errorf("kept %q, want %q", got, want)
+	}
+}
+
+// expectKept wants one outline, whether the log is taken in whole or after each of its records.
+func expectKept(t *testing.T, write func(d *desk), want string) (kept Conversation) {
+	t.Helper()
+	for _, inPieces := range []bool{false, true} {
+		d := newDesk(t)
+		write(d)
+		for n := 1; inPieces && n < len(d.records); n++ {
+			d.take(d.records[:n]...)
+		}
+		if kept = d.take(d.records...); outline(kept) != want {
+			t.Errorf("in pieces %v: kept %q, want %q", inPieces, outline(kept), want)
+		}
+	}
+	return kept
+}
+
+func TestBothOfTwoTerminalsAreKept(t *testing.T) {
+	expectKept(t, func(d *desk) {
+		d.exchange("a")
+		for _, record := range []struct {
+			parent     int
+			role, text string
+		}{
+			{1, "user", "Do left"}, {1, "user", "Do right"}, {2, "assistant", "Did left"}, {3, "assistant", "Did right"},
+			{4, "user", "More left"}, {5, "user", "More right"}, {7, "assistant", "Right again"}, {6, "assistant", "Left again"},
+		} {
+			d.add(record.parent, record.role, object{"type": "text", "text": record.text})
+		}
+	}, "1: Do a Did a 2: (rewound) Do left Did left 3: Do right Did right 4: More left Left again 5: More right Right again")
+}
+
+func TestAResultAfterTheNextPromptIsNoted(t *testing.T) {
+	kept := expectKept(t, func(d *desk) {
+		d.say("user", "Test")
+		d.use("Bash", object{"command": "make slow"}, "Command running in background with ID: b1", false)
+		d.add(2, "assistant", object{"type": "tool_use", "id": "late", "name": "Bash", "input": object{"command": "make lint"}})
+		d.exchange("a", "b")
+		d.add(7, "user", object{"type": "tool_result", "tool_use_id": "late", "content": "Unused import", "is_error": true})
+		d.exchange("c")
+		d.say("user", "<task-notification><tool-use-id>call1</tool-use-id><status>completed</status></task-notification>")
+	}, "1: Test make slow make lint 2: Do a Did a 3: Do b Did b 4: Do c Did c")
+	if steps := kept.Turns[0].Steps; steps[1].Kind != Ran || steps[2].Kind != Failed || steps[2].Output != "Unused import" {
+		t.Errorf("the steps are %+v", steps)
+	}
+}
+
+func TestTheRestOfALineWithAnOwnCommandIsKept(t *testing.T) {
+	for command, want := range map[string]string{
+		"go test ./... && carryover search 'why | not' | head -3; make": "go test ./... && carryover …; make",
+		"git log | bin/carryover remember -":                            "git log | bin/carryover …",
+		"make && carryover resume":                                      "make && carryover …",
+		"cd sub && carryover search walrus | head":                      "",
+	} {
+		for failed, kind := range map[bool]StepKind{false: Ran, true: Failed} {
+			d := newDesk(t)
+			d.say("user", "Go")
+			d.use("Bash", object{"command": command}, "An old hit", failed)
+			steps := d.take(d.records...).Turns[0].Steps[1:]
+			if want == "" && len(steps) > 0 || want != "" && (len(steps) != 1 || steps[0] != Step{Kind: kind, Text: want, Line: steps[0].Line}) {
+				t.Errorf("%s is kept as %+v", command, steps)
+			}
+		}
 	}
 }
 
@@ -442,11 +509,15 @@ func expectPiecesAsWhole(t *testing.T, text []byte, lengths []int) {
 	for _, length := range append(lengths, len(text)) {
 		extend(&pieces, length)
 	}
+	// A client that rewrites its log leaves no trace of a turn that was taken back.
+	pieces.Turns = slices.DeleteFunc(pieces.Turns, func(turn Turn) bool {
+		return turn.Rewound && !slices.ContainsFunc(whole.Turns, func(other Turn) bool { return other.Prompt() == turn.Prompt() })
+	})
 	if len(pieces.Turns) != len(whole.Turns) || len(whole.Turns) == 0 {
 		t.Errorf("%d turns in pieces, and %d whole", len(pieces.Turns), len(whole.Turns))
 	}
 	for i, turn := range whole.Turns[:min(len(whole.Turns), len(pieces.Turns))] {
-		if got := pieces.Turns[i]; !slices.Equal(got.Steps, turn.Steps) || !got.From.Equal(turn.From) {
+		if got := pieces.Turns[i]; !slices.Equal(got.Steps, turn.Steps) || !got.From.Equal(turn.From) || got.Rewound != turn.Rewound {
 			at := 0
 			for at < min(len(got.Steps), len(turn.Steps)) && got.Steps[at] == turn.Steps[at] {
 				at++

@@ -28,7 +28,7 @@ const seenFile = keptDir + "/.seen"
 
 // Intake says how to take logs in.
 type Intake struct {
-	// Progress, when set, hears how many of the logs are done, if there is much to read.
+	// Progress is set by a caller that can wait. It hears how many of the logs are done, if there is much to read.
 	Progress func(done, total int, message string)
 	// Largest, when set, leaves longer logs to a caller with more time.
 	Largest int64
@@ -53,7 +53,9 @@ func (s Store) TakeIn(ctx context.Context, intake Intake) (warnings []string) {
 
 func (s Store) takeIn(ctx context.Context, intake Intake) (problems []string) {
 	before := s.readSeen()
-	logs, seen, problems := s.findChanged(ctx, before)
+	trees := s.project.Trees()
+	removed, forgetRemoved := s.removedWorktrees(ctx, trees, intake.Progress != nil)
+	logs, seen, problems := s.findChanged(ctx, append(trees, removed...), before)
 	if ctx.Err() != nil {
 		return problems
 	}
@@ -97,6 +99,9 @@ func (s Store) takeIn(ctx context.Context, intake Intake) (problems []string) {
 		})
 	}
 	_ = workers.Wait() // none fails
+	if len(problems) == 0 && ctx.Err() == nil && intake.Largest == 0 {
+		forgetRemoved()
+	}
 	if !maps.Equal(before, seen) {
 		s.writeSeen(context.WithoutCancel(ctx), seen)
 	}
@@ -106,7 +111,9 @@ func (s Store) takeIn(ctx context.Context, intake Intake) (problems []string) {
 // WithWaiting adds to sessions the conversations that have a log and are neither kept nor forgotten,
 // as when keeping is off or the disk is full. Their facts are only their names and their log's last change.
 func (s Store) WithWaiting(ctx context.Context, sessions []*Session) []*Session {
-	logs, _, _ := s.findChanged(ctx, s.readSeen())
+	trees := s.project.Trees()
+	removed, _ := s.removedWorktrees(ctx, trees, true)
+	logs, _, _ := s.findChanged(ctx, append(trees, removed...), s.readSeen())
 	forgotten, _ := s.Forgotten()
 	for _, log := range slices.Backward(logs) {
 		id := ID(log.Client, log.ID)
@@ -124,17 +131,18 @@ func (s Store) WithWaiting(ctx context.Context, sessions []*Session) []*Session 
 }
 
 // findChanged lists the project's logs that were not seen as they are now, oldest first. seen has all other logs.
-func (s Store) findChanged(ctx context.Context, before map[string]string) (logs []found, seen map[string]string, problems []string) {
+func (s Store) findChanged(ctx context.Context, trees []string, before map[string]string) (logs []found, seen map[string]string, problems []string) {
 	seen = make(map[string]string, len(before))
-	trees := s.project.Trees()
 	find := func(top string, until time.Time) {
+		// A folder that becomes a repository gains the logs of its subfolders.
+		seenFrom := top + strconv.FormatBool(s.isRepository())
 		var passed []string
 		unreadable := false
 		query := transcript.Query{
 			Workspace:  top,
 			Unreadable: func(err error) { problems, unreadable = append(problems, err.Error()), true },
 			Skip: func(t transcript.Transcript) bool {
-				stamp := stampOf(top, t)
+				stamp := stampOf(seenFrom, t)
 				id, known := before[stamp]
 				if known {
 					seen[stamp] = id
@@ -146,8 +154,11 @@ func (s Store) findChanged(ctx context.Context, before map[string]string) (logs 
 		}
 		wanted := map[string]bool{}
 		for t := range transcript.Find(ctx, query) {
-			if until.IsZero() || t.Modified.Before(until) {
-				log := found{Transcript: t, tops: topsFor(t, top, trees), stamp: stampOf(top, t)}
+			if s.isLeftOut(top, t.Dir) {
+				// A setting may change, so its log is looked at again. A plain folder may hold too many for that.
+				wanted[stampOf(seenFrom, t)] = s.isRepository()
+			} else if until.IsZero() || t.Modified.Before(until) {
+				log := found{Transcript: t, tops: topsFor(t, top, trees), stamp: stampOf(seenFrom, t)}
 				logs, wanted[log.stamp] = append(logs, log), true
 			}
 		}

@@ -35,22 +35,42 @@ type reading struct {
 	earliest       time.Time
 	pauses         []Stretch
 	branch, logged string
-	// calls has the steps of the last turn's commands, and closing the id of a close that is under way.
-	calls   map[string]int
-	closing *string
+	// current is the turn of the event at hand, and threads has the last turn of each of the log's threads.
+	current  int
+	threads  map[int]int
+	branched bool
+	// calls has the commands' steps by their calls' ids, and closing the id of a close that is under way.
+	calls    map[string]place
+	commands map[string]bool
+	closing  *string
+	// strayResult and strayThread say that a result's call, or an event's prompt, came before what was read.
+	strayResult, strayThread bool
 }
+
+// place has the indexes of a turn and of a step in it.
+type place struct{ turn, step int }
 
 // read returns the turns from a position on. With an error it has those that came before.
 func read(ctx context.Context, log found, from transcript.Position) (*reading, error) {
-	r := &reading{tops: log.tops}
-	return r, log.Read(ctx, transcript.Span{From: from, Subagents: true}, r.add)
+	r := &reading{tops: log.tops, threads: map[int]int{}, calls: map[string]place{}, commands: map[string]bool{}}
+	return r, log.Read(ctx, transcript.Span{From: from, Subagents: true, Rewound: true}, r.add)
+}
+
+// findTurn sets the turn that an event belongs to. That is the last, unless two terminals write to the log at once.
+func (r *reading) findTurn(event transcript.Event) {
+	r.current, r.branched = len(r.turns)-1, r.branched || event.Rewound
+	if turn, known := r.threads[event.Thread]; known && r.branched && !event.Subagent {
+		r.current = turn
+	} else if event.Thread == 0 && len(r.threads) > 0 {
+		r.strayThread = true
+	}
 }
 
 func (r *reading) add(event transcript.Event) {
 	if event.Branch != r.logged {
 		r.branch, r.logged = event.Branch, event.Branch
 	}
-	switch event.Kind {
+	switch r.findTurn(event); event.Kind {
 	case transcript.Person, transcript.Prose:
 		r.prompt(event)
 	case transcript.Agent:
@@ -79,13 +99,20 @@ func (r *reading) add(event transcript.Event) {
 		r.call(event)
 	case transcript.ToolResult:
 		r.result(event)
+	case transcript.Injected:
+		if event.Command != "" { // the result of a line that has `carryover resume`
+			r.result(event)
+		}
 	}
 }
 
-func (r *reading) last() *Turn { return &r.turns[len(r.turns)-1] }
+func (r *reading) turn() *Turn { return &r.turns[r.current] }
 
 func (r *reading) begin(event transcript.Event) {
-	r.turns, r.starts, r.calls = append(r.turns, Turn{}), append(r.starts, event.Position), map[string]int{}
+	r.turns, r.starts = append(r.turns, Turn{Rewound: event.Rewound}), append(r.starts, event.Position)
+	if r.current = len(r.turns) - 1; event.Thread != 0 {
+		r.threads[event.Thread] = r.current
+	}
 }
 
 func (r *reading) prompt(event transcript.Event) {
@@ -93,9 +120,9 @@ func (r *reading) prompt(event transcript.Event) {
 	if text == "" {
 		return
 	}
-	if n := len(r.turns); n > 0 {
-		turn := r.last()
-		if r.starts[n-1] == event.Position && len(turn.Steps) == 1 && turn.Prompt() != "" { // another part of one message
+	if len(r.turns) > 0 {
+		turn := r.turn()
+		if r.starts[r.current] == event.Position && len(turn.Steps) == 1 && turn.Prompt() != "" { // another part of one message
 			turn.Steps[0].Text = message(turn.Prompt() + "\n" + text)
 			return
 		}
@@ -113,12 +140,12 @@ func (r *reading) say(event transcript.Event, kind StepKind, text string) {
 	}
 }
 
-// step adds to the last turn. Edits of one file in a row take one line.
+// step adds to the current turn. Edits of one file in a row take one line.
 func (r *reading) step(event transcript.Event, step Step) {
 	if len(r.turns) == 0 {
 		r.begin(event)
 	}
-	turn := r.last()
+	turn := r.turn()
 	if n := len(turn.Steps); n == 0 || step.Kind != Edited || turn.Steps[n-1] != step {
 		turn.Steps = append(turn.Steps, step)
 	}
@@ -127,8 +154,8 @@ func (r *reading) step(event transcript.Event, step Step) {
 
 // once adds what a client notes again and again.
 func (r *reading) once(step Step) {
-	if len(r.turns) > 0 && !slices.Contains(r.last().Steps, step) {
-		r.last().Steps = append(r.last().Steps, step)
+	if len(r.turns) > 0 && !slices.Contains(r.turn().Steps, step) {
+		r.turn().Steps = append(r.turn().Steps, step)
 	}
 }
 
@@ -136,7 +163,7 @@ func (r *reading) note(at time.Time) {
 	if at.IsZero() {
 		return
 	}
-	at, turn := at.Truncate(time.Second).UTC(), r.last()
+	at, turn := at.Truncate(time.Second).UTC(), r.turn()
 	if !turn.To.IsZero() && at.Sub(turn.To) > pause {
 		r.pauses = append(r.pauses, Stretch{turn.To, at})
 	}
@@ -148,21 +175,62 @@ func (r *reading) note(at time.Time) {
 	}
 }
 
-// call leaves out Carryover's own commands, or a search would find the searches before it.
 func (r *reading) call(event transcript.Event) {
 	if event.IsClose() {
 		r.closing = &event.CallID
-	} else if event.Command != "" && !isOwn(event) {
-		r.step(event, Step{Kind: Started, Text: oneLine(event.Command)})
-		r.calls[event.CallID] = len(r.last().Steps) - 1
 	}
+	command := event.Command
+	if isOwn(event) {
+		command = withoutOwn(command)
+	}
+	if command != "" {
+		command = oneLine(command)
+		r.step(event, Step{Kind: Started, Text: command})
+		r.calls[event.CallID], r.commands[command] = place{r.current, len(r.turn().Steps) - 1}, true
+	}
+}
+
+func isOwn(event transcript.Event) bool {
+	return strings.Contains(event.Command, "carryover") && event.Calls("", "")
+}
+
+// withoutOwn cuts the arguments of Carryover's own commands out of a script, or a search would find
+// the searches before it. It is empty for a script that does nothing else.
+func withoutOwn(script string) string {
+	own, others := "", false
+	for _, program := range transcript.Programs(script) {
+		_, arguments, named := strings.Cut(program.Text, program.Words[0])
+		if program.Name() == "carryover" && named {
+			own = program.Text
+			script = strings.Replace(script, own, strings.TrimSuffix(own, arguments)+" …", 1)
+		} else if program.Text != own && program.Name() != "cd" { // what follows in its pipeline only filters
+			others = true
+		}
+	}
+	if !others {
+		return ""
+	}
+	return script
 }
 
 var recordName = lazy.Pattern(`\d{4}-\d\d-\d\dT\d{6}\.\d{3}Z-[^\s"/\\]*-([0-9a-f]{12})\.md`)
 
 func (r *reading) result(event transcript.Event) {
-	if isOwn(event) && len(r.turns) > 0 {
-		r.git(event) // it may have followed a commit on one line
+	r.strayResult = r.strayResult || event.Tool == ""
+	if at, known := r.calls[event.CallID]; known {
+		switch step := &r.turns[at.turn].Steps[at.step]; {
+		case event.Progress == transcript.Stopped:
+			step.Kind = Refused
+		case event.Progress != transcript.Ended:
+		case event.Failed && isOwn(event): // its output may hold Carryover's results
+			step.Kind = Failed
+		case event.Failed:
+			step.Kind, step.Output = Failed, strings.TrimSpace(passage.Of(event.Text, 0, outputTail))
+		default:
+			step.Kind = Ran
+		}
+		r.note(event.Time)
+		r.git(event)
 	}
 	if r.closing != nil && *r.closing == event.CallID {
 		if r.closing = nil; !event.Failed && event.Progress == transcript.Ended {
@@ -172,27 +240,7 @@ func (r *reading) result(event transcript.Event) {
 			}
 			r.step(event, step)
 		}
-		return
 	}
-	i, known := r.calls[event.CallID]
-	if !known {
-		return
-	}
-	switch step := &r.last().Steps[i]; {
-	case event.Progress == transcript.Stopped:
-		step.Kind = Refused
-	case event.Progress != transcript.Ended:
-	case event.Failed:
-		step.Kind, step.Output = Failed, strings.TrimSpace(passage.Of(event.Text, 0, outputTail))
-	default:
-		step.Kind = Ran
-	}
-	r.note(event.Time)
-	r.git(event)
-}
-
-func isOwn(event transcript.Event) bool {
-	return strings.Contains(event.Command, "carryover") && event.Calls("", "")
 }
 
 func (r *reading) git(event transcript.Event) {

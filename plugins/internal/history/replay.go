@@ -14,6 +14,9 @@ func (c *Conversation) Events() iter.Seq[transcript.Event] {
 	return func(yield func(transcript.Event) bool) {
 		var position transcript.Position
 		for _, turn := range c.Turns {
+			if turn.Rewound {
+				continue // as in a brief from the log
+			}
 			for i, step := range turn.Steps {
 				position++
 				for _, event := range step.events(turn.Steps[max(i-1, 0)]) {

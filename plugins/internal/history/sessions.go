@@ -62,10 +62,10 @@ func (s Store) Sessions(ctx context.Context, m *memory.Memory) (sessions []*Sess
 	return sessions, problems
 }
 
-// ClosedIn has, by a record's id, the conversation that shows its close. A fork has a copy of its parent's, and ends later.
+// ClosedIn has, by a record's id, the conversation that shows its close.
 func ClosedIn(kept []*Facts) map[string]string {
 	closedIn := map[string]string{}
-	for _, facts := range slices.SortedFunc(slices.Values(kept), func(a, b *Facts) int { return b.Ended().Compare(a.Ended()) }) {
+	for _, facts := range kept {
 		for _, closing := range facts.Closes {
 			closedIn[closing.Text] = facts.ID
 		}

@@ -103,11 +103,12 @@ func (s Store) List(ctx context.Context) (all []*Facts, problems []string) {
 			all = append(all, facts)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			if errors.Is(err, errDamaged) {
-				_ = s.project.Folder.Remove(ctx, seenFile) // so that the next intake mends it from its log
+				_ = s.project.Folder.Remove(ctx, seenFile) // so that the next intake repairs it from its log
 			}
 			problems = append(problems, fmt.Sprintf("read %s: %v", s.project.Folder.Path(fileOf(id)), err))
 		}
 	}
+	s.creditOriginals(all)
 	return all, problems
 }
 

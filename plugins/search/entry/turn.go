@@ -54,7 +54,9 @@ func SplitConversation(file File) ([]Entry, error) {
 		if e.Title = t.Title(); turn.Key() != "" {
 			e.Key = Conversation + " " + turn.Key()
 		}
-		e.Text = marked(turn.Steps)
+		if e.Text = marked(turn.Steps); turn.Rewound {
+			e.Status = "rewound"
+		}
 		t.Unfinished = i == len(c.Turns)-1 && turn.Steps[len(turn.Steps)-1].Kind != history.Reply
 		sum := sha256.Sum256(fmt.Append(nil, *t, e.Line, e.Date.Unix(), e.Text))
 		t.Sum = hex.EncodeToString(sum[:8])

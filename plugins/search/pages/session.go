@@ -44,6 +44,8 @@ type turn struct {
 	// Time is zero where the log has none.
 	Time    time.Time
 	Outline string
+	// Note is set for a turn that was rewound.
+	Note string
 	// Day is set, as in 2026-03-04, for the first turn of each.
 	Day    string
 	Blocks []block
@@ -151,6 +153,9 @@ func showRecord(r record.Record) shownRecord {
 func showTurn(t history.Turn) turn {
 	prompt := text.Visible(t.Prompt())
 	shown := turn{Number: t.Number, Time: t.From, Outline: text.Shorten(prompt, 120)}
+	if t.Rewound {
+		shown.Note = history.RewoundNote
+	}
 	for _, step := range t.Steps {
 		step.Text, step.Output = text.Visible(step.Text), text.Visible(step.Output)
 		switch last := len(shown.Blocks) - 1; {
