@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/carryover/carryover/plugins/internal/tokens"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -49,7 +48,6 @@ func cleanupTool() sdk.Tool[Settings] {
 }
 
 func suggestCleanup(ctx context.Context, call *call, in cleanupInput) (cleanupResult, error) {
-	tokens.Preload()
 	source, err := openSource(ctx, call, cleanupName, in.SessionText, in.TranscriptPath)
 	if err != nil {
 		return cleanupResult{}, err

@@ -56,7 +56,6 @@ func summarize(ctx context.Context, call *call, in summarizeInput) (summarizeRes
 	case len(in.DraftSummary) > maxDraftBytes:
 		return summarizeResult{}, errors.New("draft_summary is over 256 KiB; to have a conversation summarized, pass it as session_text")
 	}
-	tokens.Preload()
 	secrets.Preload()
 	hasDraft := strings.TrimSpace(in.DraftSummary) != ""
 	source, err := openSource(ctx, call, summarizeName, in.SessionText, in.TranscriptPath)

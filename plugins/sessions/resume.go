@@ -62,7 +62,6 @@ func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resu
 		return resumeResult{}, fmt.Errorf("token_budget is %d, too little for a brief; give at least %d", budget.Tokens, brief.MinBudget)
 	}
 	request := brief.Request{Budget: budget, Tail: 128 << 20, GitWait: 20 * time.Second}
-	tokens.Preload()
 	secrets.Preload()
 	s, err := prepareBrief(ctx, call, &request)
 	if err != nil {
@@ -90,7 +89,6 @@ func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (
 	if hook.Cause == "resume" {
 		request.InContext = hook.SessionID
 	}
-	tokens.Preload()
 	secrets.Preload()
 	s, err := prepareBrief(ctx, call, &request)
 	if err != nil {
