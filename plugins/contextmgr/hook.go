@@ -31,7 +31,7 @@ type alert struct {
 }
 
 // warnOnce tells the agent when the context has passed a threshold since the
-// last prompt. It runs before every prompt, so it never loads the tokenizer,
+// last prompt. It runs before every prompt, so it counts no tokens,
 // and writes only when the status changes.
 func warnOnce(ctx context.Context, call *call, hook sdk.Hook) (string, error) {
 	if !call.Transcripts {
@@ -41,9 +41,11 @@ func warnOnce(ctx context.Context, call *call, hook sdk.Hook) (string, error) {
 	if !found {
 		return "", err
 	}
-	// With no figure, as after a compaction, the context counts as empty.
-	usage, _, err := source.Usage(ctx)
-	if err != nil {
+	// With no figure since a compaction, the context counts as empty.
+	usage, _, err := source.RecentUsage(ctx)
+	if errors.Is(err, transcript.ErrNoRecentUsage) {
+		return "", nil // nothing new is known, so the last status stands
+	} else if err != nil {
 		return "", err
 	}
 	alerts, err := call.Open(filepath.Join(call.Home, "state", "context"))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,7 +90,7 @@ func summarize(ctx context.Context, call *call, in summarizeInput) (summarizeRes
 	} else {
 		result = writeSummary(conversation, budget)
 	}
-	result.Source, result.Warnings = source.String(), append(notTheCallers(call, source, named), result.Warnings...)
+	result.Source, result.Warnings = source.String(), slices.Concat(notTheCallers(call, source, named), result.Warnings, conversation.Doubts())
 	return result, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/sdk/page"
 )
 
 // longestItem is the most bytes of one item of a list.
@@ -36,7 +37,21 @@ func (s *Session) whereItStopped(budget Budget) []Line {
 	} else if s.partialEdits {
 		lines = append(lines, Line{Text: "Not all of its subagents' logs were read, so some edits may be missing. " + s.more(), Rank: 20})
 	}
+	for _, doubt := range s.doubts() {
+		lines = append(lines, Line{Text: doubt, Rank: 5})
+	}
 	return lines
+}
+
+// doubts says where the log itself may give a wrong picture.
+func (s *Session) doubts() (all []string) {
+	if s.damaged > 0 {
+		all = append(all, page.Count(s.damaged, "damaged record")+" of the log could not be read, so a request or an edit may be missing.")
+	}
+	if s.editsUnconfirmed && s.files.edited.len() > 0 {
+		all = append(all, "Cursor does not log whether an edit succeeded, so some of the files may be unchanged.")
+	}
+	return all
 }
 
 // more says what reads further than this brief did.
@@ -304,7 +319,9 @@ func (s *Session) Line(budget Budget) string {
 	for _, f := range s.files.edited.newestFirst() {
 		names = append(names, f.String())
 	}
-	some(" Edited: ", names)
+	if some(" Edited: ", names); s.unread {
+		line += " Only the start and the end of its log were read."
+	}
 	return line
 }
 

@@ -35,6 +35,8 @@ const mostPicked = 512 << 10
 type messages struct {
 	first, last         []message
 	firstSize, lastSize int
+	// skipped says that there were more in between.
+	skipped bool
 }
 
 func (m *messages) add(next message) {
@@ -43,7 +45,7 @@ func (m *messages) add(next message) {
 		return
 	}
 	for m.last, m.lastSize = append(m.last, next), m.lastSize+len(next.text)+1; m.lastSize > mostPicked; m.last = m.last[1:] {
-		m.lastSize -= len(m.last[0].text) + 1
+		m.lastSize, m.skipped = m.lastSize-len(m.last[0].text)-1, true
 	}
 }
 

@@ -20,19 +20,34 @@ const (
 	briefRequest = 20
 )
 
-// ruleWording finds a sentence that may set a rule or lift one. It only decides
-// what is quoted, so a false match costs a line of history and no more.
-var ruleWording = lazy.Pattern(`(?i)(?:^|[,;:] |\b(?:and|but|please|also|should|must|to) )(?:never|always|do not|don['’]t|avoid) |` +
-	`\b(?:from now on|going forward|must not|not allowed|no longer appl|(?:that|the|this|earlier) (?:rule|restriction)|(?:forget|ignore) what I|(?:may|can) now|` +
-	`jamais|toujours|désormais|niemals|immer|ab jetzt|nunca|siempre|sempre)\b|` +
-	`никогда|всегда|不要|不许|禁止|永远|始终|必须|絶対|必ず|常に|ないで|절대|항상`)
+// The wording of a sentence that may set a rule or lift one, in lower case. It only
+// decides what is quoted, so a false match costs a line of history and no more.
+const (
+	// ruleOpeners count at the start of a clause, rulePhrases as whole words, and ruleSigns anywhere.
+	ruleOpeners = "never|always|do not|don't|don’t|avoid"
+	rulePhrases = "from now on|going forward|must not|not allowed|no longer applies|no longer apply|that rule|the rule|this rule|earlier rule|" +
+		"that restriction|the restriction|this restriction|earlier restriction|forget what i|ignore what i|may now|can now|" +
+		"jamais|toujours|désormais|niemals|immer|ab jetzt|nunca|siempre|sempre"
+	ruleSigns = "никогда|всегда|不要|不许|禁止|永远|始终|必须|絶対|必ず|常に|ないで|절대|항상"
+)
 
-// ruleSentences returns the sentences of a request that ruleWording finds, outside code and quotations.
+var (
+	ruleWording = lazy.Pattern(`(?:^|[,;:] |\b(?:and|but|please|also|should|must|to) )(?:` + ruleOpeners + `) |\b(?:` + rulePhrases + `)\b|` + ruleSigns)
+	ruleCues    = strings.Split(ruleOpeners+"|"+rulePhrases+"|"+ruleSigns, "|")
+)
+
+// isWordedLikeRule looks for the bare words first, as the pattern is slow.
+func isWordedLikeRule(sentence string) bool {
+	lower := strings.ToLower(sentence)
+	return slices.ContainsFunc(ruleCues, func(cue string) bool { return strings.Contains(lower, cue) }) && ruleWording().MatchString(lower)
+}
+
+// ruleSentences returns the sentences of a request that are worded like rules, outside code and quotations.
 func ruleSentences(request string) (found []string) {
 	const longestSentence, mostRead = 400, 64 << 10
 	for b := range prose.Blocks(text.Ends(request, mostRead, heldTail)) {
 		for _, sentence := range prose.Sentences(b.Text) {
-			if !b.Quoted && len(sentence) <= longestSentence && !strings.HasSuffix(sentence, "?") && ruleWording().MatchString(sentence) {
+			if !b.Quoted && len(sentence) <= longestSentence && !strings.HasSuffix(sentence, "?") && isWordedLikeRule(sentence) {
 				if found = append(found, strings.Clone(sentence)); len(found) == mostRules {
 					return found
 				}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/passage"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/transcript"
@@ -51,10 +52,14 @@ type Session struct {
 	compaction declared
 	// partial says that the middle of the log was not read, and partialEdits that subagents' logs were not.
 	partial, partialEdits bool
+	// damaged counts the records that could not be read.
+	damaged int
 	// closedAt is the number of turns that a close covers.
 	closedAt int
 	// resuming says that it called resume_session, and hasResults that its client logs results.
 	resuming, hasResults bool
+	// editsUnconfirmed says that its client does not log whether an edit succeeded.
+	editsUnconfirmed bool
 	// workspace is what paths are relative to.
 	workspace string
 }
@@ -71,6 +76,8 @@ type work struct {
 	files           files
 	commands        commands
 	calls           int
+	// unread says that some of this work is in a part of the log that was not read.
+	unread bool
 }
 
 type turn struct {
@@ -180,7 +187,7 @@ type reader struct {
 }
 
 func newReader(source transcript.Transcript, workspace string) *reader {
-	return &reader{Session: &Session{workspace: workspace, work: work{files: newFiles(workspace, source.Dir)}}}
+	return &reader{Session: &Session{workspace: workspace, editsUnconfirmed: source.Client == clients.Cursor.Name, work: work{files: newFiles(workspace, source.Dir)}}}
 }
 
 // followClose sees a close in the log itself. A fork has a copy of its parent's, which no record names.
@@ -210,7 +217,10 @@ func (s *Session) turn() int {
 }
 
 func (r *reader) add(event transcript.Event) {
-	r.inherit(event)
+	if r.inherit(event); event.Kind == transcript.Damaged {
+		r.damaged++
+		return
+	}
 	if event.Kind == transcript.Injected && event.CallID == "" || event.Kind == transcript.UsageReport {
 		return
 	}
@@ -298,7 +308,7 @@ func (r *reader) gap(event transcript.Event) {
 		r.partialEdits = true
 		return
 	}
-	r.partial, r.before, r.replies = true, "", nil
+	r.partial, r.unread, r.before, r.replies = true, true, "", nil
 	r.commands, r.plan, r.compaction, r.stop = commands{}, declared{}, declared{}, stop{state: working}
 }
 
@@ -323,6 +333,9 @@ func (s *Session) JustBegun() bool {
 	return s.turn() == 0 || s.resuming && s.stop.state != failed || s.stop.state == unanswered && len(s.turns[0].request) < fewWords
 }
 
+// Whole reports that the bounds of the reading left nothing out.
+func (s *Session) Whole() bool { return !s.partial && !s.partialEdits }
+
 // MayBeRunning reports whether the agent was at work just now.
 func (s *Session) MayBeRunning(now time.Time) bool {
 	return s.stop.state <= working && now.Sub(s.Last) < 2*time.Minute
@@ -331,7 +344,7 @@ func (s *Session) MayBeRunning(now time.Time) bool {
 // Slight reports that the session is only a short exchange, which should not push real work aside.
 func (s *Session) Slight() bool {
 	const fewTurns, fewCalls = 2, 5
-	return !s.hasWork() && !s.partial && s.turn()-s.closedAt <= fewTurns && s.calls < fewCalls && (s.stop.state != failed || s.calls == 0)
+	return !s.hasWork() && !s.unread && s.turn()-s.closedAt <= fewTurns && s.calls < fewCalls && (s.stop.state != failed || s.calls == 0)
 }
 
 func (s *Session) hasWork() bool {
@@ -340,12 +353,17 @@ func (s *Session) hasWork() bool {
 
 // Continues reports whether the session is a fork or a copy that holds all of an older one.
 func (s *Session) Continues(older *Session) bool {
-	count := len(older.turns)
-	if count == 0 || count >= len(s.turns) || older.stop.state != replied {
+	if len(older.turns) == 0 || len(s.turns) < 2 || older.stop.state != replied || older.turns[0].request != s.turns[0].request {
 		return false
 	}
-	sameRequest := func(a, b turn) bool { return a.request == b.request }
-	return slices.EqualFunc(older.turns, s.turns[:count], sameRequest) && s.turns[count].follows == checksum(older.lastReply())
+	// Only the ends are compared, as the middle of either log may be unread.
+	last, reply := older.turns[len(older.turns)-1], checksum(older.lastReply())
+	for i, next := range s.turns[1:] {
+		if t := s.turns[i]; next.follows == reply && t.request == last.request && (t.number == last.number || t.afterGap || last.afterGap) {
+			return true
+		}
+	}
+	return false
 }
 
 func checksum(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }

@@ -94,6 +94,14 @@ func (c *Conversation) SetAsideAsking() {
 	c.messages.dropAfter(c.turn())
 }
 
+// Doubts says in what ways the summary may be incomplete or wrong.
+func (c *Conversation) Doubts() []string {
+	if c.messages.skipped {
+		return append(c.doubts(), "Only the first and the last 512 KiB of messages were searched for decisions, so some from the middle may be missing.")
+	}
+	return c.doubts()
+}
+
 // HasObjective reports whether anyone asked for anything in more than a word or two.
 func (c *Conversation) HasObjective() bool {
 	const greeting = 8

@@ -163,7 +163,7 @@ func (c Call) inspect(ctx context.Context, t Transcript) Live {
 	words := slices.MaxFunc(append(plain, ""), func(a, b string) int { return len(a) - len(b) })
 	session, open := Live{Transcript: t}, map[string]evidence{}
 	_ = t.Read(ctx, Span{Tail: tail}, func(event Event) { // a log that cannot be read shows no call
-		session.Last, session.Working = event.Time, event.Kind == ToolCall || session.Working && event.Kind == UsageReport
+		session.Last, session.Working = event.Time, event.Kind == ToolCall || session.Working && (event.Kind == UsageReport || event.Kind == Damaged)
 		if slices.Contains([]Kind{Person, Agent, ToolCall, ToolResult, Interrupt}, event.Kind) {
 			session.Stalled = t.listed != nil && t.listed.silentAtLimit && (event.Kind == Person || event.Kind == ToolResult)
 		}

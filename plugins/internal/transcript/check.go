@@ -13,7 +13,7 @@ import (
 var ErrNoConversation = errors.New("holds no conversation")
 
 // Check returns ErrNoConversation, with the cause, unless the transcript has a
-// turn. JSON that no client's reader claims is data, though it reads as prose.
+// turn. JSON that no client's reader recognises is data, though it reads as prose.
 func (t Transcript) Check(ctx context.Context) error {
 	src, err := t.open()
 	if err != nil {
@@ -26,7 +26,7 @@ func (t Transcript) Check(ctx context.Context) error {
 	defer stop()
 	found := false
 	err = t.read(reading, src, []extent{{0, toEnd}}, func(event Event) {
-		if event.Kind != Injected && event.Kind != UsageReport && (event.Kind != Prose || !isData) {
+		if event.Kind != Injected && event.Kind != UsageReport && event.Kind != Damaged && (event.Kind != Prose || !isData) {
 			found = true
 			stop()
 		}

@@ -11,22 +11,40 @@ import (
 
 // claudeRewinds drops what lies between two prompts with one parent: the
 // person went back and asked again. Parallel tool calls branch too, but live on.
+// So does a branch that a later record continues, as when a session is open in two terminals.
 func claudeRewinds(dropped *retracted) func(string, extent) {
 	prompts, seen := map[string]Position{}, map[string]bool{}
+	// abandoned has the index of each dropped extent, by the id of its last record.
+	abandoned := map[string]int{}
+	var previous string
 	return func(line string, at extent) {
-		if !strings.Contains(line[:min(len(line), shortHead)], `"user"`) || strings.Contains(line, `"tool_use_id"`) {
+		head, before := line[:min(len(line), shortHead)], previous
+		if strings.Contains(head, `"parentUuid"`) {
+			previous = line
+		}
+		if len(abandoned) > 0 && previous == line {
+			if i, continued := abandoned[gjson.Get(head, "parentUuid").Str]; continued {
+				dropped.extents[i] = extent{}
+			}
+		}
+		if !strings.Contains(head, `"user"`) || strings.Contains(line, `"tool_use_id"`) {
 			return
 		}
 		record := parseClaude(gjson.Parse(line))
 		text := textOf(record.message.Get("content"))
-		if record.kind != "user" || record.parent == "" || record.sidechain || record.meta || record.compactSummary || record.repeats(seen) ||
+		if record.kind != "user" || record.sidechain || record.meta || record.compactSummary || record.repeats(seen) ||
 			hasAnyPrefix(text, "<", claudeInterrupted) && !strings.HasPrefix(text, "<command-message>") && record.origin != "human" {
 			return
 		}
-		if earlier, ok := prompts[record.parent]; ok {
+		// A first prompt has no parent. Nor has any record of a log that does not link them.
+		parent := cmp.Or(strings.Clone(record.parent), "the start of "+record.line.Get("sessionId").Str)
+		if earlier, asked := prompts[parent]; asked && (record.parent != "" || previous == line && gjson.Get(before, "parentUuid").Str != "") {
+			if last := firstString(gjson.Parse(before), "uuid"); last != "" {
+				abandoned[last] = len(dropped.extents)
+			}
 			dropped.drop(earlier, at.start)
 		}
-		prompts[strings.Clone(record.parent)] = at.start
+		prompts[parent] = at.start
 	}
 }
 

@@ -146,3 +146,23 @@ func TestClaudeWindow(t *testing.T) {
 		t.Errorf("with the large window turned off it is %d", got)
 	}
 }
+
+func TestClaudeBranches(t *testing.T) {
+	// turn is a prompt and its reply. The prompt's id is its text, and the reply's id has a + after that.
+	turn := func(text, parent string) string {
+		return claudeLine("user", fmt.Sprintf(`"parentUuid":%s,"uuid":%q,`, parent, text), quoted(text)) +
+			claudeLine("assistant", fmt.Sprintf(`"parentUuid":%q,"uuid":"%[1]s+",`, text), "[]")
+	}
+	unlinked := func(text string) string { return claudeLine("user", `"parentUuid":null,`, quoted(text)) }
+	first := turn("a", "null")
+	for name, c := range map[string]struct{ log, want string }{
+		"a rewind":                     {first + turn("b", `"a+"`) + turn("c", `"a+"`) + turn("d", `"c+"`), "a c d"},
+		"a rewind to the start":        {first + turn("b", `"a+"`) + turn("c", "null"), "c"},
+		"two terminals":                {first + turn("b", `"a+"`) + turn("c", `"a+"`) + turn("d", `"b+"`), "a b c d"},
+		"records that name no parents": {unlinked("a") + unlinked("b") + unlinked("c"), "a b c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, events(t, FromText(c.log), Span{}), "person "+strings.ReplaceAll(c.want, " ", "\nperson ")+"\n")
+		})
+	}
+}

@@ -111,6 +111,7 @@ person Add "CSV" export.
 injected Called the Read tool
 reasoning Read first.
 agent Looking.
+damaged
 call read
 result package report
 read /w/report.go
@@ -136,6 +137,7 @@ usage {900 0 0}
 interrupt
 edit by subagent /w/csv.md written
 compaction CSV is half done.
+damaged
 call bash go vet
 usage {200 0 0}
 error You have no quota.

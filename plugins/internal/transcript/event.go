@@ -52,16 +52,9 @@ const (
 	Interrupt
 	// PullRequest has as Text the address of one that the client links to the session.
 	PullRequest
+	// Damaged stands for a record that could not be read, as it is not valid JSON or is too large.
+	Damaged
 )
-
-var kindNames = [...]string{
-	Person: "person", Agent: "agent", Prose: "prose", Reasoning: "reasoning", Injected: "injected",
-	ToolCall: "call", ToolResult: "result", FileEdit: "edit", FileRead: "read", Error: "error",
-	TaskList: "tasks", Compaction: "compaction", UsageReport: "usage", Gap: "gap",
-	Answer: "answer", Plan: "plan", Interrupt: "interrupt", PullRequest: "pull-request",
-}
-
-func (k Kind) String() string { return kindNames[k] }
 
 // Event is one thing that happened in a session.
 type Event struct {

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +12,7 @@ import (
 const (
 	lineBuffer = 128 << 10
 	// A record past maxRecord, usually an image or a dump, has each long string cut
-	// to about maxString at either end, and is passed over if it is still twice too long.
+	// to about maxString at either end, and counts as damaged if it is still twice too long.
 	maxRecord = 4 << 20
 	maxString = 64 << 10
 )
@@ -32,6 +33,12 @@ func (s *source) lines(ctx context.Context, part extent, visit func(line string,
 	start := next
 	var long shortener
 	for start < part.end && ctx.Err() == nil {
+		if known := s.shortened; !skipping && known.line != "" && known.start == start {
+			visit(known.line, known.extent)
+			start, next = known.end, known.end
+			r.Reset(s.from(next))
+			continue
+		}
 		piece, err := r.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
 		if err != nil && !more && !errors.Is(err, io.EOF) {
@@ -51,7 +58,11 @@ func (s *source) lines(ctx context.Context, part extent, visit func(line string,
 			visit(line, extent{start, next})
 		case len(long.kept) > 0:
 			long.add(piece)
-			visit(long.take(), extent{start, next})
+			line := long.take()
+			if next-start > maxRecord && s.seekable() {
+				s.shortened.line, s.shortened.extent = line, extent{start, next}
+			}
+			visit(line, extent{start, next})
 		case len(piece) > 0:
 			visit(string(piece), extent{start, next})
 		}
@@ -77,62 +88,69 @@ func unfinishedRune(text []byte) int {
 // structure, so that the fields after a huge string are still read.
 type shortener struct {
 	kept []byte
-	// scanned is how much of kept the state below accounts for.
-	scanned int
-
-	inString, escaped bool
-	// hexLeft counts the bytes that a \u escape still needs.
-	hexLeft int
-	// piece is where the string's latest maxString bytes start in kept, and head where its first end, once they do.
-	piece, head int
+	// cutting says that the line has passed maxRecord.
+	cutting bool
+	// start is where the text of the open string begins in kept, or 0 outside a string.
+	// headEnd is where that string was cut, or 0 until it is.
+	start, headEnd int
 }
 
 func (s *shortener) add(piece []byte) {
-	if len(s.kept) > 2*maxRecord {
-		return
+	if s.kept == nil {
+		s.kept = make([]byte, 0, maxRecord+lineBuffer)
 	}
-	s.kept = append(s.kept, piece...)
-	if len(s.kept) <= maxRecord && s.scanned == 0 {
-		return
-	}
-	out := s.kept[:s.scanned]
-	for _, c := range s.kept[s.scanned:] {
-		switch {
-		case !s.inString:
-			s.inString, s.piece, s.head = c == '"', len(out), 0
-		case s.escaped:
-			s.escaped = false
-			if c == 'u' {
-				s.hexLeft = 4
-			}
-		case c == '"':
-			s.inString, s.hexLeft = false, 0
-		case s.hexLeft > 0:
-			s.hexLeft--
-		default:
-			if len(out)-s.piece >= maxString && utf8.RuneStart(c) {
-				out = s.nextPiece(out)
-			}
-			s.escaped = c == '\\'
+	if !s.cutting {
+		if s.kept = append(s.kept, piece...); len(s.kept) <= maxRecord {
+			return
 		}
-		out = append(out, c)
+		piece, s.kept, s.cutting = s.kept, s.kept[:0], true
 	}
-	s.kept, s.scanned = out, len(out)
+	for len(piece) > 0 && len(s.kept) <= 2*maxRecord {
+		size := min(len(piece), maxString/2)
+		quote := bytes.IndexByte(piece[:size], '"')
+		if quote >= 0 {
+			size = quote + 1
+		}
+		s.kept, piece = append(s.kept, piece[:size]...), piece[size:]
+		switch delimits := quote >= 0 && !s.escaped(len(s.kept)-1); {
+		case delimits && s.start == 0:
+			s.start, s.headEnd = len(s.kept), 0
+		case delimits:
+			s.start = 0
+		case s.start > 0 && len(s.kept)-s.start > 5*maxString/2:
+			if s.headEnd == 0 {
+				s.headEnd = s.boundary(s.start + maxString)
+			}
+			tail := s.kept[s.boundary(len(s.kept)-maxString):]
+			s.kept = append(append(s.kept[:s.headEnd], " […] "...), tail...)
+		}
+	}
 }
 
-// nextPiece drops all of the string between its first piece and its latest.
-func (s *shortener) nextPiece(out []byte) []byte {
-	if s.head == 0 {
-		s.head = len(out)
-	} else if s.piece > s.head {
-		out = append(append(out[:s.head], " […] "...), out[s.piece:]...)
+// escaped reports whether an odd number of backslashes stands before an offset.
+func (s *shortener) escaped(at int) (odd bool) {
+	for ; at > 0 && s.kept[at-1] == '\\'; at-- {
+		odd = !odd
 	}
-	s.piece = len(out)
-	return out
+	return odd
+}
+
+// boundary returns an offset shortly before the given one that is inside no escape and no character.
+func (s *shortener) boundary(at int) int {
+	const longestEscape = len(`\u0000`)
+	for least := at - utf8.UTFMax; at > least && !utf8.RuneStart(s.kept[at]); {
+		at--
+	}
+	if slash := bytes.LastIndexByte(s.kept[at-longestEscape:at], '\\'); slash >= 0 {
+		if at += slash - longestEscape; s.escaped(at) {
+			at--
+		}
+	}
+	return at
 }
 
 func (s *shortener) take() string {
-	line := "\n"
+	line := "{\n"
 	if len(s.kept) <= 2*maxRecord {
 		line = string(s.kept)
 	}

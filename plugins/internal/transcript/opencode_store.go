@@ -148,11 +148,11 @@ func openCodeTable(t Transcript, src *source) (*table, error) {
 		return nil, err
 	}
 	err = db.each(index, []any{t.ID}, []any{&at, &ends, &id, &size}, func() {
-		statement, id := statements[ends], id
+		ends, id := ends, id
 		if at < undone {
 			session.add(row{at, size, func() (record string, err error) {
-				if err = statement.QueryRow(id).Scan(&record); errors.Is(err, sql.ErrNoRows) {
-					err = nil // a damaged record is passed over
+				if err = statements[ends].QueryRow(id).Scan(&record); errors.Is(err, sql.ErrNoRows) {
+					return [...]string{"{", ""}[ends], nil // the message is not valid JSON, so its parts read as damaged
 				}
 				return record, err
 			}})

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -88,7 +90,11 @@ func (t Transcript) End() (Position, error) {
 		return 0, err
 	}
 	defer src.close()
-	return src.end()
+	end, err := src.length()
+	if err != nil {
+		return 0, err
+	}
+	return src.lineStart(end)
 }
 
 // TookBack reports whether the person has rewound the session to the record at a position, or further,
@@ -112,10 +118,23 @@ func (t Transcript) TookBack(ctx context.Context, position Position, size int64)
 	return slices.ContainsFunc(dropped.extents, func(e extent) bool { return e.start <= position && position < e.end }), err
 }
 
+// ErrNoRecentUsage means that the end of a log shows neither a figure nor a compaction.
+var ErrNoRecentUsage = errors.New("the end of the log has no usage figure")
+
 // Usage returns the client's last figure. There is none when the client
-// records none, or has compacted since. Its cost does not depend on the
-// transcript's size, as it reads from the end.
+// records none, or has compacted since. It reads from the end, only as far as it must.
 func (t Transcript) Usage(ctx context.Context) (usage Usage, reported bool, err error) {
+	return t.searchUsage(ctx, 64<<10, 1<<20, 16<<20, math.MaxInt64/2)
+}
+
+// RecentUsage is Usage for a caller who cannot wait for the whole log. It looks at the last
+// 448 KiB, and past up to three longer records among them, and then fails with ErrNoRecentUsage.
+func (t Transcript) RecentUsage(ctx context.Context) (usage Usage, reported bool, err error) {
+	return t.searchUsage(ctx, 64<<10, 128<<10, 256<<10)
+}
+
+// searchUsage reads the end of the log, and at each step starts that many bytes earlier.
+func (t Transcript) searchUsage(ctx context.Context, steps ...int64) (usage Usage, reported bool, err error) {
 	src, err := t.open()
 	if err != nil {
 		return Usage{}, false, err
@@ -128,19 +147,27 @@ func (t Transcript) Usage(ctx context.Context) (usage Usage, reported bool, err 
 	case src.format == nil || !src.format.reportsUsage:
 		return Usage{}, false, nil
 	}
-	for tail, settled := int64(headSize), false; !settled; tail *= 4 {
-		part := src.last(tail)
-		settled = part.start == 0
-		err := t.read(ctx, src, []extent{part}, func(event Event) {
+	var tail int64
+	for _, step := range steps {
+		part := src.last(tail + step)
+		if part.start, err = src.lineStart(part.start); src.table == nil {
+			tail = src.size - int64(part.start)
+		} else {
+			tail += step
+		}
+		settled := part.start == 0
+		err = cmp.Or(err, t.read(ctx, src, []extent{part}, func(event Event) {
 			if event.Kind == UsageReport || event.Kind == Compaction {
 				usage, reported, settled = event.Usage, event.Kind == UsageReport, true
 			}
-		})
+		}))
 		if err != nil {
 			return Usage{}, false, fmt.Errorf("read %s: %w", t, err)
+		} else if settled {
+			return usage, reported, nil
 		}
 	}
-	return usage, reported, nil
+	return Usage{}, false, ErrNoRecentUsage
 }
 
 func (s *source) parts(span Span) ([]extent, error) {
@@ -204,9 +231,13 @@ func (s *stream) readRecords(ctx context.Context, src *source, part extent) erro
 		if s.fromTop {
 			s.line++
 		}
-		s.rewound = dropped.holds(at.start)
-		if record := wholeRecord(line); record != "" && !dropped.replaced[at.start] && (!s.rewound || src.withRewound) {
+		if s.rewound = dropped.holds(at.start); dropped.replaced[at.start] || s.rewound && !src.withRewound {
+			return
+		}
+		if record := wholeRecord(line); record != "" {
 			s.reader(gjson.Parse(record))
+		} else if strings.HasSuffix(line, "\n") && strings.ContainsAny(line, "{}") { // without its line end it is still being written
+			s.emit(Event{Kind: Damaged})
 		}
 	})
 }
@@ -217,7 +248,7 @@ func wholeRecord(line string) string {
 	const mostTries = 50
 	line = strings.TrimSpace(line)
 	for tries := 0; tries < mostTries && strings.HasSuffix(line, "}"); tries++ {
-		if line[0] == '{' && isJSON(line) && (tries == 0 || claim(line) != nil) {
+		if line[0] == '{' && isJSON(line) && (tries == 0 || formatOf(line) != nil) {
 			return line
 		}
 		next := strings.Index(line[1:], `{"`)

@@ -82,6 +82,16 @@ func TestUsageIsTheLastAndNeverStale(t *testing.T) {
 	}
 }
 
+func TestRecentUsageLooksOnlyAtTheEnd(t *testing.T) {
+	huge := prompt(strings.Repeat("x", maxRecord))
+	if usage, _, err := FromText(prompt("first") + reply(900) + huge + prompt("last")).RecentUsage(t.Context()); usage.Tokens != 900 || err != nil {
+		t.Errorf("before a huge record: %v, %v", usage, err)
+	}
+	if usage, _, err := FromText(reply(900) + strings.Repeat(reply(0), 10_000)).RecentUsage(t.Context()); !errors.Is(err, ErrNoRecentUsage) {
+		t.Errorf("far from the end: %v, %v", usage, err)
+	}
+}
+
 func TestGeminiHistoryIsReplaced(t *testing.T) {
 	message := func(id string) string { return fmt.Sprintf(`{"id":%q,"type":"user","content":%[1]q}`, id) }
 	before := `{"projectHash":"ab"}` + "\n" + message("kept") + "\n" + message("dropped") + "\n"
@@ -104,7 +114,7 @@ func TestHugeLines(t *testing.T) {
 		}
 	}
 	nested := `{"type":"user","message":` + strings.Repeat("[", 3*maxRecord) + "}\n"
-	expect(t, events(t, FromText(prompt("before")+nested+prompt("after")), Span{}), "person before\nperson after\n")
+	expect(t, events(t, FromText(prompt("before")+nested+prompt("after")), Span{}), "person before\ndamaged\nperson after\n")
 
 	var text strings.Builder
 	line := "x" + strings.Repeat("語", maxTurn)
@@ -216,11 +226,11 @@ func FuzzShortener(f *testing.F) {
 		if unit == "" || len(unit) > 100 {
 			t.Skip()
 		}
-		line := []byte(`"` + strings.Repeat("x", maxString-int(pad)) + strings.Repeat(unit, 300) + `",7]`)
+		line := []byte(`"` + strings.Repeat("x", maxString-int(pad)) + strings.Repeat(unit, 3*maxString/len(unit)) + `",7]`)
 		if !json.Valid(append([]byte("["), line...)) {
 			t.Skip()
 		}
-		s := shortener{kept: []byte("["), scanned: 1} // as if the line were already too long
+		s := shortener{kept: []byte("["), cutting: true} // as if the line were already too long
 		for piece := range slices.Chunk(line, 1000+int(pad)) {
 			s.add(piece)
 		}
@@ -234,7 +244,11 @@ func TestHalfARecordIsPassedOverAndTheNextIsRead(t *testing.T) {
 	half := claudeTyped("Cut short")
 	for length := 1; length < len(half)-1; length++ {
 		for _, between := range []string{"", "\n", "\x00\x00"} {
-			expect(t, events(t, FromText(prompt("before")+half[:length]+between+prompt("after")), Span{}), "person before\nperson after\n")
+			want := "person before\nperson after\n"
+			if between == "\n" {
+				want = "person before\ndamaged\nperson after\n"
+			}
+			expect(t, events(t, FromText(prompt("before")+half[:length]+between+prompt("after")), Span{}), want)
 		}
 	}
 }

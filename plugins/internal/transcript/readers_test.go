@@ -11,6 +11,15 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
+var kindNames = [...]string{
+	Person: "person", Agent: "agent", Prose: "prose", Reasoning: "reasoning", Injected: "injected",
+	ToolCall: "call", ToolResult: "result", FileEdit: "edit", FileRead: "read", Error: "error",
+	TaskList: "tasks", Compaction: "compaction", UsageReport: "usage", Gap: "gap",
+	Answer: "answer", Plan: "plan", Interrupt: "interrupt", PullRequest: "pull-request", Damaged: "damaged",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

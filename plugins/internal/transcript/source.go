@@ -38,6 +38,11 @@ type source struct {
 	// decoders lead from raw to the lines. Without any, a position is found by seeking.
 	decoders []func(io.Reader) io.Reader
 	closers  []func()
+	// shortened is the last huge record that was read, which later passes need not read again.
+	shortened struct {
+		extent
+		line string
+	}
 }
 
 func (t Transcript) open() (*source, error) {
@@ -152,17 +157,16 @@ func (s *source) last(bytes int64) extent {
 	return extent{0, toEnd}
 }
 
-// end is the position after the last whole line.
-func (s *source) end() (Position, error) {
-	end, err := s.length()
-	block := make([]byte, headSize)
-	for err == nil && end > 0 && s.seekable() && s.table == nil {
-		start := max(end-headSize, 0)
-		_, err = s.raw.ReadAt(block[:end-start], int64(start))
-		if i := bytes.LastIndexByte(block[:end-start], '\n'); i >= 0 {
-			return start + Position(i) + 1, err
+// lineStart moves a position back to the start of its line, in a plain file.
+func (s *source) lineStart(at Position) (Position, error) {
+	buffer := make([]byte, headSize)
+	for at > 0 && s.seekable() && s.table == nil {
+		block := buffer[:min(at, headSize)]
+		at -= Position(len(block))
+		// IndexByte is many times faster than LastIndexByte.
+		if _, err := s.raw.ReadAt(block, int64(at)); err != nil || bytes.IndexByte(block, '\n') >= 0 {
+			return at + Position(bytes.LastIndexByte(block, '\n')) + 1, err
 		}
-		end = start
 	}
-	return end, err
+	return at, nil
 }

@@ -50,7 +50,7 @@ type Transcript struct {
 type format struct {
 	client *clients.Client
 	// recognises is given each of a file's first records, which may be cut
-	// short. No two formats claim one record.
+	// short. No two formats recognise the same record.
 	recognises func(record gjson.Result) bool
 	// describe sets ID and Dir from the file's first bytes or its neighbours,
 	// and reports whether the log is no session of the person's, as a subagent's is not.
@@ -105,18 +105,18 @@ func recognise(head string) *format {
 		return nil
 	}
 	for line := range strings.Lines(head) {
-		if f := claim(line); f != nil {
+		if f := formatOf(line); f != nil {
 			return f
 		}
 	}
-	if f := claim(head); f != nil && (f.asLines != nil || f.table != nil) {
+	if f := formatOf(head); f != nil && (f.asLines != nil || f.table != nil) {
 		return f
 	}
 	return nil
 }
 
-// claim returns the format that a record is in, or nil.
-func claim(record string) *format {
+// formatOf returns the format that a record is in, or nil.
+func formatOf(record string) *format {
 	for _, f := range formats {
 		if f.recognises(gjson.Parse(record)) {
 			return f
