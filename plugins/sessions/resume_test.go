@@ -3,9 +3,12 @@ package sessions
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/tokens"
@@ -262,6 +265,29 @@ func TestNewestSessionGetsTheRoomAndOthersALine(t *testing.T) {
 	p.chat("newer", person("Move the mailer to a queue."), edit("queue.go"), agent("The queue is in."))
 	wantIn(t, p.brief(), "> Move the mailer to a queue.", "## Other sessions\n- claude-code, TIME, never closed: The log ends in mid-turn. Stopped by: Usage limit reached "+
 		"Last request: “Add CSV export to the invoices page. Never change the public API.” Open in its list: Add the download route (in progress). Edited: csv.go.\n")
+}
+
+func TestBriefSaysWhatItLeavesUnread(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit)
+	p.chat("oldest", exportTask())
+	p.chat("long", exportTask(), tool("Grep", `{"pattern":"`+strings.Repeat("x", 1<<20)+`"}`), person("Use semicolons."))
+	p.chat("newer", person("Move the mailer to a queue."), edit("queue.go"))
+	p.chat("newest", person("Add PDF export too."), `{"type":"user","message":{"content":"Use A4."`+"\n", edit("pdf.go"))
+	wantIn(t, p.brief(), "1 damaged record of the log could not be read", "There are older sessions too",
+		"Last request: “Use semicolons.” Edited: csv.go. Only the start and the end of its log were read.")
+}
+
+func TestUnclosedWorkIsFoundAfterALongBreak(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit)
+	p.chat("limited", exportTask(), rateLimit())
+	logs, _ := filepath.Glob(filepath.Join(p.home, ".claude", "projects", "*", "limited.jsonl"))
+	wantEqual(t, os.Chtimes(logs[0], time.Time{}, time.Now().AddDate(0, 0, -20)), nil)
+	p.chat("new", person("Where were we?"), pending("mcp__carryover__resume_session", "{}"))
+	wantIn(t, p.brief(), "## Where the work stopped", "> Add CSV export")
+	p.close("Finished the export")
+	wantOut(t, p.brief(), "Add CSV export")
 }
 
 func TestBriefNamesALogThatCannotBeRead(t *testing.T) {

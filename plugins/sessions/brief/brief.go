@@ -70,14 +70,16 @@ type past struct {
 	accounts []account
 	// conversations are the clients' logs, from new to old.
 	conversations []conversation
-	git           gitState
-	problems      []string
+	// unopened says that there are older logs, with no record, that were not looked at.
+	unopened bool
+	git      gitState
+	problems []string
 }
 
 // Write makes the brief. A source that cannot be read costs only itself.
 func Write(ctx context.Context, request Request) Brief {
 	h := request.gather(ctx)
-	brief := Brief{Text: noHistory, Problems: cleanAll(h.problems[:min(len(h.problems), mostProblems)])}
+	brief := Brief{Text: noHistory, Problems: h.shownProblems()}
 	if len(h.memory.Entries)+len(h.accounts)+len(h.conversations) > 0 {
 		brief.Text, brief.Sources = h.write(request.Budget)
 	} else if len(h.problems) > 0 {
@@ -120,9 +122,28 @@ func (r Request) gather(ctx context.Context) *past {
 		}
 	}
 	if r.Transcripts {
-		h.conversations = r.readTranscripts(ctx, m, func(err error) { h.problems = append(h.problems, err.Error()) })
+		recent, closed := r.Now.Add(-recentTranscripts), time.Time{}
+		if last := h.lastClose(); last != nil {
+			closed = last.Time
+		}
+		// After a long break, the latest work is older than that.
+		if h.readTranscripts(ctx, r, recent); len(h.conversations) == 0 && closed.Before(recent) {
+			h.readTranscripts(ctx, r, closed)
+		}
 	}
 	return h
+}
+
+// report notes something that could not be read, once.
+func (h *past) report(err error) {
+	if len(h.problems) < mostProblems && !slices.Contains(h.problems, err.Error()) {
+		h.problems = append(h.problems, err.Error())
+	}
+}
+
+// shownProblems returns the first few problems, without secrets.
+func (h *past) shownProblems() []string {
+	return cleanAll(h.problems[:min(len(h.problems), mostProblems)])
 }
 
 // lastClose is the newest record of a session on this branch, or else on any.

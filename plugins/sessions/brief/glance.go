@@ -40,7 +40,7 @@ func Look(ctx context.Context, request Request) Glance {
 	l := h.memory.Ledger()
 	g := Glance{
 		Branch: h.branch, Uncommitted: len(h.git.uncommitted), Rules: len(l.Current(ledger.Rule)), Decisions: len(l.Current(ledger.Decision)),
-		Problems: cleanAll(h.problems[:min(len(h.problems), mostProblems)]),
+		Problems: h.shownProblems(),
 	}
 	moment := func(at time.Time, client, title string) *Moment {
 		return &Moment{Time: at.Format(time.RFC3339), Age: age(at, h.now), Client: handoff.Clean(client, longestItem/2), Title: title}

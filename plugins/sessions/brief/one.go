@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/history"
@@ -22,7 +23,7 @@ func WriteOn(ctx context.Context, r Request, id string) (Brief, error) {
 	h := &past{problems: slices.Concat(m.Problems, problems)}
 	var logs []located
 	if r.Transcripts {
-		logs = r.findTranscripts(ctx, func(err error) { h.problems = append(h.problems, err.Error()) })
+		logs = r.findTranscripts(ctx, time.Time{}, h.report)
 	}
 	s, err := history.Find(sessions, id)
 	// Where conversations are not kept, an unclosed session has only its log.
@@ -50,12 +51,8 @@ func WriteOn(ctx context.Context, r Request, id string) (Brief, error) {
 	c, isClosed := conversation{}, s.State(r.Now) == history.IsClosed
 	// A log has the agent's task list and all output, but its reading ends at a close.
 	if i >= 0 && (!isClosed || s.Kept == nil) {
-		t := logs[i]
-		c = conversation{client: t.Client, source: t.String(), at: t.Modified, tree: t.top}
-		options := handoff.Options{Workspace: t.top, Head: headBytes, Tail: r.Tail, Undone: r.Store.Undone()}
-		if c.Session, err = handoff.Read(ctx, t.Transcript, options); !t.elsewhere {
-			c.tree = ""
-		}
+		c.Session, err = handoff.Read(ctx, logs[i].Transcript, handoff.Options{Workspace: logs[i].top, Head: headBytes, Tail: r.Tail, Undone: r.Store.Undone()})
+		c = h.locate(c.Session, logs[i])
 	} else if s.Kept != nil {
 		var whole history.Conversation
 		whole, err = store.Load(s.ID)
@@ -69,7 +66,7 @@ func WriteOn(ctx context.Context, r Request, id string) (Brief, error) {
 		c.at, c.Open = cmp.Or(c.Last, c.at), !isClosed
 		h.conversations = []conversation{c}
 	}
-	brief := Brief{Problems: cleanAll(h.problems[:min(len(h.problems), mostProblems)])}
+	brief := Brief{Problems: h.shownProblems()}
 	brief.Text, brief.Sources = h.write(r.Budget)
 	return brief, nil
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/history"
-	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
@@ -24,7 +24,7 @@ const (
 	// headBytes holds the start of a session, where its goal and ground rules are.
 	headBytes = 256 << 10
 	// glanceBytes is how much of the end is read of a session that will only get a line.
-	glanceBytes = 1 << 20
+	glanceBytes = 512 << 10
 )
 
 // conversation is a session as its client logged it.
@@ -49,17 +49,11 @@ type located struct {
 
 // findTranscripts lists the newest logs of each of the project's working trees, and of its former paths.
 // Those of the reader's tree come first, and then the newest.
-func (r Request) findTranscripts(ctx context.Context, unreadable func(error)) (all []located) {
-	reported := map[string]bool{}
+func (r Request) findTranscripts(ctx context.Context, since time.Time, unreadable func(error)) (all []located) {
 	forgotten, _ := history.Of(r.Store.Project).Forgotten() // a folder that cannot be read is reported with the records
 	find := func(top string, elsewhere bool, until time.Time) {
 		count := 0
-		for t := range transcript.Find(ctx, transcript.Query{Workspace: top, Since: r.Now.Add(-recentTranscripts), Unreadable: func(err error) {
-			if !reported[err.Error()] {
-				reported[err.Error()] = true
-				unreadable(err)
-			}
-		}}) {
+		for t := range transcript.Find(ctx, transcript.Query{Workspace: top, Since: since, Unreadable: unreadable}) {
 			if (until.IsZero() || t.Modified.Before(until)) && !slices.Contains(forgotten, history.ID(t.Client, t.ID)) {
 				all = append(all, located{t, top, elsewhere})
 			}
@@ -73,7 +67,7 @@ func (r Request) findTranscripts(ctx context.Context, unreadable func(error)) (a
 		find(tree, i > 0, time.Time{})
 	}
 	for _, former := range p.Former {
-		if r.Now.Sub(former.Until) < recentTranscripts {
+		if former.Until.After(since) {
 			find(former.Path, false, former.Until)
 		}
 	}
@@ -84,38 +78,59 @@ func (r Request) findTranscripts(ctx context.Context, unreadable func(error)) (a
 }
 
 // readTranscripts reads the work that no record covers, in any client, newest first.
-func (r Request) readTranscripts(ctx context.Context, m *memory.Memory, unreadable func(error)) (found []conversation) {
-	logs := r.findTranscripts(ctx, unreadable)
+// It reads all of the session that will lead and of those quoted for their rules, and only the ends of the others.
+func (h *past) readTranscripts(ctx context.Context, r Request, since time.Time) {
+	logs := r.findTranscripts(ctx, since, h.report)
 	if len(logs) == 0 {
-		return nil
+		return
 	}
-	reached := map[transcriptKey]int64{}
-	for _, e := range m.Entries {
+	reached, undone := map[transcriptKey]int64{}, r.Store.Undone()
+	for _, e := range h.memory.Entries {
 		key := transcriptKey{e.Transcript.Client, e.Transcript.ID}
 		reached[key] = max(reached[key], e.Transcript.Position)
 	}
-	options := handoff.Options{Head: headBytes, Tail: r.Tail, Undone: r.Store.Undone()}
+	read := func(t located, tail int64) (*handoff.Session, error) {
+		closedAt := transcript.Position(reached[transcriptKey{t.Client, t.ID}])
+		return handoff.Read(ctx, t.Transcript, handoff.Options{Workspace: t.top, Head: headBytes, Tail: tail, ClosedAt: closedAt, Undone: undone})
+	}
+	glances := make([]func() (*handoff.Session, error), len(logs))
+	for i, t := range logs {
+		glances[i] = sync.OnceValues(func() (*handoff.Session, error) { return read(t, glanceBytes) })
+	}
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
 	seen := map[transcriptKey]bool{}
 	var working, slight, ended int
+	hasLead := false
 	for i, t := range logs {
 		if i > 0 && t.elsewhere && !logs[i-1].elsewhere {
 			working = 0 // other working trees get lines of their own
 		}
 		key := transcriptKey{t.Client, t.ID}
-		if seen[key] || t.ID == r.InContext || working == mostUnclosed { // a rewind may go on in a new file under the same id
+		if seen[key] || t.ID == r.InContext { // a rewind may go on in a new file under the same id
 			continue
 		}
-		if seen[key] = true; len(seen) > 2*mostOpened {
-			break
+		if seen[key] = true; working == mostUnclosed || len(seen) > 2*mostOpened {
+			h.unopened = h.unopened || reached[key] == 0
+			continue
 		}
-		options.Workspace, options.ClosedAt = t.top, transcript.Position(reached[key])
-		s, err := handoff.Read(ctx, t.Transcript, options)
+		var s *handoff.Session
+		var err error
+		if !hasLead && reached[key] == 0 && t.Size > headBytes+glanceBytes { // it will probably lead
+			for _, next := range glances[i+1 : min(i+mostUnclosed, len(logs))] {
+				ahead.Go(func() { _, _ = next() })
+			}
+			s, err = read(t, r.Tail)
+		} else if s, err = glances[i](); err == nil && !s.Whole() && (s.Open && !hasLead || !s.Open && ended < mostClosed) {
+			s, err = read(t, r.Tail)
+		}
 		if err != nil {
-			unreadable(err)
+			h.report(err)
 			continue
 		}
-		switch {
-		case s.JustBegun(), slices.ContainsFunc(found, func(newer conversation) bool { return newer.Continues(s) }):
+		c := h.locate(s, t)
+		switch s.Hurried = r.Hurried; {
+		case s.JustBegun(), slices.ContainsFunc(h.conversations, func(newer conversation) bool { return newer.Continues(s) }):
 			continue
 		case !s.Open:
 			if ended++; ended > mostClosed {
@@ -126,23 +141,23 @@ func (r Request) readTranscripts(ctx context.Context, m *memory.Memory, unreadab
 				continue
 			}
 		default:
-			working++
+			working, hasLead = working+1, hasLead || h.takenOverBy(c) == nil
 		}
-		if working > 0 {
-			options.Tail = min(r.Tail, max(glanceBytes, r.Tail/16))
-		}
-		s.Hurried = r.Hurried
-		c := conversation{Session: s, at: cmp.Or(s.Last, t.Modified), client: t.Client, source: t.String()}
-		if t.elsewhere {
-			c.tree = t.top
-		}
-		if below, inside := transcript.Relative(t.top, t.Dir); inside && t.Dir != "" && below != "." && below != m.Project.Below(m.Workspace.Dir()) {
-			c.folder = below
-		}
-		found = append(found, c)
+		h.conversations = append(h.conversations, c)
 	}
-	slices.SortStableFunc(found, func(a, b conversation) int { return b.at.Compare(a.at) })
-	return found
+	slices.SortStableFunc(h.conversations, func(a, b conversation) int { return b.at.Compare(a.at) })
+}
+
+// locate adds to a session when and where it ran.
+func (s *state) locate(session *handoff.Session, t located) conversation {
+	c := conversation{Session: session, at: cmp.Or(session.Last, t.Modified), client: t.Client, source: t.String()}
+	if t.elsewhere {
+		c.tree = t.top
+	}
+	if below, inside := transcript.Relative(t.top, t.Dir); inside && t.Dir != "" && below != "." && below != s.folder {
+		c.folder = below
+	}
+	return c
 }
 
 func (c conversation) origin(now time.Time) string {
@@ -236,6 +251,9 @@ func (h *past) tellConversations(budget handoff.Budget) (t told) {
 			})
 		}
 		t.sources = append(t.sources, c.source)
+	}
+	if h.unopened {
+		others.Lines = append(others.Lines, handoff.Line{Text: "- There are older sessions too, which list_history shows.", Rank: 17 + 8*len(others.Lines)})
 	}
 	t.others = append([]handoff.Section{others}, rules...)
 	return t

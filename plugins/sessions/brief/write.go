@@ -185,7 +185,7 @@ func (h *past) more() handoff.Section {
 	if h.folder != "" {
 		lines = append(lines, labelled("Files' paths are relative to ", h.memory.Project.Top, 17)...)
 	}
-	return handoff.Section{Heading: "## More", Lines: append(lines, handoff.Bullets("Not read: ", cleanAll(h.problems[:min(len(h.problems), mostProblems)]), 13, 10)...)}
+	return handoff.Section{Heading: "## More", Lines: append(lines, handoff.Bullets("Not read: ", h.shownProblems(), 13, 10)...)}
 }
 
 func labelled(label, text string, rank int) []handoff.Line {
