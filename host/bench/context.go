@@ -48,11 +48,7 @@ func benchContext(b *bench) {
 
 // contextCall times a call, whose result must hold want.
 func contextCall(server *wire.Client, tool string, arguments wire.Args, want string) func() time.Duration {
-	return timed(func() {
-		if result := must(server.Call(tool, arguments)); !strings.Contains(result, want) {
-			check(fmt.Errorf("%s gave %.500s, without %q", tool, result, want))
-		}
-	})
+	return timed(func() { mustHold(must(server.Call(tool, arguments)), want) })
 }
 
 // benchFinding has Codex's worst case too: its folders are not by project, so a

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,17 +23,8 @@ func benchHooks(b *bench) {
 	transcript := claudeLogPath(w, "unclosed")
 	check(w.Write(transcript, claudeLog(w.Workspace, 200*megabyte)))
 	hook := func(event wire.Args) string {
-		command := w.Command("hook", "claude-code")
 		event["cwd"] = w.Workspace
-		command.Stdin = strings.NewReader(string(must(json.Marshal(event))))
-		return string(must(command.Output()))
-	}
-	expect := func(reply string, parts ...string) {
-		for _, part := range parts {
-			if !strings.Contains(reply, part) {
-				check(fmt.Errorf("the hook's reply lacks %q: %q", part, reply))
-			}
-		}
+		return runHook(w, event)
 	}
 	prompt := wire.Args{"hook_event_name": "UserPromptSubmit", "session_id": "unclosed", "transcript_path": transcript}
 	sessions := 0
@@ -44,12 +34,12 @@ func benchHooks(b *bench) {
 		full := filepath.Join(w.UserHome, ".claude", "projects", "elsewhere", id+".jsonl")
 		check(w.Write(full, strings.ReplaceAll(claudeLog(w.Workspace, megabyte), fmt.Sprint(contextFigure), "150000")))
 		return timed(func() {
-			expect(hook(wire.Args{"hook_event_name": "UserPromptSubmit", "session_id": id, "transcript_path": full}), "% full")
+			mustHold(hook(wire.Args{"hook_event_name": "UserPromptSubmit", "session_id": id, "transcript_path": full}), "% full")
 		})()
 	}
 	took := medians(21, timed(func() {
 		sessions++
-		expect(hook(wire.Args{"hook_event_name": "SessionStart", "source": "startup", "session_id": fmt.Sprint(sessions)}), "invoice export", "rows as CSV")
+		mustHold(hook(wire.Args{"hook_event_name": "SessionStart", "source": "startup", "session_id": fmt.Sprint(sessions)}), "invoice export", "rows as CSV")
 	}), timed(func() { hook(prompt) }), crossing)
 	atMost("Session-start hook, 5,000 records and an unclosed 200 MB transcript", took[0], 300*time.Millisecond)
 	atMost("Prompt hook, the same transcript", took[1], 60*time.Millisecond)
