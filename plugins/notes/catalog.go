@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/watch"
@@ -77,7 +76,7 @@ func (v *vault) withCatalog(use func(*catalog) error) error {
 
 func (c *catalog) refresh() {
 	changed, seen := map[string]bool{}, map[string]bool{}
-	for _, at := range c.tree.Changed(time.Now()) {
+	for _, at := range c.tree.Changed() {
 		changed[path.Clean(c.tree.Name(at))] = true
 		c.tree.Walk(at, func(file watch.File) {
 			name := path.Clean(c.tree.Name(file.Path))

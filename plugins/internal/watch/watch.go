@@ -2,9 +2,8 @@
 // each of them every time.
 //
 // It has no goroutine and no delay. On Linux it reads the kernel's queue when it
-// is asked, so a write that has returned is always reported. Elsewhere it polls:
-// a file that is created, renamed or replaced shows at once in its folder's
-// stamp, and one that is rewritten in place within pollEvery.
+// is asked, so a write that has returned is always reported. Elsewhere it
+// compares the stamp of every file and folder, each time that it is asked.
 package watch
 
 import (
@@ -18,8 +17,6 @@ import (
 	"syscall"
 	"time"
 )
-
-const pollEvery = 500 * time.Millisecond
 
 // File is a Markdown file, a link with such a name, or a folder that could not be listed.
 type File struct {
@@ -38,12 +35,12 @@ type Tree struct {
 	path string
 	skip func(name string) bool
 	// root is what path was at the last full walk; nil asks for another.
-	root   fs.FileInfo
-	walked time.Time
-	// queue is nil when polling, which compares stamps.
-	queue  *queue
-	stamps map[string]string
-	absent bool
+	root fs.FileInfo
+	// queue is nil when stamps are compared instead. queueFailed makes that last.
+	queue       *queue
+	queueFailed bool
+	stamps      map[string]string
+	absent      bool
 	// byFolder says that only the folders' stamps are looked at.
 	byFolder bool
 }
@@ -62,13 +59,13 @@ func NewArchive(path string, skip func(name string) bool) *Tree {
 
 // Changed returns the files and folders to Walk: whatever may have changed since
 // it was last walked, and at first the whole tree.
-func (t *Tree) Changed(now time.Time) []string {
+func (t *Tree) Changed() []string {
 	root, err := os.Lstat(t.path)
 	if err != nil && t.absent {
 		return nil
 	}
 	if err == nil && t.root != nil && os.SameFile(root, t.root) {
-		if t.queue == nil && (t.byFolder || now.Sub(t.walked) < pollEvery) && t.stampsHold() {
+		if t.queue == nil && t.stampsHold() {
 			return nil
 		}
 		if t.queue != nil {
@@ -78,8 +75,8 @@ func (t *Tree) Changed(now time.Time) []string {
 		}
 	}
 	t.Reset()
-	t.root, t.absent, t.walked, t.stamps = root, err != nil, now, map[string]string{}
-	if err == nil && root.IsDir() && !t.byFolder {
+	t.root, t.absent, t.stamps = root, err != nil, map[string]string{}
+	if err == nil && root.IsDir() && !t.byFolder && !t.queueFailed {
 		t.queue = newQueue(t.path)
 	}
 	return []string{t.path}
@@ -96,15 +93,17 @@ func (t *Tree) stampsHold() bool {
 
 // Reset releases what the tree holds, and makes Changed report all of it.
 func (t *Tree) Reset() {
-	t.poll()
-	t.root, t.absent = nil, false
-}
-
-// poll gives up the kernel's queue.
-func (t *Tree) poll() {
 	if t.queue != nil {
 		t.queue.close()
-		t.queue = nil
+	}
+	t.queue, t.root, t.absent = nil, nil, false
+}
+
+// poll gives up the kernel's queue. The next walk is a full one, which gathers the stamps.
+func (t *Tree) poll() {
+	if t.queue != nil {
+		t.Reset()
+		t.queueFailed = true
 	}
 }
 
@@ -135,10 +134,11 @@ func (t *Tree) walk(path string, info fs.FileInfo, visit func(File)) {
 		}
 	case info.Mode().IsRegular() && isMarkdown(path):
 		stamp := stampOf(info)
-		if linked := hardLinked(info); linked || path == t.path {
-			// Such a file may change without a sign in its folder.
+		if hardLinked(info) {
+			t.poll() // it may change without a sign in its folder
+		}
+		if t.queue == nil && (!t.byFolder || path == t.path) {
 			t.stamps[path] = stamp
-			t.poll()
 		}
 		visit(File{Path: path, Stamp: stamp, Size: info.Size(), Modified: info.ModTime()})
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,19 +25,19 @@ func write(t *testing.T, path, text string) {
 	must(t, os.WriteFile(path, []byte(text), 0o644))
 }
 
-// visit returns the sizes of the files that the tree reports at a time, by name.
-func visit(tree *Tree, now time.Time) map[string]int64 {
+// visit returns the sizes of the files that the tree reports, by name.
+func visit(tree *Tree) map[string]int64 {
 	sizes := map[string]int64{}
-	for _, path := range tree.Changed(now) {
+	for _, path := range tree.Changed() {
 		tree.Walk(path, func(file File) { sizes[filepath.Base(file.Path)] = file.Size })
 	}
 	return sizes
 }
 
-// settled returns a polling tree that has nothing to report at the time now.
-func settled(t *testing.T, path string, now time.Time) *Tree {
+// settled returns a polling tree that has nothing to report.
+func settled(t *testing.T, path string) *Tree {
 	tree := New(path, isDependency)
-	for deadline := time.Now().Add(time.Minute); len(visit(tree, now)) > 0; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); len(visit(tree)) > 0; time.Sleep(20 * time.Millisecond) {
 		if tree.poll(); time.Now().After(deadline) {
 			t.Fatal("the tree never settles")
 		}
@@ -47,38 +46,35 @@ func settled(t *testing.T, path string, now time.Time) *Tree {
 }
 
 func TestPollingSeesANewFileAtOnce(t *testing.T) {
-	dir, now := t.TempDir(), time.Now()
+	dir := t.TempDir()
 	write(t, filepath.Join(dir, "sub", "a.md"), "a")
-	tree := settled(t, dir, now)
+	tree := settled(t, dir)
 	defer tree.Reset()
 	write(t, filepath.Join(dir, "sub", "b.md"), "bb")
-	if sizes := visit(tree, now); sizes["b.md"] != 2 {
+	if sizes := visit(tree); sizes["b.md"] != 2 {
 		t.Errorf("got %v", sizes)
 	}
 }
 
-func TestPollingSeesARewriteWithinASecond(t *testing.T) {
-	dir, now := t.TempDir(), time.Now()
+func TestPollingSeesARewriteAtOnce(t *testing.T) {
+	dir := t.TempDir()
 	write(t, filepath.Join(dir, "a.md"), "a")
-	tree := settled(t, dir, now)
+	tree := settled(t, dir)
 	defer tree.Reset()
 	write(t, filepath.Join(dir, "a.md"), "aaa")
-	if sizes := visit(tree, now.Add(time.Second)); sizes["a.md"] != 3 {
+	if sizes := visit(tree); sizes["a.md"] != 3 {
 		t.Errorf("got %v", sizes)
 	}
 }
 
 func TestWriteThroughAHardLinkElsewhere(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("it shows only at the next poll")
-	}
-	dir, other, now := t.TempDir(), filepath.Join(t.TempDir(), "other.md"), time.Now()
+	dir, other := t.TempDir(), filepath.Join(t.TempDir(), "other.md")
 	write(t, other, "a")
 	must(t, os.Link(other, filepath.Join(dir, "a.md")))
 	tree := New(dir, isDependency)
-	visit(tree, now)
+	visit(tree)
 	write(t, other, "aaa")
-	if sizes := visit(tree, now); sizes["a.md"] != 3 {
+	if sizes := visit(tree); sizes["a.md"] != 3 {
 		t.Errorf("got %v", sizes)
 	}
 }
@@ -86,7 +82,7 @@ func TestWriteThroughAHardLinkElsewhere(t *testing.T) {
 func queued(t *testing.T, dir string) *Tree {
 	tree := New(dir, isDependency)
 	t.Cleanup(tree.Reset)
-	if visit(tree, time.Now()); tree.queue == nil {
+	if visit(tree); tree.queue == nil {
 		t.Skip("no queue of events here")
 	}
 	return tree
@@ -97,13 +93,13 @@ func TestQueueReportsOnlyWhatChanged(t *testing.T) {
 	write(t, filepath.Join(dir, "a.md"), "a")
 	write(t, filepath.Join(dir, "sub", "b.md"), "b")
 	tree := queued(t, dir)
-	if paths := tree.Changed(time.Now().Add(time.Hour)); len(paths) > 0 {
+	if paths := tree.Changed(); len(paths) > 0 {
 		t.Errorf("with no change: %q", paths)
 	}
 	write(t, filepath.Join(dir, "sub", "b.md"), "bb")
 	write(t, filepath.Join(dir, "new", "deep", "c.md"), "c")
 	write(t, filepath.Join(dir, ".trash", "d.md"), "d")
-	if names := slices.Sorted(maps.Keys(visit(tree, time.Now()))); !slices.Equal(names, []string{"b.md", "c.md"}) {
+	if names := slices.Sorted(maps.Keys(visit(tree))); !slices.Equal(names, []string{"b.md", "c.md"}) {
 		t.Errorf("got %q", names)
 	}
 }
@@ -123,7 +119,7 @@ func TestOverflowOfTheQueueLosesNothing(t *testing.T) {
 		must(t, os.Chmod(noise[i%2], 0o600))
 	}
 	write(t, filepath.Join(dir, "late.md"), fmt.Sprint(room))
-	if sizes := visit(tree, time.Now()); sizes["late.md"] == 0 {
+	if sizes := visit(tree); sizes["late.md"] == 0 {
 		t.Errorf("got %v", sizes)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/carryover/carryover/plugins/internal/watch"
 	"github.com/carryover/carryover/plugins/search/entry"
@@ -95,7 +94,7 @@ func (r *shelving) reset() {
 
 func (r *shelving) poll() {
 	for _, s := range r.shelves {
-		s.pending = append(s.pending, s.tree.Changed(time.Now())...)
+		s.pending = append(s.pending, s.tree.Changed()...)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/watch"
@@ -46,7 +45,7 @@ func (x *Index) update(ctx context.Context, progress Progress) error {
 	changed := make([][]string, len(x.trees))
 	idle := x.db != nil
 	for i, tree := range x.trees {
-		changed[i] = tree.Changed(time.Now())
+		changed[i] = tree.Changed()
 		idle = idle && len(changed[i]) == 0
 	}
 	if x.records.poll(); idle && x.records.idle() {
@@ -60,7 +59,7 @@ func (x *Index) update(ctx context.Context, progress Progress) error {
 	if x.db != nil && !x.current() { // replaced while this process waited
 		x.Close()
 		for i, tree := range x.trees {
-			changed[i] = tree.Changed(time.Now())
+			changed[i] = tree.Changed()
 		}
 		x.records.poll()
 	}
