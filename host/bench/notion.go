@@ -32,6 +32,16 @@ func benchNotion(b *bench) {
 	}
 	atMost("Write requests for 1,000 paragraphs to a Notion page", notion.Writes(), 10)
 
+	server := b.serve(withSink(), "bench")
+	for _, unclosed := range []string{"[a](", "*a_ ", "[a]\n"} {
+		sending := func(size int) func() time.Duration {
+			text := strings.Repeat(unclosed, size/len(unclosed))
+			return timed(func() { must(server.Call("create_notion_entry", wire.Args{"markdownContent": text, "pageId": notion.AddPage()})) })
+		}
+		took := medians(3, sending(160_000), sending(16_000))
+		ratio(fmt.Sprintf("Send 160 KB of `%q` to Notion", unclosed), took[0], "16 KB", took[1], 12)
+	}
+
 	notion.Close()
 	closes := func(w *scratch.World, want string) func() time.Duration {
 		server, count := b.serve(w, "bench"), 0

@@ -14,17 +14,24 @@ import (
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
-// maxMarks bounds the parser's memory, as each line and mark may become a node.
-const maxMarks = 300_000
+const (
+	// maxMarks bounds the parser's memory, as each line and mark may become a node.
+	maxMarks = 300_000
+	// maxRepeated bounds the bytes that links add to a text, as one definition can serve any number of them.
+	maxRepeated = 16 << 20
+)
 
-// ErrTooManyMarks is for a document past that limit.
-var ErrTooManyMarks = errors.New("the Markdown has more than 300,000 lines and marks of formatting; send it in parts")
+// The errors for a document past those limits.
+var (
+	ErrTooManyMarks = errors.New("the Markdown has more than 300,000 lines and marks of formatting; send it in parts")
+	ErrTooManyLinks = errors.New("the Markdown's links repeat more than 16 MiB of addresses and titles; send it in parts")
+)
 
 // Convert is Document.Convert.
 func Convert(document string) ([]Block, error) { return Document.Convert(document) }
 
 // Convert turns a text into blocks, each within the limits on
-// text. It fails only with markdown.ErrTooDeep or ErrTooManyMarks. The same
+// text. It fails only with markdown.ErrTooDeep or one of the errors above. The same
 // text always gives the same blocks.
 func (d Dialect) Convert(document string) ([]Block, error) {
 	document = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(strings.ToValidUTF8(document, "\uFFFD"))
@@ -44,7 +51,9 @@ func (d Dialect) Convert(document string) ([]Block, error) {
 	}
 	c := converter{source: []byte(body), typed: d == Typed, referenced: map[string]bool{}}
 	root := d.parser().Parse(text.NewReader(c.source))
-	c.noteReferences(root)
+	if c.surveyLinks(root, 0) > 2*len(body)+maxRepeated {
+		return nil, ErrTooManyLinks
+	}
 
 	var converted []Block
 	if front != "" {
@@ -70,20 +79,23 @@ type converter struct {
 	referenced map[string]bool
 }
 
-func (c converter) noteReferences(node ast.Node) {
+// surveyLinks fills referenced, and returns how many bytes the links under a node
+// take in Notion. There each piece of a label carries the address, which has that length.
+func (c converter) surveyLinks(node ast.Node, address int) (size int) {
 	var reference *ast.ReferenceLink
 	switch node := node.(type) {
 	case *ast.Link:
-		reference = node.Reference
+		reference, address, size = node.Reference, len(node.Destination), len(node.Destination)+len(node.Title)
 	case *ast.Image:
-		reference = node.Reference
+		reference, size = node.Reference, len(node.Destination)+len(node.Title)
 	}
 	if reference != nil {
 		c.referenced[util.ToLinkReference(reference.Value)] = true
 	}
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		c.noteReferences(child)
+		size += min(address, MaxUnits) + c.surveyLinks(child, address)
 	}
+	return size
 }
 
 func (c converter) children(parent ast.Node) []Block {

@@ -2,17 +2,15 @@ package blocks
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
-	"github.com/carryover/carryover/plugins/internal/emphasis"
+	"github.com/carryover/carryover/plugins/internal/inline"
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 // Dialect says which marks in a text are formatting.
@@ -30,28 +28,58 @@ const (
 )
 
 func (d Dialect) parser() parser.Parser {
-	if d == Plain {
-		return goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
+	emphasis, strikethrough := parser.NewEmphasisParser(), extension.NewStrikethroughParser()
+	if d != Plain {
+		emphasis, strikethrough = inline.Emphasis{InlineParser: emphasis, OnlyBold: d == Typed}, inline.Emphasis{InlineParser: strikethrough}
 	}
-	blocks, paragraphs := parser.DefaultBlockParsers(), parser.DefaultParagraphTransformers()
-	inlines := []util.PrioritizedValue{util.Prioritized(emphasis.Careful{InlineParser: parser.NewEmphasisParser(), OnlyBold: d == Typed}, 500)}
-	extensions := []goldmark.Extender{extension.Linkify, extension.Table, extension.TaskList}
+	tasks, addresses, tables := extension.NewTaskCheckBoxParser(), extension.NewLinkifyParser(), filledTables{extension.NewTableParagraphTransformer()}
 	if d == Typed {
-		paragraphs = nil // link definitions
-		inlines = append(inlines, util.Prioritized(outsideWords{parser.NewCodeSpanParser()}, 100), util.Prioritized(outsideWords{webLink{}}, 200))
-		blocks = []util.PrioritizedValue{
-			util.Prioritized(outsideItems{parser.NewThematicBreakParser()}, 200), util.Prioritized(sparing{parser.NewListParser()}, 300),
-			util.Prioritized(parser.NewListItemParser(), 400), util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(outsideItems{parser.NewATXHeadingParser()}, 600), util.Prioritized(sparing{parser.NewFencedCodeBlockParser()}, 700),
-			util.Prioritized(outsideItems{parser.NewBlockquoteParser()}, 800), util.Prioritized(parser.NewParagraphParser(), 1000),
-		}
-	} else {
-		inlines = append(inlines, util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(parser.NewLinkParser(), 200), util.Prioritized(parser.NewAutoLinkParser(), 300),
-			util.Prioritized(parser.NewRawHTMLParser(), 400), util.Prioritized(emphasis.Careful{InlineParser: extension.NewStrikethroughParser()}, 500))
+		return parser.NewParser(
+			parser.WithBlockParsers(inOrder(
+				outsideItems{parser.NewThematicBreakParser()}, sparing{parser.NewListParser()}, parser.NewListItemParser(), parser.NewCodeBlockParser(),
+				outsideItems{parser.NewATXHeadingParser()}, sparing{parser.NewFencedCodeBlockParser()}, outsideItems{parser.NewBlockquoteParser()},
+				parser.NewParagraphParser())...),
+			parser.WithInlineParsers(inOrder(tasks, outsideWords{inline.CodeSpans()}, outsideWords{webLink{}}, emphasis, addresses)...),
+			parser.WithParagraphTransformers(inOrder(tables)...))
 	}
-	core := parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...), parser.WithParagraphTransformers(paragraphs...))
-	return goldmark.New(goldmark.WithParser(core), goldmark.WithExtensions(extensions...)).Parser()
+	return parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(inOrder(
+			tasks, inline.CodeSpans(), inline.Links(), parser.NewAutoLinkParser(), parser.NewRawHTMLParser(), emphasis, strikethrough, addresses)...),
+		parser.WithParagraphTransformers(inOrder(definitions{}, tables)...))
+}
+
+// inOrder has goldmark try parsers in the order given.
+func inOrder(parsers ...any) (ranked []util.PrioritizedValue) {
+	for rank, p := range parsers {
+		ranked = append(ranked, util.Prioritized(p, rank))
+	}
+	return ranked
+}
+
+// definitions reads a long run of link definitions in batches, as goldmark's time grows with the square of their number.
+type definitions struct{}
+
+func (definitions) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	const batch = 100
+	lines, parent := paragraph.Lines(), paragraph.Parent()
+	for end := batch; end < lines.Len(); end++ {
+		if line := lines.At(end); !bytes.HasPrefix(bytes.TrimSpace(line.Value(reader.Source())), []byte("[")) {
+			continue
+		}
+		head := ast.NewParagraph()
+		head.Lines().AppendAll(lines.Sliced(0, end))
+		parent.InsertBefore(parent, paragraph, head)
+		parser.LinkReferenceParagraphTransformer.Transform(head, reader, pc)
+		lines.SetSliced(end, lines.Len())
+		if end = batch; head.Parent() != nil { // the definitions have ended
+			head.Lines().AppendAll(lines.Sliced(0, lines.Len()))
+			paragraph.SetLines(head.Lines())
+			parent.RemoveChild(parent, head)
+			return
+		}
+	}
+	parser.LinkReferenceParagraphTransformer.Transform(paragraph, reader, pc)
 }
 
 // outsideItems leaves "# of retries" and "> 5 ms" in a list's item as they are, and ">= 5" anywhere.
@@ -81,7 +109,7 @@ func (p sparing) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 type outsideWords struct{ parser.InlineParser }
 
 func (p outsideWords) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
-	if before := reader.PrecendingCharacter(); emphasis.IsWordSign(before) || before == '!' || before == '`' {
+	if before := reader.PrecendingCharacter(); inline.IsWordSign(before) || before == '!' || before == '`' {
 		return nil
 	}
 	return p.InlineParser.Parse(parent, reader, pc)
@@ -90,9 +118,7 @@ func (p outsideWords) Parse(parent ast.Node, reader text.Reader, pc parser.Conte
 // webLink reads the one form of link that nothing else looks like.
 type webLink struct{}
 
-var webLinkPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[([^\[\]]+)\]\((https?://(?:[^\s()\\]|\([^\s()\\]*\))+)\)`)
-})
+var webLinkPattern = lazy.Pattern(`^\[([^\[\]]+)\]\((https?://(?:[^\s()\\]|\([^\s()\\]*\))+)\)`)
 
 func (webLink) Trigger() []byte { return []byte{'['} }
 

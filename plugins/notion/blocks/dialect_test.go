@@ -8,6 +8,7 @@ func TestTextArrivesAsTyped(t *testing.T) {
 		"See pkg/__init__.py and __main__.py", "Set __name__ in __pycache__/ and __tests__", "Call __enter__() in _private_.go",
 		"Lint src/**/*.go and test/**/*.go.", "Ignore **/*.ts, **/node_modules/** and *.log, build*", "Match */a/* or test/*spec*",
 		"2*3*4 = 24", "a*b + c*d, x**2 + y**2", "(a+b)*c*(d)", "$5*3 and $10*2, or $x_1$ and $y_2$", "f(*args, **kwargs)",
+		"pow(a,**b) c**", "f(a, **b) + g(*c, d) is x* or y**",
 	}
 	inSessions := []string{
 		`C:\Users\_me\.config and \\server\share\`, `Match \d+\.\d+ and \*`, "Write &amp; and &lt; for <br>", "<div> is a tag", "<!-- a note",
@@ -29,6 +30,7 @@ func TestWhatIsMeantAsFormattingStillIs(t *testing.T) {
 		text, want string
 	}{
 		{Document, "**a**/**b**, (*c*), __d__. ~~e~~ **/api** _f_", "paragraph:«B a»/«B b», («I c»), «B d». «S e» «B /api» «I f»"},
+		{Document, "f(**a**, *b*) (**c, d**)", "paragraph:f(«B a», «I b») («B c, d»)"},
 		{Document, "这是**重点**内容", "paragraph:这是«B 重点»内容"},
 		{Typed, "## Done\n\n**Note:** `a*b`\n\n- # of retries\n- > 5 ms\n- [x] it", "heading_2:Done; paragraph:«B Note:» «C a*b»; bulleted:# of retries; bulleted:> 5 ms; to_do[x]:it"},
 		{Typed, "> said\n>\n> twice", "quote:said{paragraph:twice}"},

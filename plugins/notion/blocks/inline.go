@@ -2,6 +2,7 @@ package blocks
 
 import (
 	"bufio"
+	"bytes"
 	"html"
 	"net/url"
 	"path"
@@ -18,7 +19,8 @@ import (
 // look is the formatting that inline nodes inherit.
 type look struct {
 	Style
-	link string
+	link   string
+	inCell bool
 }
 
 func (r RichText) add(words string, l look) RichText {
@@ -55,6 +57,9 @@ func (c converter) inline(text RichText, node ast.Node, l look) RichText {
 	switch node := node.(type) {
 	case *ast.Text:
 		value := node.Value(c.source)
+		if l.Code && l.inCell {
+			value = bytes.ReplaceAll(value, []byte(`\|`), []byte("|"))
+		}
 		if l.Code {
 			return text.add(strings.ReplaceAll(string(value), "\n", " "), l)
 		}

@@ -5,9 +5,29 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
 )
 
 const maxColumns = 100
+
+// filledTables leaves as text a table whose rows lack nearly all of their cells, as each missing one would be made.
+type filledTables struct{ parser.ParagraphTransformer }
+
+func (t filledTables) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	const madePerWritten = 8
+	lines, columns, written := paragraph.Lines(), 0, 0
+	for _, segment := range lines.Sliced(0, lines.Len()) {
+		line := segment.Value(reader.Source())
+		cells := 1 + bytes.Count(line, []byte("|"))
+		if written += cells; len(bytes.Trim(line, "|-: \t\n\v\f")) == 0 {
+			columns = max(columns, cells)
+		}
+	}
+	if columns*lines.Len() <= madePerWritten*written {
+		t.ParagraphTransformer.Transform(paragraph, reader, pc)
+	}
+}
 
 // table becomes a paragraph a row if it is too wide, or has a row too long, for Notion.
 func (c converter) table(table *gfm.Table) []Block {
@@ -16,7 +36,7 @@ func (c converter) table(table *gfm.Table) []Block {
 	for node := table.FirstChild(); node != nil; node = node.NextSibling() {
 		row := Block{Type: TableRow}
 		for cell := node.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			text := c.inlines(nil, cell, look{})
+			text := c.inlines(nil, cell, look{inCell: true})
 			if cell.NextSibling() == nil {
 				text = text.add(c.surplus(cell), look{})
 			}

@@ -13,7 +13,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
 
-	"github.com/carryover/carryover/plugins/internal/emphasis"
+	"github.com/carryover/carryover/plugins/internal/inline"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
@@ -27,8 +27,8 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 				util.Prioritized(parser.NewATXHeadingParser(), 600), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
 				util.Prioritized(parser.NewBlockquoteParser(), 800), util.Prioritized(parser.NewParagraphParser(), 1000)),
 			parser.WithInlineParsers(
-				util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
-				util.Prioritized(emphasis.Careful{InlineParser: parser.NewEmphasisParser()}, 500)),
+				util.Prioritized(inline.CodeSpans(), 100), util.Prioritized(inline.Links(), 200),
+				util.Prioritized(inline.Emphasis{InlineParser: parser.NewEmphasisParser()}, 500)),
 			parser.WithParagraphTransformers(util.Prioritized(tables{}, 100)))),
 		goldmark.WithRendererOptions(html.WithHardWraps(), html.WithWriter(verbatim{html.DefaultWriter}), renderer.WithNodeRenderers(util.Prioritized(inert{}, 0))))
 })
