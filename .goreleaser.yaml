@@ -13,7 +13,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags: [-trimpath, -tags=grpcnotrace]
     ldflags: ["-s -w -X github.com/carryover/carryover/host/internal/version.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - {<<: *program, id: sessions, binary: carryover-plugin-sessions, main: ./plugins/cmd/carryover-plugin-sessions}

@@ -135,10 +135,12 @@ type Finding struct {
 // Serve runs the plugin until its host is done, and returns the status to exit
 // with. Print nothing to stdout before it.
 func Serve[S any](plugin Plugin[S]) int {
-	manifest, err := plugin.manifest()
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "plugin %s is declared wrongly: %v\n", plugin.Name, err)
-		return 1
+	// Under a host the manifest is built only when it is asked for, which shortens every other start.
+	if !process.IsPlugin() {
+		if _, err := plugin.manifest(); err != nil {
+			fmt.Fprintf(os.Stderr, "plugin %s is declared wrongly: %v\n", plugin.Name, err)
+			return 1
+		}
 	}
-	return process.Serve(&server[S]{plugin: plugin, manifest: manifest, used: process.TrimWhenIdle()})
+	return process.Serve(&server[S]{plugin: plugin, used: process.TrimWhenIdle()})
 }

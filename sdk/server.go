@@ -23,15 +23,18 @@ import (
 // server translates between the wire and a Plugin's functions.
 type server[S any] struct {
 	pb.UnimplementedPluginServer
-	plugin   Plugin[S]
-	manifest *pb.Manifest
-	swept    sync.Once
+	plugin Plugin[S]
+	swept  sync.Once
 	// used is called after each request.
 	used func()
 }
 
 func (s *server[S]) Describe(context.Context, *pb.DescribeRequest) (*pb.Manifest, error) {
-	return s.manifest, nil
+	manifest, err := s.plugin.manifest()
+	if err != nil {
+		return nil, failed(fmt.Errorf("plugin %s is declared wrongly: %w", s.plugin.Name, err))
+	}
+	return manifest, nil
 }
 
 func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamingServer[pb.ToolEvent]) error {

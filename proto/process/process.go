@@ -18,6 +18,10 @@ const (
 	// maxMessage is twice the largest MCP message, as text grows when escaped.
 	maxMessage = 64 << 20
 
+	// window is gRPC's flow-control window. With a fixed one, gRPC sends no pings to size it, which
+	// would double the system calls of a request.
+	window = 1 << 20
+
 	serviceName = "carryover"
 )
 

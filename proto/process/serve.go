@@ -53,7 +53,9 @@ func Serve(server pb.PluginServer) int {
 			Plugins:         plugin.PluginSet{serviceName: service{server: server}},
 			Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
 			GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-				s := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true))...)
+				s := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true),
+					grpc.StaticConnWindowSize(window), grpc.StaticStreamWindowSize(window),
+					grpc.NumStreamWorkers(1))...) // it keeps its grown stack; further calls get goroutines as usual
 				created <- s
 				return s
 			},

@@ -16,6 +16,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
 
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 )
@@ -57,6 +59,7 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 		HandshakeConfig:  handshake,
 		Plugins:          plugin.PluginSet{serviceName: service{}},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		GRPCDialOptions:  []grpc.DialOption{grpc.WithStaticConnWindowSize(window), grpc.WithStaticStreamWindowSize(window)},
 		SkipHostEnv:      true,
 		StartTimeout:     options.Timeout,
 		Logger:           hclog.NewNullLogger(),
@@ -91,15 +94,14 @@ func connect(ctx context.Context, client *plugin.Client, timeout time.Duration) 
 	if err != nil {
 		return nil, err
 	}
-	dispensed, err := protocol.Dispense(serviceName)
-	if err != nil {
-		return nil, err
+	// The socket must stay until gRPC has dialled, which it mostly has by now.
+	conn := protocol.(*plugin.GRPCClient).Conn
+	rpc := pb.NewPluginClient(conn)
+	if conn.GetState() != connectivity.Ready {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		_, err = rpc.Describe(ctx, &pb.DescribeRequest{})
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	rpc := dispensed.(pb.PluginClient)
-	// gRPC dials lazily, and the socket must stay until it has.
-	_, err = rpc.Describe(ctx, &pb.DescribeRequest{})
 	return rpc, err
 }
 

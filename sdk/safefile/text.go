@@ -29,12 +29,12 @@ type Text struct {
 
 // Decode reads data as UTF-8, or as what its byte order mark says.
 func Decode(data []byte) Text {
-	body, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces bad bytes and never fails
-	return Text{
-		Body:   strings.ToValidUTF8(string(body), "\uFFFD"),
-		UTF8:   utf8.Valid(data) && bytes.IndexByte(data, 0) < 0,
-		marked: bytes.HasPrefix(data, []byte(byteOrderMark)),
+	body, marked := bytes.CutPrefix(data, []byte(byteOrderMark))
+	if utf8.Valid(body) {
+		return Text{Body: string(body), UTF8: bytes.IndexByte(body, 0) < 0, marked: marked}
 	}
+	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces bad bytes and never fails
+	return Text{Body: strings.ToValidUTF8(string(body), "\uFFFD"), marked: marked}
 }
 
 // NewReader is Decode for a stream.

@@ -22,7 +22,7 @@ var Programs = []string{Module + "/host/cmd/...", Module + "/plugins/cmd/..."}
 // Build compiles programs into bin, as a release does. Those that are not
 // shipped have the build tag dev, which keeps them out of `go install ./...`.
 func Build(bin string, programs ...string) error {
-	return build(bin, "CGO_ENABLED=0", append([]string{"-trimpath", "-ldflags", "-s -w", "-tags", "dev"}, programs...))
+	return build(bin, "CGO_ENABLED=0", append([]string{"-trimpath", "-ldflags", "-s -w", "-tags", "dev,grpcnotrace"}, programs...))
 }
 
 // BuildWithRaceDetector compiles one program into bin.

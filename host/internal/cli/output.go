@@ -3,11 +3,13 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
-	"github.com/schollz/progressbar/v3"
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/spf13/cobra"
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
@@ -112,25 +114,25 @@ func (stderr) Write(text []byte) (int, error) {
 }
 
 // progressBar shows a tool's progress on a terminal, from its first report on.
-type progressBar struct{ bar *progressbar.ProgressBar }
+type progressBar struct{ shown bool }
 
 func (p *progressBar) show(progress *pb.Progress) {
-	if !terminal.Of(os.Stderr).Decorated {
+	const cells = 20
+	screen := terminal.Of(os.Stderr)
+	if p.shown = screen.Decorated; !p.shown {
 		return
 	}
-	total := progress.GetTotal()
-	if total == 0 {
-		total = -1
+	done := strconv.FormatInt(progress.GetDone(), 10)
+	if total := progress.GetTotal(); total > 0 {
+		done = fmt.Sprintf("[%-*s]", cells, strings.Repeat("=", int(min(max(cells*progress.GetDone()/total, 0), cells))))
 	}
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(false))
-	}
-	p.bar.Describe(terminal.OneLine(progress.GetMessage()))
-	_ = p.bar.Set64(progress.GetDone()) // only decoration
+	fmt.Fprint(os.Stderr, clearLine, text.Snip(done+" "+terminal.OneLine(progress.GetMessage()), screen.Width-1, "…"))
 }
 
+const clearLine = "\r\x1b[K"
+
 func (p *progressBar) clear() {
-	if p.bar != nil {
-		_ = p.bar.Finish() // only decoration
+	if p.shown {
+		fmt.Fprint(os.Stderr, clearLine)
 	}
 }

@@ -112,17 +112,22 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "carryover",
 		Short:         "Carry your work from one AI coding session to the next",
-		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE:          a.showStatus,
 		Long:          "Carry your work from one AI coding session to the next. With no command, show where this project stands.",
 		Example:       "carryover init\ncarryover end \"Added CSV export. Next: add refunds.\"\ncarryover resume\ncarryover search why streaming",
 	}
-	root.Flags().BoolP("version", "v", false, "Print the version")
+	// Cobra's own version flag needs a template, with which the linker keeps every method of every type.
+	wantsVersion := root.Flags().BoolP("version", "v", false, "Print the version")
+	root.RunE = func(command *cobra.Command, args []string) error {
+		if *wantsVersion {
+			a.versionCommand().Run(command, args)
+			return nil
+		}
+		return a.showStatus(command)
+	}
 	root.SetHelpFunc(a.showHelp)
 	root.SetFlagErrorFunc(suggestFlag)
-	root.SetVersionTemplate("carryover {{.Version}}\n")
 	a.addGlobalFlags(root)
 	root.AddCommand(
 		a.continueCommand(), a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),

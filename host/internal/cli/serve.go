@@ -2,7 +2,10 @@ package cli
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
+	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +33,23 @@ func (a *app) serveCommand() *cobra.Command {
 				offered.Log.Warn(problem.Message)
 			}
 			offered.Outbox.Start()
-			return mcpserver.Serve(command.Context(), offered, os.Stdin, os.Stdout)
+			in, restore := serverInput()
+			defer restore()
+			return mcpserver.Serve(command.Context(), offered, in, os.Stdout)
 		},
 	}
+}
+
+// serverInput returns stdin. Where that is a pipe of its own, Go's poller waits on it, and the
+// server runs on one thread: it only passes messages on, and waking other threads for each
+// of them takes a fifth of its time.
+func serverInput() (in *os.File, restore func()) {
+	input, err := os.Stdin.Stat()
+	output, _ := os.Stdout.Stat() // no file is the same as nil
+	if runtime.GOOS == "windows" || err != nil || input.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 ||
+		os.SameFile(input, output) || syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return os.Stdin, func() {}
+	}
+	runtime.GOMAXPROCS(1)
+	return os.NewFile(uintptr(syscall.Stdin), "stdin"), func() { _ = syscall.SetNonblock(syscall.Stdin, false) }
 }

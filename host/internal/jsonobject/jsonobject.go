@@ -7,6 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
 )
 
 // Field is one member of an object.
@@ -18,26 +22,17 @@ type Field struct {
 // Object is the members of an object, in order.
 type Object []Field
 
-// Parse splits an object into its fields. With an error come those before the fault.
-func Parse(data []byte) (Object, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+// Parse splits an object into its fields. Their values share data's memory, as one may be 32 MiB long.
+func Parse(data []byte) (object Object, err error) {
+	data = bytes.TrimSpace(data)
+	if !json.Valid(data) || data[0] != '{' {
 		return nil, errors.New("not a JSON object")
 	}
-	var object Object
-	for decoder.More() {
-		name, err := decoder.Token()
-		if err != nil {
-			return object, err
-		}
-		field := Field{Name: name.(string)}
-		if err := decoder.Decode(&field.Value); err != nil {
-			return object, err
-		}
-		object = append(object, field)
-	}
-	_, err := decoder.Token()
-	return object, err
+	gjson.Parse(unsafe.String(&data[0], len(data))).ForEach(func(name, value gjson.Result) bool {
+		object = append(object, Field{strings.Clone(name.Str), slices.Clip(data[value.Index:][:len(value.Raw)])})
+		return true
+	})
+	return object, nil
 }
 
 // Get returns the named field's value, or nil.
@@ -70,14 +65,14 @@ func (o Object) index(name string) int {
 
 // Bytes is the object as JSON.
 func (o Object) Bytes() json.RawMessage {
-	data := []byte{'{'}
+	parts := [][]byte{[]byte("{")}
 	for i, field := range o {
 		if i > 0 {
-			data = append(data, ',')
+			parts = append(parts, []byte(","))
 		}
-		data = append(append(append(data, Encode(field.Name)...), ':'), field.Value...)
+		parts = append(parts, Encode(field.Name), []byte(":"), field.Value)
 	}
-	return append(data, '}')
+	return bytes.Join(append(parts, []byte("}")), nil)
 }
 
 // Encode returns plain data as JSON, with <, > and & left readable. It panics

@@ -29,15 +29,14 @@ var (
 	errShutdown  = errors.New("the server was stopped before the call finished, and the work may be partly done; call again")
 )
 
-// connection is the stdio transport. mcp-go's own cancels calls when the input
-// ends, reads lines of any length, and lets five slow calls hold up the rest.
+// connection is the stdio transport. The package comment says why it is not mcp-go's.
 type connection struct {
 	session
 	server   *server.MCPServer
 	registry *registry.Registry
 	opened   time.Time
-	// ended is closed when no more messages will come.
-	ended chan struct{}
+	// input ends when no more messages will come.
+	input context.Context
 
 	writing sync.Mutex
 	out     io.Writer
@@ -51,7 +50,7 @@ type connection struct {
 func newConnection(offered *registry.Registry, out io.Writer) *connection {
 	return &connection{
 		session:  session{notifications: make(chan mcp.JSONRPCNotification, 16)},
-		registry: offered, opened: time.Now(), out: out, ended: make(chan struct{}),
+		registry: offered, opened: time.Now(), out: out,
 	}
 }
 
@@ -88,7 +87,8 @@ func (c *connection) serve(ctx context.Context, in io.Reader) error {
 	if err := c.server.RegisterSession(calls, &c.session); err != nil {
 		return err
 	}
-	c.offers.life = calls
+	input, endInput := context.WithCancel(ctx)
+	c.input, c.offers.life = input, calls
 	go c.watchPlugins(calls)
 	// The reader cannot be interrupted, so after a signal it ends with the process.
 	lines := make(chan line)
@@ -108,7 +108,7 @@ func (c *connection) serve(ctx context.Context, in io.Reader) error {
 			open = false
 		}
 	}
-	close(c.ended)
+	endInput()
 
 	answered := make(chan struct{})
 	go func() { c.handlers.Wait(); close(answered) }()
@@ -223,26 +223,38 @@ func (c *connection) start(ctx context.Context, message incoming, text []byte) f
 		}
 		defer c.inFlight.Delete(string(message.ID))
 		if message.Method == "subscriptions/listen" {
-			go func() {
-				select {
-				case <-c.ended:
-					cancel(nil)
-				case <-ctx.Done():
-				}
-			}()
+			defer context.AfterFunc(c.input, func() { cancel(nil) })()
 		}
 		c.refresh()
 		if message.Method == string(mcp.MethodToolsCall) {
 			if _, err := c.registry.Tool(message.Params.Name); err != nil {
 				return refusal(message.ID, mcp.INVALID_PARAMS, err.Error())
 			}
+			// mcp-go would decode the arguments several times over, so they go around it.
+			var arguments json.RawMessage
+			text, arguments = swapParam(text, "arguments", []byte("{}"))
+			ctx = context.WithValue(ctx, argumentsKey{}, arguments)
 		}
 		reply := c.server.HandleMessage(ctx, text)
 		if errors.Is(context.Cause(ctx), errCancelled) {
 			return nil
 		}
-		return withRootsParams(reply)
+		return encodable(reply)
 	}
+}
+
+type argumentsKey struct{}
+
+// swapParam returns a request with another value for one of its parameters, and the value that it had.
+func swapParam(text []byte, name string, value json.RawMessage) (changed []byte, old json.RawMessage) {
+	request, _ := jsonobject.Parse(text) // accept has parsed it
+	params, _ := jsonobject.Parse(request.Get("params"))
+	if old = params.Get(name); old == nil {
+		return text, nil
+	}
+	params.Set(name, value)
+	request.Set("params", params.Bytes())
+	return request.Bytes(), old
 }
 
 func (c *connection) send(message any) {

@@ -7,8 +7,9 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 
-	"github.com/carryover/carryover/host/internal/jsonobject"
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -16,6 +17,8 @@ const (
 	MaxMessage = 32 << 20
 	// edge is how much of each end of an overlong message is searched for its id.
 	edge = 512
+	// PowerShell starts what it pipes with a byte order mark.
+	byteOrderMark = "\uFEFF"
 )
 
 // line is one message. Of one that is too long, only the id is kept.
@@ -41,27 +44,27 @@ func readLines(in io.Reader, lines chan<- line) {
 }
 
 func readLine(reader *bufio.Reader) (line, error) {
-	var text, tail []byte
-	err := bufio.ErrBufferFull
+	const longest = MaxMessage + len(byteOrderMark+"\r\n")
+	var parts [][]byte
+	size, err := 0, bufio.ErrBufferFull
 	for errors.Is(err, bufio.ErrBufferFull) {
 		var part []byte
 		part, err = reader.ReadSlice('\n')
-		if len(text) <= MaxMessage+len("\r\n") {
-			text = append(text, part...)
+		if size += len(part); size > longest {
+			parts = slices.Delete(parts, 1, len(parts)-1) // only its ends are needed
 		}
-		tail = append(tail[max(0, len(tail)-edge):], part[max(0, len(part)-edge):]...)
+		parts = append(parts, bytes.Clone(part))
 	}
-	// PowerShell starts what it pipes with a byte order mark.
-	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) <= MaxMessage {
+	text := bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(parts, nil), []byte(byteOrderMark)))
+	if size <= longest && len(text) <= MaxMessage {
 		return line{text: text}, err
 	}
-	return line{tooLong: true, id: idOf(text[:edge], tail)}, err
+	return line{tooLong: true, id: idOf(text[:min(edge, len(text))], text[max(0, len(text)-edge):])}, err
 }
 
 // idOf finds a request's id, which clients put before the parameters or after them.
 func idOf(head, tail []byte) json.RawMessage {
-	fields, _ := jsonobject.Parse(head) // it is cut short
-	if id := fields.Get("id"); id != nil {
+	if id := []byte(gjson.GetBytes(head, "id").Raw); json.Valid(id) {
 		return id
 	}
 	last := regexp.MustCompile(`[,{]\s*"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"\w+"\s*:\s*"[^"\\]*"\s*)*\}\s*$`)

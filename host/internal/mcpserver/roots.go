@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -12,8 +11,6 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-
-	"github.com/carryover/carryover/host/internal/jsonobject"
 )
 
 // rootsTimeout is short because some clients declare roots and never answer.
@@ -47,7 +44,7 @@ func (c *connection) askForRoots() []string {
 	}
 	select {
 	case <-request.answered:
-	case <-c.ended:
+	case <-c.input.Done():
 	case <-time.After(time.Until(request.deadline)):
 	}
 	c.roots.mu.Lock()
@@ -75,16 +72,6 @@ func (r *roots) forget() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.latest = nil
-}
-
-// withRootsParams gives a stateless request for roots the empty params that
-// mcp-go leaves out, and without which the official Go client fails.
-func withRootsParams(reply mcp.JSONRPCMessage) any {
-	response, _ := reply.(mcp.JSONRPCResponse)
-	if result, _ := response.Result.(*mcp.CallToolResult); result == nil || len(result.InputRequests) == 0 {
-		return reply
-	}
-	return json.RawMessage(bytes.Replace(jsonobject.Encode(reply), []byte(`"method":"roots/list"`), []byte(`"method":"roots/list","params":{}`), 1))
 }
 
 func folders(result *mcp.ListRootsResult) []string {

@@ -1,8 +1,17 @@
 // Package mcpserver speaks the registry as MCP over stdio, in the handshake
 // revisions and in the stateless one.
+//
+// mcp-go handles the messages, but the transport is this package's. Behind a
+// reader that limits a message's size, mcp-go's own stdio server fails these tests:
+//
+//   - TestCallInFlightAtTheEndOfInputIsAnswered: it cancels the calls in flight
+//     when the input ends, so a close that is piped in stops halfway.
+//   - TestSlowCallsHoldUpNothingAndCanBeCancelled: it answers cancelled calls.
+//   - TestBadMessageGetsItsErrorAndTheNextCallWorks: it never answers a request whose id is null.
 package mcpserver
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +21,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/host/internal/supervisor"
 	"github.com/carryover/carryover/host/internal/version"
@@ -54,26 +65,47 @@ func (c *connection) toolHandler(name string) server.ToolHandlerFunc {
 			return nil, err
 		}
 		caller := c.caller(ctx)
+		arguments, _ := ctx.Value(argumentsKey{}).(json.RawMessage)
 		// In the stateless revision a server asks by answering, and is then called again.
-		if info := server.RequestProtocolInfoFromContext(ctx); info.Modern && !c.registry.Pinned() && request.GetString("workspace", "") == "" &&
+		if info := server.RequestProtocolInfoFromContext(ctx); info.Modern && !c.registry.Pinned() && gjson.GetBytes(arguments, "workspace").Str == "" &&
 			info.ClientCapabilities != nil && info.ClientCapabilities.Roots != nil {
 			if len(request.Params.InputResponses) == 0 {
 				return server.NewInputRequestBuilder("").Roots("roots").ToolResult(), nil
 			}
 			caller.Roots = func() []string { return folders(server.RootsResponse(request.Params.InputResponses, "roots")) }
 		}
-		arguments, isRaw := request.GetRawArguments().(json.RawMessage)
-		if !isRaw {
-			arguments, _ = json.Marshal(request.GetRawArguments()) // it was decoded from JSON
-		}
 		result, err := c.registry.Call(ctx, caller, tool, arguments, c.progressReporter(ctx, request.Params.Meta))
 		if err != nil {
 			result = registry.Failure(err)
 		}
-		return &mcp.CallToolResult{
-			Content: []mcp.Content{mcp.NewTextContent(string(result))}, RawStructuredContent: result, IsError: err != nil,
-		}, nil
+		return &mcp.CallToolResult{RawStructuredContent: result, IsError: err != nil}, nil
 	}
+}
+
+// encodable completes a tool's reply: its result goes in as text too. It is a plain
+// struct, as mcp-go's types would encode that text three times over.
+func encodable(reply mcp.JSONRPCMessage) any {
+	response, _ := reply.(mcp.JSONRPCResponse)
+	result, isResult := response.Result.(*mcp.CallToolResult)
+	if !isResult {
+		return reply
+	}
+	// The official Go client fails on a request for roots without params, which mcp-go leaves out.
+	if len(result.InputRequests) > 0 {
+		return json.RawMessage(bytes.Replace(jsonobject.Encode(reply), []byte(`"method":"roots/list"`), []byte(`"method":"roots/list","params":{}`), 1))
+	}
+	type content struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	response.Result = struct {
+		Meta       *mcp.Meta       `json:"_meta,omitempty"`
+		Content    []content       `json:"content"`
+		IsError    bool            `json:"isError,omitempty"`
+		ResultType mcp.ResultType  `json:"resultType,omitempty"`
+		Structured json.RawMessage `json:"structuredContent"`
+	}{result.Meta, []content{{"text", string(result.RawStructuredContent)}}, result.IsError, result.ResultType, result.RawStructuredContent}
+	return response
 }
 
 // progressReporter writes at once, so that no notification can follow the result.

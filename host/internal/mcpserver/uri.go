@@ -18,11 +18,8 @@ func (c *connection) readLeniently(ctx context.Context, message incoming, text [
 	if escaped == given {
 		return c.start(ctx, message, text)
 	}
-	request, _ := jsonobject.Parse(text) // it has been parsed before
-	params, _ := jsonobject.Parse(request.Get("params"))
-	params.Set("uri", jsonobject.Encode(escaped))
-	request.Set("params", params.Bytes())
-	answer := c.start(ctx, message, request.Bytes())
+	text, _ = swapParam(text, "uri", jsonobject.Encode(escaped))
+	answer := c.start(ctx, message, text)
 	return func() any {
 		reply := answer()
 		response, _ := reply.(mcp.JSONRPCResponse)

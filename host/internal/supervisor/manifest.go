@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/djherbis/times"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/carryover/carryover/host/internal/schema"
@@ -119,7 +120,7 @@ func (p *Plugin) ask(ctx context.Context, timeout time.Duration) (*pb.Manifest, 
 		err = p.check(manifest)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("its manifest is unusable: %w; its author must fix that", err)
+		return nil, fmt.Errorf("its manifest is unusable: %s; its author must fix that", status.Convert(err).Message())
 	}
 	return manifest, nil
 }

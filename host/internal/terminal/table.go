@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	pb "github.com/carryover/carryover/proto/carryover/v1"
@@ -23,66 +22,74 @@ type column struct {
 }
 
 func (s Screen) table(t *pb.Table) string {
-	cells := make([][]string, len(t.GetRows()))
+	// Each row gets one clean cell for each column.
+	rows := make([][]*pb.Span, len(t.GetRows()))
 	for i, row := range t.GetRows() {
-		cells[i] = make([]string, len(t.GetColumns()))
-		for j, cell := range row.GetCells()[:min(len(row.GetCells()), len(cells[i]))] {
-			cells[i][j] = OneLine(cell.GetText())
+		cells := append(slices.Clone(row.GetCells()), make([]*pb.Span, len(t.GetColumns()))...)
+		for _, cell := range cells[:len(t.GetColumns())] {
+			rows[i] = append(rows[i], &pb.Span{Text: OneLine(cell.GetText()), Style: cell.GetStyle()})
+		}
+	}
+	layOut, columns := s.tabbed, measure(t.GetColumns(), rows)
+	if !s.isPipe() {
+		if layOut = s.aligned; !narrow(columns, s.Width) {
+			layOut = s.flowing
+		}
+		if slices.ContainsFunc(columns, func(c column) bool { return c.GetHeading() != "" }) {
+			var headings []*pb.Span
+			for _, c := range t.GetColumns() {
+				headings = append(headings, &pb.Span{Text: OneLine(c.GetHeading()), Style: pb.Style_STYLE_FAINT})
+			}
+			rows = slices.Insert(rows, 0, headings)
 		}
 	}
 	var out strings.Builder
-	if s.isPipe() {
-		for _, row := range cells {
-			out.WriteString(strings.Join(row, "\t") + "\n")
-		}
-		return out.String()
-	}
-
-	columns := measure(t.GetColumns(), cells)
-	if !narrow(columns, s.Width) {
-		return s.flow(t, columns)
-	}
-	writer := table.NewWriter()
-	writer.SetStyle(table.Style{Box: table.BoxStyle{PaddingRight: gutter}})
-	if slices.ContainsFunc(columns, func(c column) bool { return c.GetHeading() != "" }) {
-		var headings table.Row
-		for _, c := range columns {
-			headings = append(headings, s.cell(c, pb.Style_STYLE_FAINT, OneLine(c.GetHeading())))
-		}
-		writer.AppendRow(headings)
-	}
-	for i, row := range t.GetRows() {
-		shown := make(table.Row, len(columns))
-		for j, c := range columns {
-			if shown[j] = ""; c.index < len(row.GetCells()) {
-				shown[j] = s.cell(c, row.GetCells()[c.index].GetStyle(), cells[i][c.index])
-			}
-		}
-		writer.AppendRow(shown)
-	}
-	for line := range strings.Lines(writer.Render()) {
-		out.WriteString(strings.TrimRight(line, " \n") + "\n")
+	for _, row := range rows {
+		out.WriteString(layOut(row, columns))
 	}
 	return out.String()
 }
 
-func (s Screen) cell(c column, style pb.Style, clean string) string {
-	if c.GetFit() == pb.Fit_FIT_CUT {
-		return s.Paint(style, text.Snip(clean, c.width, "…"))
+// tabbed is a row for a pipe, which gets the empty columns too.
+func (Screen) tabbed(row []*pb.Span, _ []column) string {
+	var texts []string
+	for _, cell := range row {
+		texts = append(texts, cell.GetText())
 	}
-	lines := strings.Split(text.WrapSoft(clean, c.width), "\n")
-	for i, line := range lines {
-		lines[i] = s.Paint(style, strings.TrimRight(line, " "))
+	return strings.Join(texts, "\t") + "\n"
+}
+
+// aligned is a row whose cells are cut or wrapped to their columns.
+func (s Screen) aligned(row []*pb.Span, columns []column) string {
+	var lines []string
+	start := 0
+	for _, c := range columns {
+		cell := row[c.index]
+		fitted := text.Snip(cell.GetText(), c.width, "…")
+		if c.GetFit() != pb.Fit_FIT_CUT {
+			fitted = text.WrapSoft(cell.GetText(), c.width)
+		}
+		for i, part := range strings.Split(fitted, "\n") {
+			if i == len(lines) {
+				lines = append(lines, "")
+			}
+			lines[i] = text.Pad(lines[i], start, ' ') + s.Paint(cell.GetStyle(), strings.TrimRight(part, " "))
+		}
+		start += c.width + len(gutter)
 	}
-	return strings.Join(lines, "\n")
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return out.String()
 }
 
 // measure leaves out the empty columns.
-func measure(declared []*pb.Column, cells [][]string) (columns []column) {
+func measure(declared []*pb.Column, rows [][]*pb.Span) (columns []column) {
 	for j, d := range declared {
 		c := column{Column: d, index: j}
-		for _, row := range cells {
-			c.width = max(c.width, text.StringWidth(row[j]))
+		for _, row := range rows {
+			c.width = max(c.width, text.StringWidth(row[j].GetText()))
 		}
 		if c.width > 0 {
 			c.width = max(c.width, text.StringWidth(OneLine(d.GetHeading())))
@@ -117,32 +124,19 @@ func narrow(columns []column, window int) bool {
 	return true
 }
 
-// flow is a table that the window cannot hold. Each row is wrapped as a line is, so no id or date is split.
-func (s Screen) flow(t *pb.Table, columns []column) string {
-	headings := &pb.Row{}
-	for _, c := range t.GetColumns() {
-		headings.Cells = append(headings.Cells, &pb.Span{Text: c.GetHeading(), Style: pb.Style_STYLE_FAINT})
-	}
-	var out strings.Builder
-	for _, row := range append([]*pb.Row{headings}, t.GetRows()...) {
-		line := &pb.Line{}
-		for i, c := range columns {
-			if c.index >= len(row.GetCells()) {
-				break
-			}
-			cell := &pb.Span{Text: OneLine(row.GetCells()[c.index].GetText()), Style: row.GetCells()[c.index].GetStyle()}
-			if c.GetFit() == pb.Fit_FIT_CUT {
-				cell.Text = text.Snip(cell.GetText(), s.Width, "…")
-			}
-			if i == 0 && c.GetFit() == pb.Fit_FIT_WHOLE {
-				line.Label, cell.Text = cell, text.Pad(cell.GetText(), c.width, ' ')+gutter
-			} else if cell.GetText() != "" {
-				line.Spans = append(line.Spans, cell, &pb.Span{Text: gutter})
-			}
+// flowing is a row of a table that the window cannot hold. It is wrapped as a line is, so no id or date is split.
+func (s Screen) flowing(row []*pb.Span, columns []column) string {
+	line := &pb.Line{}
+	for i, c := range columns {
+		cell := row[c.index]
+		if c.GetFit() == pb.Fit_FIT_CUT {
+			cell.Text = text.Snip(cell.GetText(), s.Width, "…")
 		}
-		if len(line.GetSpans()) > 0 || strings.TrimSpace(line.GetLabel().GetText()) != "" {
-			out.WriteString(s.line(line))
+		if i == 0 && c.GetFit() == pb.Fit_FIT_WHOLE {
+			line.Label, cell.Text = cell, text.Pad(cell.GetText(), c.width, ' ')+gutter
+		} else if cell.GetText() != "" {
+			line.Spans = append(line.Spans, cell, &pb.Span{Text: gutter})
 		}
 	}
-	return out.String()
+	return s.line(line)
 }

@@ -37,25 +37,19 @@ func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func (s Screen) isPipe() bool { return s.Width == 0 }
 
+var palette = map[pb.Style]text.Colors{
+	pb.Style_STYLE_STRONG:  {text.Bold},
+	pb.Style_STYLE_FAINT:   {text.Faint},
+	pb.Style_STYLE_NAME:    {text.FgCyan},
+	pb.Style_STYLE_GOOD:    {text.FgGreen},
+	pb.Style_STYLE_CAUTION: {text.FgYellow},
+	pb.Style_STYLE_BAD:     {text.FgRed},
+	pb.Style_STYLE_MATCH:   {text.Bold, text.FgYellow},
+}
+
 // Paint gives clean text a style.
 func (s Screen) Paint(style pb.Style, clean string) string {
-	var colours text.Colors
-	switch style {
-	case pb.Style_STYLE_STRONG:
-		colours = text.Colors{text.Bold}
-	case pb.Style_STYLE_FAINT:
-		colours = text.Colors{text.Faint}
-	case pb.Style_STYLE_NAME:
-		colours = text.Colors{text.FgCyan}
-	case pb.Style_STYLE_GOOD:
-		colours = text.Colors{text.FgGreen}
-	case pb.Style_STYLE_CAUTION:
-		colours = text.Colors{text.FgYellow}
-	case pb.Style_STYLE_BAD:
-		colours = text.Colors{text.FgRed}
-	case pb.Style_STYLE_MATCH:
-		colours = text.Colors{text.Bold, text.FgYellow}
-	}
+	colours := palette[style]
 	if !s.Decorated || colours == nil || strings.TrimSpace(clean) == "" {
 		return clean
 	}

@@ -13,12 +13,15 @@ func (r *Resolver) accept(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("%.200q is not an absolute path", path)
 	}
-	dir := resolved(path)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("%.200s is not an existing folder", path)
 	}
-	if what := r.refusal(dir); what != "" {
-		return "", fmt.Errorf("%s is %s, not a project", dir, what)
+	dir := resolved(path)
+	if _, known := r.projects.Load(dir); !known {
+		if what := r.refusal(dir); what != "" {
+			return "", fmt.Errorf("%s is %s, not a project", dir, what)
+		}
+		r.projects.Store(dir, true)
 	}
 	return dir, nil
 }

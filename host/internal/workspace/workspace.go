@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/carryover/carryover/sdk/project"
 )
@@ -31,6 +32,8 @@ type Resolver struct {
 	process Process
 	// pin is the folder that pinSource named; it may be unusable.
 	pin, pinSource string
+	// projects holds the folders that refusal has passed, which takes some twenty system calls.
+	projects sync.Map
 }
 
 // New returns a resolver, pinned if the flag or a variable names a folder.
@@ -117,8 +120,10 @@ func (r *Resolver) Guess(hints Hints) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("no workspace is known, as %w; %s", err, askForIt)
 	}
-	if place := project.Locate(dir); place.Top != dir && place.SeenFrom(dir, r.process.Getenv) && r.refusal(place.Top) == "" {
-		return place.Top, nil
+	if place := project.Locate(dir); place.Top != dir && place.SeenFrom(dir, r.process.Getenv) {
+		if top, err := r.accept(place.Top); err == nil {
+			return top, nil
+		}
 	}
 	return dir, nil
 }
