@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"sync"
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
@@ -14,10 +15,10 @@ import (
 // decisionOf is one of a record's decisions as the decisions log has it.
 func decisionOf(r *record.Record, said string) agentos.Decision {
 	if r.Why != "" {
-		return agentos.Decision{Details: said, Rationale: r.Why}
+		return agentos.Decision{Details: said, Rationale: r.Why, Date: r.Time}
 	}
 	choice, reason := prose.Reason(said)
-	return agentos.Decision{Details: choice, Rationale: reason}
+	return agentos.Decision{Details: choice, Rationale: reason, Date: r.Time}
 }
 
 func decisionsOf(r record.Record) (decisions []agentos.Decision) {
@@ -49,10 +50,25 @@ func standingsOf(m *memory.Memory) (standings []agentos.Standing) {
 	return standings
 }
 
-// repairDecisions gives the log's entries the status that the records give them, as after a merge.
+// openDecisions lists the workspace's open decisions that a close or remember has written to the log, oldest first.
+// Records with no author are left out, as the first release worded its entries in another way.
+func openDecisions(m *memory.Memory) (decisions []agentos.Decision) {
+	for _, item := range m.Shared().Ledger().Items {
+		if r := item.Record; item.Kind == ledger.Decision && item.Status == ledger.Open && r.Author != "" && r.Kind != record.KindCheckpoint {
+			decisions = append(decisions, decisionOf(r, item.Text))
+		}
+	}
+	return decisions
+}
+
+// repairDecisions adds the entries that the log has lost, as in a merge, and gives each the status that the records give it.
 func (s *site) repairDecisions(ctx context.Context, dryRun bool, result *syncResult) error {
-	standings := func() []agentos.Standing { return standingsOf(s.recall(ctx)) }
-	repaired, err := agentos.Apply(ctx, s.root, agentos.Update{Standings: standings, Hidden: s.hidden, DryRun: dryRun})
+	recall := sync.OnceValue(func() *memory.Memory { return s.recall(ctx) })
+	repaired, err := agentos.Apply(ctx, s.root, agentos.Update{
+		Standings: func() []agentos.Standing { return standingsOf(recall()) },
+		Earlier:   func() []agentos.Decision { return openDecisions(recall()) },
+		Hidden:    s.hidden, DryRun: dryRun,
+	})
 	result.FilesUpdated, result.Warnings = append(result.FilesUpdated, repaired.Updated...), append(result.Warnings, repaired.Warnings...)
 	result.Diff += repaired.Diff
 	return err

@@ -30,7 +30,7 @@ func (u *undoing) revertViews(ctx context.Context) error {
 		u.warn("Nothing says how the views stood before that close, so any roadmap ticks, entries in decisions.md and files that it created stay.")
 		return u.syncExisting(ctx, u.blockOptions(ctx, u.dryRun))
 	}
-	update := agentos.Update{Accomplishments: u.record.Accomplishments, Decisions: decisionsOf(u.record), Date: u.record.Time, Standings: u.standings}
+	update := agentos.Update{Accomplishments: u.record.Accomplishments, Decisions: decisionsOf(u.record), Standings: u.standings}
 	for _, view := range u.shot.Product {
 		err := u.rewrite(ctx, view.Name, false, func(data []byte) string {
 			now, before := safefile.Decode(data), safefile.Decode([]byte(view.Before))

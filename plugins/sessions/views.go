@@ -31,7 +31,7 @@ func (s *site) show(ctx context.Context, m *memory.Memory, r record.Record, dryR
 	if settings.shows(viewSummary) && r.Kind == record.KindSession {
 		s.updateLog(ctx, r, dryRun, &v)
 	}
-	update := agentos.Update{Date: r.Time, Hidden: s.hidden, DryRun: dryRun}
+	update := agentos.Update{Hidden: s.hidden, DryRun: dryRun}
 	if settings.shows(viewRoadmap) {
 		update.Accomplishments = r.Accomplishments
 	}
@@ -75,7 +75,7 @@ func (s *site) updateLog(ctx context.Context, r record.Record, dryRun bool, v *v
 // has the same records in the workspace. The steps are those of the newest close's
 // thread. Checkpoints change no context file, so they do not count. It is nil with no record.
 func (s *site) workOf(all *memory.Memory) *contextfile.Work {
-	const recentCloses, enough = 5, 60
+	const recentCloses, mostOfOne = 5, 10
 	m := all.Only(func(e memory.Entry) bool { return e.InWorkspace && e.Kind != record.KindCheckpoint })
 	if len(m.Entries) == 0 {
 		return nil
@@ -94,7 +94,7 @@ func (s *site) workOf(all *memory.Memory) *contextfile.Work {
 			newest, work.Date, work.By = e.Record, e.Time, clean.text(e.Author)
 		}
 		if r, err := m.Whole(e); err == nil && len(r.Accomplishments) > 0 {
-			work.Recent = append(work.Recent, clean.list(r.Accomplishments[:min(len(r.Accomplishments), enough/6)])...)
+			work.Recent = append(work.Recent, clean.list(r.Accomplishments[:min(len(r.Accomplishments), mostOfOne)])...)
 		} else if told := m.Ledger().StillTrue(r); err == nil && told.Summary != "" {
 			work.Recent = append(work.Recent, clean.text(told.Title()))
 		}
@@ -105,8 +105,8 @@ func (s *site) workOf(all *memory.Memory) *contextfile.Work {
 	texts := func(kind ledger.Kind) (texts []string) {
 		for _, item := range m.Ledger().Current(kind) {
 			inThread := newest != nil && item.Record.Branch == newest.Branch && (item.Record.Author == newest.Author || item.Record.Author == "" && item.IsDeclared())
-			if len(texts) < enough && (inThread || !kind.IsThreaded()) {
-				texts = append(texts, record.Shown(item.Wording()))
+			if inThread || !kind.IsThreaded() {
+				texts = append(texts, item.Wording())
 			}
 		}
 		return texts

@@ -21,6 +21,9 @@ func CutWritten(text, written string) (rest string, found bool) {
 	// last is the rule with which the written text ends, if it does.
 	last := strings.TrimSpace(written[strings.LastIndexByte(strings.TrimSpace(written), '\n')+1:])
 	for start := len(lines) - 1; start >= 0 && whole != ""; start-- {
+		if letters(lines[start]) == "" {
+			continue
+		}
 		end, wanted := start, whole
 		for ; end < len(lines) && wanted != "" && strings.HasPrefix(wanted, letters(lines[end])); end++ {
 			wanted = wanted[len(letters(lines[end])):]

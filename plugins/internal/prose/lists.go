@@ -69,7 +69,7 @@ func Pick(text string) Lists {
 			p.add(done, b.Text)
 		case b.Box == Unticked && under != blockers:
 			p.add(steps, b.Text)
-		case under == decisions && b.Depth > 1 && len(p.Decisions) > 0:
+		case under == decisions && b.Depth > 1 && len(p.Decisions) > 0 && len(p.Decisions[len(p.Decisions)-1]) < longestDecision:
 			last := &p.Decisions[len(p.Decisions)-1]
 			*last = strings.TrimSuffix(*last, ".") + ". " + b.Text
 		case under == done && b.Depth > 0 && unfinished().MatchString(b.Text):
@@ -97,8 +97,12 @@ type picker struct {
 	seen map[listed]bool
 }
 
-// longestSentence bounds the time. What is longer is a paste.
-const longestSentence = 2000
+const (
+	// longestSentence bounds the work on one sentence. A longer one is a paste.
+	longestSentence = 2000
+	// longestDecision is the length at which a decision takes in no more of its sub-items. They become decisions of their own.
+	longestDecision = 8000
+)
 
 func (p *picker) paragraph(text string, under list) {
 	// numbered is the list of a label whose items have numbers.

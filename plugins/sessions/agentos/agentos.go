@@ -11,8 +11,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -37,8 +35,8 @@ type Update struct {
 	Decisions []Decision
 	// Standings, if set, lists the decisions whose entries must say how they stand. It is called only if there is a log.
 	Standings func() []Standing
-	// Date dates the decisions.
-	Date time.Time
+	// Earlier, if set, lists decisions that the log should have. One that it lacks, as after a merge, is appended.
+	Earlier func() []Decision
 	// Hidden has git's text of the files whose state on disk git overlooks. It counts in their place, and they are not written.
 	Hidden map[string]string
 	DryRun bool
@@ -93,20 +91,8 @@ func Apply(ctx context.Context, root *safefile.Root, update Update) (Result, err
 			run.Product.readRoadmap(ticked.body)
 		}
 	}
-	standings := sync.OnceValue(func() (all []Standing) {
-		for _, decision := range update.Decisions {
-			all = append(all, Standing{Details: decision.Details})
-		}
-		if update.Standings != nil {
-			all = append(all, update.Standings()...)
-		}
-		return all
-	})
-	if _, err := find(root, update.Hidden, decisionsName); !errors.Is(err, fs.ErrNotExist) && len(standings()) > 0 {
-		run.edit(ctx, decisionsName, func(old safefile.Text) (string, error) {
-			log, err := appendDecisions(old, update.Decisions, update.Date)
-			return restate(log, standings()), err
-		})
+	if _, err := find(root, update.Hidden, decisionsName); !errors.Is(err, fs.ErrNotExist) {
+		run.updateLog(ctx, update)
 	}
 	return run.Result, ctx.Err()
 }
@@ -116,6 +102,26 @@ type application struct {
 	root   *safefile.Root
 	hidden map[string]string
 	dryRun bool
+}
+
+func (a *application) updateLog(ctx context.Context, update Update) {
+	decisions := update.Decisions
+	var standings []Standing
+	for _, decision := range decisions {
+		standings = append(standings, Standing{Details: decision.Details})
+	}
+	if update.Standings != nil {
+		standings = append(standings, update.Standings()...)
+	}
+	if update.Earlier != nil {
+		decisions = slices.Concat(update.Earlier(), decisions)
+	}
+	if len(decisions)+len(standings) > 0 {
+		a.edit(ctx, decisionsName, func(old safefile.Text) (string, error) {
+			log, err := appendDecisions(old, decisions)
+			return restate(log, standings), err
+		})
+	}
 }
 
 // edit changes a product file, if there is one, and reports the change.

@@ -44,7 +44,9 @@ func content(t *testing.T, root *safefile.Root, name string) string {
 
 func apply(t *testing.T, root *safefile.Root, update Update) Result {
 	t.Helper()
-	update.Date = today
+	for i := range update.Decisions {
+		update.Decisions[i].Date = today
+	}
 	result, err := Apply(t.Context(), root, update)
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/carryover/carryover/plugins/internal/decisionlog"
 	"github.com/carryover/carryover/plugins/internal/markdown"
@@ -18,15 +17,16 @@ import (
 // Decision is one entry for the log.
 type Decision struct {
 	Details string
-	// Rationale may be empty. Status defaults to accepted.
-	Rationale, Status string
+	// Rationale may be empty.
+	Rationale string
+	Date      time.Time
 }
 
 // longestHeading bounds a title, in characters with its ellipsis, when the entry has the full text below it.
 const longestHeading = 73
 
 // appendDecisions adds the decisions that the log lacks, and keeps every byte before them.
-func appendDecisions(log safefile.Text, decisions []Decision, date time.Time) (string, error) {
+func appendDecisions(log safefile.Text, decisions []Decision) (string, error) {
 	entries := decisionlog.Parse(log.Body)
 	style, said := readStyle(log.Body, entries), statements(log.Body, entries)
 	id := style.highestID
@@ -38,7 +38,7 @@ func appendDecisions(log safefile.Text, decisions []Decision, date time.Time) (s
 		}
 		said[statement] = true
 		id++
-		added.WriteString(style.entry(decision, id, date))
+		added.WriteString(style.entry(decision, id))
 	}
 	if added.Len() == 0 {
 		return log.Body, nil
@@ -91,8 +91,8 @@ func statementKey(decision string) string {
 const reasonLead = " — Why: "
 
 // entry begins with a blank line, unless it continues a list or a table.
-func (s *style) entry(decision Decision, id int, date time.Time) string {
-	day := date.Format(time.DateOnly)
+func (s *style) entry(decision Decision, id int) string {
+	day := decision.Date.Format(time.DateOnly)
 	details, reason := markdown.Inert(decision.Details), markdown.Inert(decision.Rationale)
 	inline := details
 	if s.reasonHeading == "" && !s.has("rationale") {
@@ -105,7 +105,7 @@ func (s *style) entry(decision Decision, id int, date time.Time) string {
 	var fields []string
 	for _, f := range s.fields {
 		value := map[string]string{
-			"id": renumber(cmp.Or(f.sample, "0"), id, day), "date": day, "status": statusLike(f.sample, decision.Status), "decision": inline, "rationale": reason,
+			"id": renumber(cmp.Or(f.sample, "0"), id, day), "date": day, "status": statusLike(f.sample, ""), "decision": inline, "rationale": reason,
 		}[f.Name]
 		if s.marker == decisionlog.RowMarker {
 			fields = append(fields, strings.ReplaceAll(strings.ReplaceAll(value, `\|`, "|"), "|", `\|`))
@@ -141,11 +141,11 @@ func headline(details string) string {
 	return cmp.Or(text.Shorten(strings.TrimRight(title, ".,; "), longestHeading), details)
 }
 
-// statusLike spells a status with a capital unless the sample has none.
-func statusLike(sample, status string) string {
-	letters := []rune(strings.ToLower(cmp.Or(markdown.Inert(status), "accepted")))
+// statusLike spells a decision's status with a capital unless the sample has none.
+func statusLike(sample string, ended Ending) string {
+	status := cmp.Or(string(ended), "accepted")
 	if sample == "" || sample != strings.ToLower(sample) {
-		letters[0] = unicode.ToUpper(letters[0])
+		return strings.ToUpper(status[:1]) + status[1:]
 	}
-	return string(letters)
+	return status
 }

@@ -101,15 +101,33 @@ func FuzzAppendDecisions(f *testing.F) {
 	f.Fuzz(func(t *testing.T, log, details, rationale string) {
 		text := safefile.Decode([]byte(log))
 		decisions := []Decision{{Details: strings.ToValidUTF8(details, ""), Rationale: strings.ToValidUTF8(rationale, "")}}
-		once, err := appendDecisions(text, decisions, today)
+		once, err := appendDecisions(text, decisions)
 		if err != nil {
 			return
 		}
 		if !strings.HasPrefix(once, text.Body) {
 			t.Fatalf("the old text changed: %q", once)
 		}
-		if twice, err := appendDecisions(safefile.Text{Body: once}, decisions, today); err != nil || twice != once {
+		if twice, err := appendDecisions(safefile.Text{Body: once}, decisions); err != nil || twice != once {
 			t.Fatalf("a repeat gave %q, %v", twice, err)
 		}
 	})
+}
+
+func TestLostEntryIsAddedAgainWithItsDate(t *testing.T) {
+	rejected := strings.Replace(firstEntry, "Proposed", "Rejected", 1)
+	root := workspace(t, map[string]string{oldDecisions: rejected})
+	earlier := []Decision{{Details: "Never use SQLite, see DEC-900"}, {Details: "Use SQLite", Rationale: "It needs no server", Date: today}}
+	for range 2 {
+		apply(t, root, Update{Earlier: func() []Decision { return earlier }})
+		if got := content(t, root, oldDecisions); got != rejected+nextEntry {
+			t.Fatalf("the log is %q", got)
+		}
+	}
+}
+
+func TestDecisionsThatDifferInASignAreBothLogged(t *testing.T) {
+	if added := logged(t, "- Keep n < 3\n", Decision{Details: "Keep n > 3"}); added != "- Keep n > 3\n" {
+		t.Errorf("added %q", added)
+	}
 }

@@ -29,7 +29,7 @@ func Revert(name string, before, now safefile.Text, update Update) (body string,
 	var added []string
 	var reopened []Standing
 	for _, decision := range update.Decisions {
-		longer, _ := appendDecisions(before, []Decision{decision}, update.Date) // what could not be added is not there
+		longer, _ := appendDecisions(before, []Decision{decision}) // what could not be added is not there
 		if longer != "" && longer != before.Body {
 			end := len(strings.TrimRight(before.Body, "\r\n"))
 			added = append(added, strings.TrimPrefix(longer, before.Body))

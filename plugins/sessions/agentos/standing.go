@@ -62,7 +62,7 @@ func restate(log string, standings []Standing) string {
 				text += " (" + string(ending) + ")"
 			}
 		case saysEnded.MatchString(status) != (ending != ""):
-			text = statusLike(status, string(ending))
+			text = statusLike(status, ending)
 		}
 		if at.Start >= copied {
 			out.WriteString(log[copied:at.Start] + text)

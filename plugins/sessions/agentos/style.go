@@ -36,7 +36,7 @@ const template = "## 2025-01-01: Title\n\n**ID:** DEC-000\n**Status:** Accepted\
 // readStyle prefers sections with a date, a number or fields, then a list or table with which the log ends.
 func readStyle(log string, entries []decisionlog.Entry) style {
 	var chosen, last style
-	highest, numbered := 0, false
+	highest, numbered, lastRule := 0, false, closingRule(log)
 	for i, e := range entries {
 		last = styleOf(log, e)
 		id, hasID := last.id()
@@ -45,7 +45,7 @@ func readStyle(log string, entries []decisionlog.Entry) style {
 		// Entries that the old session closer put after numbered ones do not set the style.
 		if e.IsSection() && isFormal && (hasID || !numbered) && (i > 0 || e.Marker != "# ") {
 			chosen, numbered = last, hasID
-			if chosen.ruleAfter = closingRule(log); chosen.ruleAfter == "" {
+			if chosen.ruleAfter = lastRule; chosen.ruleAfter == "" {
 				chosen.ruleBefore = closingRule(log[:e.Start])
 			}
 		}

@@ -1,7 +1,6 @@
 package contextfile
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
@@ -52,14 +51,8 @@ func withoutComments(lines []line) string {
 	var kept []string
 	isCut := false
 	for _, l := range lines {
-		text := l.Text
-		for _, cut := range slices.Backward(l.cuts) {
-			before, after := text[:cut[0]], text[cut[1]:]
-			if before == "" || strings.HasSuffix(before, " ") {
-				after = strings.TrimLeft(after, " ")
-			}
-			text, isCut = strings.TrimRight(before+after, " \t"), true
-		}
+		text := l.uncut()
+		isCut = isCut || l.cuts != nil
 		if text != "" || l.cuts == nil {
 			kept = append(kept, text)
 		}
@@ -68,8 +61,27 @@ func withoutComments(lines []line) string {
 	if !isCut {
 		return text
 	}
-	if _, err := parse(text); err != nil || markdown.EndsOpen(text) {
+	if _, err := scanMarkers(text); err != nil || markdown.EndsOpen(text) {
 		return ""
 	}
 	return strings.Trim(text, "\n")
+}
+
+// uncut returns what is left of the line without its comments.
+func (l line) uncut() string {
+	if l.cuts == nil {
+		return l.Text
+	}
+	left := []byte(l.Text[:l.cuts[0][0]])
+	for i, cut := range l.cuts {
+		after := l.Text[cut[1]:]
+		if i+1 < len(l.cuts) {
+			after = l.Text[cut[1]:l.cuts[i+1][0]]
+		}
+		if len(left) == 0 || left[len(left)-1] == ' ' {
+			after = strings.TrimLeft(after, " ")
+		}
+		left = append(left, after...)
+	}
+	return strings.TrimRight(string(left), " \t")
 }

@@ -37,11 +37,8 @@ type line struct {
 }
 
 func parse(text string) (*document, error) {
-	if number := markdown.ConflictLine(text); number > 0 {
-		return nil, fmt.Errorf("line %d is a merge conflict marker; resolve the conflict and sync again", number)
-	}
-	scan := markerScan{begin: -1, end: -1}
-	if err := scan.run(text); err != nil {
+	scan, err := scanMarkers(text)
+	if err != nil {
 		return nil, err
 	}
 	if last := len(scan.lines) - 1; last != scan.end && markdown.EndsOpen(text) {
@@ -101,9 +98,12 @@ type markerScan struct {
 	local, outer int
 }
 
-func (m *markerScan) run(text string) error {
+func scanMarkers(text string) (*markerScan, error) {
+	if number := markdown.ConflictLine(text); number > 0 {
+		return nil, fmt.Errorf("line %d is a merge conflict marker; resolve the conflict and sync again", number)
+	}
+	m := &markerScan{begin: -1, end: -1, lines: make([]line, 0, strings.Count(text, "\n")+1)}
 	visible := sync.OnceValue(func() string { return hideCodeSpans(text) })
-	m.lines = make([]line, 0, strings.Count(text, "\n")+1)
 	fenced := false
 	for next := range markdown.Lines(text) {
 		fenced = next.IsCode() && fenced != (next.Kind == markdown.Fence)
@@ -129,17 +129,17 @@ func (m *markerScan) run(text string) error {
 			found.fields, rest, found.closed = strings.Cut(rest[at[1]:], "-->")
 			found.alone = alone && strings.TrimSpace(rest) == ""
 			if err := m.take(next, found); err != nil {
-				return fmt.Errorf("line %d %w", next.Number, err)
+				return nil, fmt.Errorf("line %d %w", next.Number, err)
 			}
 		}
 	}
 	switch {
 	case m.begin >= 0 && m.end < 0:
-		return fmt.Errorf("the block that begins on line %d has no end; put %s back, or close a code fence that hides it", m.begin+1, endMarker)
+		return nil, fmt.Errorf("the block that begins on line %d has no end; put %s back, or close a code fence that hides it", m.begin+1, endMarker)
 	case m.local > 0:
-		return fmt.Errorf("the local section that begins on line %d has no end; add <!-- /carryover:local -->", m.local)
+		return nil, fmt.Errorf("the local section that begins on line %d has no end; add <!-- /carryover:local -->", m.local)
 	}
-	return nil
+	return m, nil
 }
 
 type foundMarker struct {
@@ -192,11 +192,6 @@ func hideCodeSpans(text string) string {
 		copy(visible[paragraph.Start:], paragraph.Text)
 	}
 	return string(visible)
-}
-
-// withOwn returns the document's text with more own text just above its block.
-func (d *document) withOwn(text string) string {
-	return d.before + text + d.block + d.after
 }
 
 // gap is what must follow text for a blank line to stand after it.

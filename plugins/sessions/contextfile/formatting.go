@@ -64,25 +64,66 @@ func looseCode(kind kind, key string) string {
 	}, key)
 }
 
-// isReformatted reports whether the document's block is the new one, as a
-// formatter left it. To write it again would start a tug of war with that formatter.
-func (d *document) isReformatted(block string) bool {
-	marker, _, _ := strings.Cut(block, "\n")
-	if !strings.HasPrefix(d.block, marker) {
-		return false
+// nesting describes how deep each paragraph of a list item stands, which the item's key leaves out.
+// It is empty for the usual item, which has at most one level of items under it.
+func (u unit) nesting() string {
+	if u.kind != item || !strings.Contains(u.text, "\n") {
+		return ""
 	}
-	fresh, err := parse(block)
-	return err == nil && slices.Equal(nesting(d.block), nesting(block)) &&
-		slices.EqualFunc(d.inside, fresh.inside, func(a, b unit) bool { return looseKey(a.kind, a.key) == looseKey(b.kind, b.key) })
-}
-
-// nesting lists how deep in lists and quotes each paragraph stands.
-func nesting(text string) []int {
-	var depths []int
-	for l := range markdown.Lines(text) {
-		if l.Kind == markdown.Prose && !l.Continues {
-			depths = append(depths, l.Depth)
+	var depths []byte
+	for l := range markdown.Lines(u.text) {
+		if l.Kind == markdown.Prose && !l.Continues && l.Number > 1 {
+			depths = append(depths, '0'+byte(l.Depth))
 		}
 	}
-	return depths
+	return strings.TrimRight(string(depths), "2")
+}
+
+func looselyEqual(a, b []unit) bool {
+	return slices.EqualFunc(a, b, func(a, b unit) bool { return a.key == b.key || looseKey(a.kind, a.key) == looseKey(b.kind, b.key) })
+}
+
+// isReformatted reports whether the document's block is the new one, as a
+// formatter left it. To write it again would only make the formatter change it again.
+func (d *document) isReformatted(fresh *document) bool {
+	marker, _, _ := strings.Cut(fresh.block, "\n")
+	return strings.HasPrefix(d.block, marker) && looselyEqual(d.inside, fresh.inside)
+}
+
+// withEdits returns the new block with the changes of form that were made in the document's
+// block. Such a change may be a person's, so it lasts until the unit changes where it comes from.
+func (d *document) withEdits(fresh *document) string {
+	onDisk := map[string][]unit{}
+	for i, id := range looseIDs(d.inside) {
+		onDisk[id] = append(onDisk[id], d.inside[i])
+	}
+	lines := strings.SplitAfter(fresh.block, "\n")
+	for i, id := range looseIDs(fresh.inside) {
+		if len(onDisk[id]) == 0 {
+			continue
+		}
+		u, old := fresh.inside[i], onDisk[id][0]
+		onDisk[id] = onDisk[id][1:]
+		if old.text != u.text && !old.local && d.stamp.wroteExactly(u) && (!d.stamp.wroteExactly(old) || old.key == u.key && u.nesting() != "") {
+			clear(lines[u.line-1:][:u.length])
+			lines[u.line-1] = old.text + "\n"
+		}
+	}
+	block := strings.Join(lines, "")
+	if block == fresh.block {
+		return block
+	}
+	if edited, err := parse(block); err != nil || edited.block != block || !looselyEqual(edited.inside, fresh.inside) {
+		return fresh.block
+	}
+	return block
+}
+
+// looseIDs gives the same id to the units that have one loose key under the same headings.
+func looseIDs(units []unit) []string {
+	ids := make([]string, len(units))
+	for i, places := range placesOf(units) {
+		ids[i] = places.whole + looseKey(units[i].kind, units[i].key)
+	}
+	return ids
 }

@@ -12,51 +12,61 @@ import (
 // identify gives each of a file's units the ids by which another file's unit is
 // the same rule: the same words, headings and lead-in, and the same links.
 func identify(units []unit, from folder) {
-	titles := map[title]bool{}
 	says := make([]string, len(units))
-	wholes := map[int]*strings.Builder{}
-	for i, u := range units {
-		if len(u.under) > 0 && u.under[0].level == 1 {
-			titles[u.under[0]] = true
-		}
-		if says[i] = from.move(u, ".").key; u.kind != fence && u.kind != indented {
-			says[i] = looseKey(u.kind, says[i])
+	wholes := map[int][]string{}
+	for i, u := range from.move(units, ".", nil) {
+		if says[i] = u.key; u.kind != fence && u.kind != indented {
+			says[i] = looseKey(u.kind, u.key)
 		}
 		if u.whole > 0 {
-			if wholes[u.whole] == nil {
-				wholes[u.whole] = &strings.Builder{}
-			}
-			wholes[u.whole].WriteString(says[i] + "\n")
+			wholes[u.whole] = append(wholes[u.whole], says[i])
 		}
 	}
 	sums := map[int]string{}
 	for whole, all := range wholes {
-		sums[whole] = digest(all.String())
+		sums[whole] = digest(strings.Join(all, "\n"))
 	}
+	places, leadSums := placesOf(units), map[int]string{}
 	for i, j := range leadIns(units) {
+		if j >= 0 && leadSums[j] == "" {
+			leadSums[j] = digest(text.Key(says[j]))
+		}
 		u := &units[i]
-		own := "\x00" + sums[u.whole] + "\x00" + says[i]
+		own := "\x00" + sums[u.whole] + "\x00" + says[i] + "\x00" + leadSums[j]
 		if u.kind == heading && u.whole == 0 {
 			own = "" // it is the last of its headings
-		} else if j >= 0 {
-			own += "\x00" + digest(text.Key(says[j]))
 		}
-		u.ids = []string{place(u.under) + own}
-		// Copies of one file often differ in their title.
-		if len(u.under) > 0 && u.under[0].level == 1 && (len(titles) == 1 && len(u.under) > 1 || namesAFile().MatchString(u.under[0].text)) {
-			u.ids = append(u.ids, place(u.under[1:])+own)
-		}
+		u.ids = []string{places[i].whole + own, places[i].untitled + own}
 	}
 }
 
 var namesAFile = lazy.Pattern(`(?i)\b(?:claude|gemini|agents?|codex|cursor|copilot|ai)\b|^\W*(?:(?:project|repository|coding)\W+)?(?:rules|instructions|guidelines|context)\W*$`)
 
-func place(under []title) string {
-	var path strings.Builder
-	for _, t := range under {
-		path.WriteString(text.Key(t.text) + "\n")
+// place stands for the headings above a unit, whatever their level and letter case. Copies of one
+// file often differ in their title, so untitled leaves that out where it says nothing of the unit.
+type place struct{ whole, untitled string }
+
+func placesOf(units []unit) []place {
+	// Each heading is read once, as many units may stand under a long one.
+	sums, namesFile, titles := map[title]string{}, map[title]bool{}, 0
+	for _, u := range units {
+		for _, t := range u.under {
+			if sums[t] == "" {
+				if sums[t] = digest(text.Key(t.text)); t.level == 1 {
+					namesFile[t], titles = namesAFile().MatchString(t.text), titles+1
+				}
+			}
+		}
 	}
-	return path.String()
+	places := make([]place, len(units))
+	for i, u := range units {
+		for depth, t := range u.under {
+			if places[i].whole += sums[t]; depth > 0 || t.level > 1 || !namesFile[t] && (titles > 1 || len(u.under) == 1) {
+				places[i].untitled += sums[t]
+			}
+		}
+	}
+	return places
 }
 
 // rules is a set of units, by their ids.

@@ -94,7 +94,7 @@ func sourceTitle(source *file) string {
 	return sourcePrefix + "`" + strings.ReplaceAll(markdown.Inert(source.name), "`", "'") + "`"
 }
 
-// seenWith holds what an agent reads in the same breath as the block of f.
+// seenWith returns the rules that an agent reads anyway when it reads f: those of f, its imports and its importers.
 func (s *set) seenWith(f *file) rules {
 	seen := rules{}
 	for _, other := range s.files {
@@ -136,10 +136,9 @@ func (s *set) lacking(f, source *file, seen rules) []unit {
 	broken := brokenWrappers(units, isSecret)
 	complete(units, wanted, func(u unit) bool { return isSecret(u) || broken[u.whole] })
 	var lacking []unit
-	for i, u := range units {
+	for i, u := range from.move(units, s.folderOf(f).name, secret.titles) {
 		if wanted[i] {
-			u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool { return secret.titles[t.text] })
-			lacking = append(lacking, from.move(u, s.folderOf(f).name))
+			lacking = append(lacking, u)
 		}
 	}
 	return lacking
@@ -216,9 +215,12 @@ func (f *file) withBlock(block string) (string, error) {
 	}
 	if f.doc.block == "" {
 		before += f.text.Fit(gap(before))
-	}
-	if f.doc.isReformatted(block) {
+	} else if fresh, err := parse(block); err != nil {
+		return "", errUnsafeBlock
+	} else if f.doc.isReformatted(fresh) {
 		return before + f.doc.block + f.doc.after, nil
+	} else {
+		block = f.doc.withEdits(fresh)
 	}
 	block = f.text.Fit(block)
 	merged := before + block + f.doc.after

@@ -41,8 +41,13 @@ func (f *file) underHeadings(units []unit) string {
 		ownTitle = f.doc.own[i].title
 	}
 	var loose, placed []unit
+	top, isTitle := title{}, false
 	for _, u := range units {
-		if len(u.under) > 0 && u.under[0].level == 1 && (u.under[0] == ownTitle || fileTitle.MatchString(u.under[0].text)) {
+		if len(u.under) > 0 && u.under[0] != top {
+			top = u.under[0]
+			isTitle = top.level == 1 && (top == ownTitle || fileTitle.MatchString(top.text))
+		}
+		if len(u.under) > 0 && isTitle {
 			u.under = u.under[1:]
 		}
 		if len(u.under) == 0 {

@@ -57,7 +57,7 @@ func (s *set) rescue(f *file) {
 	var typed []unit
 	var explained keys
 	present := keys{}
-	lead := leadIns(doc.inside)
+	lead, lastLead := leadIns(doc.inside), -1
 	for i, u := range doc.inside {
 		written, text := doc.splitTyped(u)
 		present[written.key] = true
@@ -71,9 +71,10 @@ func (s *set) rescue(f *file) {
 		if explained[looseKey(u.kind, u.key)] && !u.local || u.kind == heading && isScaffolding(u.title) && !u.local {
 			continue
 		}
-		if j := lead[i]; j >= 0 && !u.local && doc.stamp.wrote(doc.inside[j]) && doc.inside[j].key != notice &&
-			!slices.ContainsFunc(typed, func(t unit) bool { return t.line == doc.inside[j].line }) {
-			typed = append(typed, doc.inside[j])
+		if j := lead[i]; j >= 0 && !u.local && j != lastLead {
+			if lastLead = j; doc.stamp.wrote(doc.inside[j]) && doc.inside[j].key != notice {
+				typed = append(typed, doc.inside[j])
+			}
 		}
 		if text != u.text {
 			u.kind, u.text = paragraph, text
@@ -84,7 +85,7 @@ func (s *set) rescue(f *file) {
 	if typed == nil {
 		return
 	}
-	moved, err := parse(doc.withOwn(f.text.Fit(gap(doc.before) + doc.asOwnText(typed) + "\n\n")))
+	moved, err := parse(doc.before + f.text.Fit(gap(doc.before)+doc.asOwnText(typed)+"\n\n") + doc.block + doc.after)
 	if err != nil || moved.block != doc.block {
 		f.doc, f.problem = nil, fmt.Errorf("the text typed in its block at line %d cannot be moved safely; move it above the block by hand", typed[0].line)
 		return
@@ -94,7 +95,7 @@ func (s *set) rescue(f *file) {
 		"If it rewords a shared rule, delete the old wording in the file that it comes from", f.name, typed[0].line))
 }
 
-// noteRemovals counts, as a formatter changes the keys of what is present.
+// noteRemovals says when text was deleted in the block. It compares only counts, as a formatter may have changed the keys.
 func (s *set) noteRemovals(f *file, present keys, typed []unit) {
 	delete(present, "")
 	if typed == nil && len(present) < len(f.doc.stamp.sums) && strings.Contains(f.doc.block, sumsField) {
@@ -102,7 +103,7 @@ func (s *set) noteRemovals(f *file, present keys, typed []unit) {
 	}
 }
 
-// explained holds the loose keys of the text that f has, or will be given, anyway.
+// explained returns the loose keys of the text that f has or will be given. Such text in its block need not be moved.
 func (s *set) explained(f *file) keys {
 	known := keys{notice: true}
 	for _, u := range f.doc.own {
@@ -112,16 +113,16 @@ func (s *set) explained(f *file) keys {
 		if source == f || source.doc == nil || !mayLearn(f, source) || slices.Contains(source.imports, f) {
 			continue
 		}
-		for _, u := range s.shareable(source) {
+		for _, u := range s.folderOf(source).move(s.shareable(source), s.folderOf(f).name, nil) {
 			if !source.doc.secrets().lines[u.line] {
-				known[looseKey(u.kind, s.folderOf(source).move(u, s.folderOf(f).name).key)] = true
+				known[looseKey(u.kind, u.key)] = true
 			}
 		}
 	}
 	return known
 }
 
-// isScaffolding reports whether a heading is one of the block's own two kinds.
+// isScaffolding reports whether a heading is one that Carryover makes: that of the state, or a "From" heading.
 func isScaffolding(t title) bool {
 	return t.level == 2 && (t.text == stateTitle || strings.HasPrefix(t.text, sourcePrefix+"`"))
 }

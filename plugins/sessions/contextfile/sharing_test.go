@@ -134,3 +134,36 @@ func TestNestingFollowsItsOrigin(t *testing.T) {
 	p.sync(nil)
 	p.expect("    - c", 1, all...)
 }
+
+func TestAChangeOfFormLastsUntilTheOriginChanges(t *testing.T) {
+	for _, c := range [][2]string{
+		{"Match `\\d` in *names*.", "Match `d` in _names_."},
+		{"```sh\nrm '$x'\n```", "```sh\nrm \"$x\"\n```"},
+		{"```py\nif a:\n    b()\nc()\n```", "```py\nif a:\n    b()\n    c()\n```"},
+		{"- a\n  - b\n  - c", "- a\n  - b\n    - c"},
+		{"- a\n  - b\n    - c", "- a\n  - b\n  - c"},
+	} {
+		p := newProject(t, map[string]string{claudeName: c[0] + "\n"})
+		p.sync(session)
+		p.replace(geminiName, c[0], c[1])
+		for day := range 2 {
+			p.sync(&Work{Date: session.Date.AddDate(0, 0, day+1), Recent: []string{"Wrote the importer"}})
+			p.expect(c[1]+"\n", 1, geminiName)
+			p.expect(c[0]+"\n", 1, claudeName, agentsName)
+			p.expect("Wrote the importer", 1, geminiName)
+		}
+		p.write(claudeName, "")
+		p.sync(nil)
+		p.expect(c[1], 0, geminiName)
+	}
+}
+
+func TestFormFollowsItsOrigin(t *testing.T) {
+	for _, c := range [][2]string{{"Use *tabs*", "Use _tabs_"}, {"- a\n  - b\n    - c", "- a\n  - b\n  - c"}} {
+		p := newProject(t, map[string]string{claudeName: c[0] + "\n"})
+		p.sync(nil)
+		p.replace(claudeName, c[0], c[1])
+		p.sync(nil)
+		p.expect(c[1], 1, all...)
+	}
+}

@@ -26,8 +26,7 @@ type stamp struct {
 	// the whole block could not tell a typed line from a rule whose origin has
 	// changed since, nor from the state.
 	sums keys
-	// loose has those of the loose keys that differ from their keys. Releases
-	// that know only sums pass over this field.
+	// loose has the checksums of the loose keys that differ from their keys, and of the keys with their nesting.
 	loose keys
 }
 
@@ -47,6 +46,12 @@ func (s stamp) wrote(u unit) bool {
 	}
 	loose := checksum(looseKey(u.kind, u.key))
 	return s.sums[loose] || s.loose[loose]
+}
+
+// wroteExactly reports whether Carryover wrote the unit in this form, apart from wrapping and list markers.
+func (s stamp) wroteExactly(u unit) bool {
+	nesting := u.nesting()
+	return s.sums[checksum(u.key)] && (nesting == "" || s.loose[checksum(u.key+nesting)])
 }
 
 // parseStamp passes over what it cannot read: without checksums more is kept, never less.
@@ -95,6 +100,9 @@ func seal(content string, session time.Time) (string, error) {
 			sums.WriteString(checksum(u.key))
 			if key := looseKey(u.kind, u.key); key != u.key {
 				loose.WriteString(checksum(key))
+			}
+			if nesting := u.nesting(); nesting != "" {
+				loose.WriteString(checksum(u.key + nesting))
 			}
 		}
 	}

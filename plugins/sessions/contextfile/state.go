@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
@@ -48,11 +49,12 @@ func newWork(from Work) work {
 			most, length = ruleItems, ruleLength
 		}
 		seen := keys{"": true}
-		for _, text := range texts {
-			if text = markdown.Inert(text); !seen[text] && len(w.lists[i]) < most {
-				w.lists[i] = append(w.lists[i], "- "+phrase(text, length))
+		for _, said := range texts {
+			key := text.OneLine(said)
+			if !seen[key] && len(w.lists[i]) < most {
+				w.lists[i] = append(w.lists[i], "- "+phrase(markdown.Inert(record.Shown(said)), length))
 			}
-			seen[text] = true
+			seen[key] = true
 		}
 		if more := len(seen) - 1 - most; more > 0 {
 			w.lists[i] = append(w.lists[i], fmt.Sprintf("- … and %d more, in `.agent-os/sessions/`", more))

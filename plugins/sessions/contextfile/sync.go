@@ -53,7 +53,7 @@ type Options struct {
 }
 
 // Work is where the latest session left off. Each list has the most important
-// item first, as only the first few are shown.
+// item first, as only the first few are shown, without their secrets, and the rest are counted.
 type Work struct {
 	Date                                   time.Time
 	Recent, Decisions, Blockers, NextSteps []string
