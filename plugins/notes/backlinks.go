@@ -39,16 +39,7 @@ func (v *vault) firstBacklinks(titles []string, room int) ([]string, int) {
 
 // sameName returns the other notes that have n's name, in any folder.
 func (v *vault) sameName(n note) []note {
-	var others []note
-	_ = v.withCatalog(func(c *catalog) error {
-		for _, card := range c.byBase[baseKey(n.name)] {
-			if card.name != n.name {
-				others = append(others, card.note)
-			}
-		}
-		return nil
-	})
-	return others
+	return slices.DeleteFunc(v.notesNamed(n.name), func(other note) bool { return other.name == n.name })
 }
 
 // warnOfTakenLinks says which links to other notes now lead to the new note n.

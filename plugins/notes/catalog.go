@@ -3,7 +3,7 @@ package notes
 import (
 	"context"
 	"fmt"
-	"os"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -11,13 +11,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/watch"
-	"github.com/carryover/carryover/sdk/safefile"
 )
 
 // catalog knows the names, aliases, tags and properties of a vault's notes. It
 // lives in memory, and reads a note again when the system reports a change.
 type catalog struct {
-	mu sync.Mutex
+	sync.Mutex
 	// key stands for the vault and its excluded folders. Another vault starts afresh.
 	key  string
 	tree *watch.Tree
@@ -49,11 +48,10 @@ func (x cardIndex) remove(key string, c *card) {
 
 func baseKey(name string) string { return fold(titleOf(path.Base(name))) }
 
-// withCatalog runs use on the catalog, once its names are up to date.
-func (v *vault) withCatalog(use func(*catalog) error) error {
-	c := v.catalog
-	c.mu.Lock()
-	defer c.mu.Unlock()
+// lockCatalog brings the catalog's names up to date. The caller unlocks it.
+func (v *vault) lockCatalog() *catalog {
+	c := &v.catalog
+	c.Lock()
 	if key := fmt.Sprintf("%q %q", v.root.Dir(), v.excluded); c.key != key {
 		if c.tree != nil {
 			c.tree.Reset()
@@ -71,7 +69,17 @@ func (v *vault) withCatalog(use func(*catalog) error) error {
 			c.faults[name] = err
 		}
 	}
-	return use(c)
+	return c
+}
+
+// notesNamed returns the notes, in any folder, whose title ends in the same name as this one.
+func (v *vault) notesNamed(title string) (notes []note) {
+	c := v.lockCatalog()
+	defer c.Unlock()
+	for _, card := range c.byBase[baseKey(title)] {
+		notes = append(notes, card.note)
+	}
+	return notes
 }
 
 func (c *catalog) refresh() {
@@ -140,21 +148,13 @@ func (c *catalog) drop(name string) {
 }
 
 // readLabels reads the notes that are new or have changed.
-func (c *catalog) readLabels(ctx context.Context, dir string) error {
-	if len(c.unread) == 0 {
-		return nil
-	}
-	unread := make([]*card, 0, len(c.unread))
-	for card := range c.unread {
-		unread = append(unread, card)
+func (c *catalog) readLabels(ctx context.Context, v *vault) error {
+	unread, notes := slices.Collect(maps.Keys(c.unread)), make([]note, len(c.unread))
+	for i, card := range unread {
+		notes[i] = card.note
 	}
 	faults := make([]error, len(unread))
-	err := inParallel(ctx, dir, len(unread), func(root *os.Root, i int) {
-		var data []byte
-		if data, faults[i] = loadFrom(root, unread[i].file); faults[i] == nil {
-			unread[i].labels = labelsOf(safefile.Decode(data).Body)
-		}
-	})
+	err := v.readEach(ctx, notes, func(i int, text string, err error) { unread[i].labels, faults[i] = labelsOf(text), err })
 	if err != nil {
 		return err
 	}
@@ -177,20 +177,20 @@ func (v *vault) eachCard(ctx context.Context, folder string, wanted filter, visi
 		return err
 	}
 	inside := func(name string) bool { return folder == "." || strings.HasPrefix(name, folder+"/") || name == folder }
-	return v.withCatalog(func(c *catalog) error {
-		if err := c.readLabels(ctx, v.root.Dir()); err != nil {
-			return err
+	c := v.lockCatalog()
+	defer c.Unlock()
+	if err := c.readLabels(ctx, v); err != nil {
+		return err
+	}
+	for name, fault := range c.faults {
+		if inside(name) {
+			v.warnings.skipped(name, fault)
 		}
-		for name, fault := range c.faults {
-			if inside(name) {
-				v.warnings.skipped(name, fault)
-			}
+	}
+	for name, card := range c.cards {
+		if inside(name) && wanted.passes(card.labels) {
+			visit(card)
 		}
-		for name, card := range c.cards {
-			if inside(name) && wanted.passes(card.labels) {
-				visit(card)
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }

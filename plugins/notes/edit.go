@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -114,7 +114,7 @@ func (d *draft) apply(in editArguments) (string, error) {
 
 // addHeading puts a heading at the note's end, unless the note has it.
 func (d *draft) addHeading(heading string) (err error) {
-	address := headingAddress.FindStringSubmatch(strings.TrimSpace(heading))
+	address := headingAddress().FindStringSubmatch(strings.TrimSpace(heading))
 	if _, err := findSection(d.Body, heading); !errors.Is(err, errNoHeading) || address[3] != "" || strings.ContainsAny(heading, "\r\n") {
 		return nil // the operation reports what is wrong
 	}
@@ -181,7 +181,7 @@ func (d *draft) appendLines(heading, content string) (string, error) {
 		}
 		pieces := piecesOf(d.Body, section.BodyStart, section.End)
 		footer := footerOf(d.Body, pieces)
-		if first, _, _ := strings.Cut(strings.TrimSpace(withLF(content)), "\n"); definitionLabel.MatchString(first) {
+		if first, _, _ := strings.Cut(strings.TrimSpace(withLF(content)), "\n"); definitionLabel().MatchString(first) {
 			for i := footer; i < len(pieces); i++ {
 				if pieces[i].role == definitionRole {
 					footer = i + 1
@@ -216,7 +216,7 @@ func (d *draft) prependLines(heading, content string) (string, error) {
 }
 
 // replaceSection replaces what stands under a heading, subsections included. The
-// heading stays, as do the blank lines around the old text and what outlasts it.
+// heading stays, as do the blank lines around the old text and what belongs to the whole note.
 func (d *draft) replaceSection(heading, content string) (string, error) {
 	if heading == "" {
 		return "", fmt.Errorf("replace_section needs a heading as target; the note has: %s", cmp.Or(listHeadings(markdown.NoteSections(d.Body)), "none"))
@@ -238,8 +238,9 @@ func (d *draft) replaceSection(heading, content string) (string, error) {
 	if strings.TrimRight(content, "\r\n") == strings.TrimRight(d.Body[start:end], "\r\n") {
 		return d.Body, nil
 	}
-	kept := d.join(outlasting(d.Body, section, content), content != "")
-	if lost := slices.DeleteFunc(blockIDs(d.Body[start:end]), func(id string) bool { return strings.Contains(content, id) || strings.Contains(kept, id) }); len(lost) > 0 {
+	kept := d.join(piecesToKeep(d.Body, section, content), content != "")
+	staying := slices.Sorted(slices.Values(append(blockIDs(content), blockIDs(kept)...)))
+	if lost := slices.DeleteFunc(blockIDs(d.Body[start:end]), func(id string) bool { _, stays := slices.BinarySearch(staying, id); return stays }); len(lost) > 0 {
 		d.remark("Links to these blocks now lead nowhere, unless you put their ids back: %s.", quoteAll(lost))
 	}
 	text := d.Text
@@ -247,34 +248,39 @@ func (d *draft) replaceSection(heading, content string) (string, error) {
 	return putLines(text, start, end, content), checkClosed(content, text.Body[end:])
 }
 
-var blockID = regexp.MustCompile(`(?:^|\s)(\^[A-Za-z0-9-]+)\s*$`)
+var blockID = lazy.Pattern(`(?:^|\s)(\^[A-Za-z0-9-]+)\s*$`)
 
 // blockIDs lists the ids that Obsidian gives to blocks when they are linked to.
 func blockIDs(text string) (ids []string) {
 	for line := range markdown.NoteLines("\n" + text) {
-		if match := blockID.FindStringSubmatch(line.Content); match != nil && line.Kind == markdown.Prose {
+		if match := blockID().FindStringSubmatch(line.Content); match != nil && line.Kind == markdown.Prose {
 			ids = append(ids, match[1])
 		}
 	}
 	return ids
 }
 
-var firstLineEnd = regexp.MustCompile(`^[ \t]*(?:\r\n|\r|\n)`)
+var firstLineEnd = lazy.Pattern(`^[ \t]*(?:\r\n|\r|\n)`)
 
-// join returns the text of pieces that outlast their section, to follow its new text if it has any.
+// join returns the text of pieces that a section keeps, to follow its new text if it has any.
 func (d *draft) join(pieces []piece, follows bool) string {
 	var joined strings.Builder
 	var labels []string
+	lineEnd := d.LineEnd()
 	for i, p := range pieces {
 		above := strings.TrimRight(d.Body[:p.start], " \t\r\n")
-		gap := firstLineEnd.ReplaceAllString(d.Body[len(above):p.start], "")
+		gap := firstLineEnd().ReplaceAllString(d.Body[len(above):p.start], "")
 		if gap == "" && (i == 0 || pieces[i-1].end != p.start) {
-			gap = d.LineEnd()
+			gap = lineEnd
 		}
 		if i > 0 || follows {
 			joined.WriteString(gap)
 		}
-		joined.WriteString(d.Body[p.start:p.end])
+		own := d.Body[p.start:p.end]
+		if p.nested {
+			own = strings.TrimLeft(own, " \t") // without its list, it would be code
+		}
+		joined.WriteString(own)
 		if p.role != dividerRole {
 			labels = append(labels, clip(p.label, maxQuoted/4))
 		}
@@ -299,7 +305,12 @@ func filled(text string) (start, end int) {
 	return start, end
 }
 
-var listItem = regexp.MustCompile(`^(?:[-+*]|\d+[.)])[ \t]+[^-\s]`)
+// startsItem reports whether text begins with a list item that has words.
+func startsItem(text string) bool {
+	marker := markdown.ItemMarker(text)
+	words := strings.TrimLeft(text[len(marker):], " \t")
+	return marker != "" && !endsLine(marker) && words != "" && !strings.ContainsAny(words[:1], "-\r\n")
+}
 
 // putLines replaces a span of whole lines with content, on lines of its own.
 func putLines(text safefile.Text, start, end int, content string) string {
@@ -320,7 +331,7 @@ func putLines(text safefile.Text, start, end int, content string) string {
 		content += "\n"
 	}
 	// An underlined heading would take the line above it for its own.
-	if next := strings.TrimLeft(after, " \t"); next != "" && !strings.ContainsAny(next[:1], "#\r\n") && !listItem.MatchString(next) {
+	if next := strings.TrimLeft(after, " \t"); next != "" && !strings.ContainsAny(next[:1], "#\r\n") && !startsItem(next) {
 		content += "\n"
 	}
 	return before + text.Fit(content) + after

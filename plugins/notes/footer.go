@@ -1,10 +1,10 @@
 package notes
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -24,12 +24,13 @@ type piece struct {
 	start, end int
 	// label is a definition's, with its brackets, or a comment's first line. It is folded.
 	label string
+	// nested is set on a definition in a quote or a list.
+	nested bool
 }
 
 var (
-	definitionLabel = regexp.MustCompile(`^ {0,3}(\[\^[^\]]+\]):|^ {0,3}(\[[^\]]+\]):[ \t]*(?:<[^<>]*>|\S+)(?:[ \t]+["'(].*)?[ \t]*$`)
-	firstLine       = regexp.MustCompile(`^[^\r\n]*`)
-	hiddenHeading   = regexp.MustCompile(`(?:^|[\r\n])(?:<!--|%%)?[ \t]*#{1,6}[ \x{A0}]`)
+	definitionLabel = lazy.Pattern(`^(\[\^[^\]]+\]):|^(\[[^\]]+\]):[ \t]*(?:<[^<>]*>|\S+)(?:[ \t]+["'(].*)?[ \t]*$`)
+	firstLine       = lazy.Pattern(`^[^\r\n]*`)
 )
 
 // piecesOf cuts the whole lines of text[start:end] into pieces, without the blank lines between them.
@@ -42,17 +43,21 @@ func piecesOf(text string, start, end int) []piece {
 			break
 		}
 		plain := markdown.PlainSpaces(line.Text)
+		inDefinition := len(pieces) > 0 && pieces[len(pieces)-1].role == definitionRole
+		if inDefinition && pieces[len(pieces)-1].nested { // what counts is the indentation inside the quote
+			plain = plain[strings.LastIndexByte(strings.TrimSuffix(plain, line.Content), '>')+1:]
+		}
 		if line.Start < start || strings.TrimSpace(plain) == "" {
 			continue
 		}
-		if strings.HasSuffix(strings.TrimSpace(plain), "]:") { // a link's address may stand on the next line
-			plain += firstLine.FindString(text[line.End:])
+		content := line.Content
+		if strings.HasSuffix(strings.TrimSpace(content), "]:") { // a link's address may stand on the next line
+			content += strings.TrimLeft(firstLine().FindString(text[line.End:]), "> ")
 		}
 		next := piece{start: line.Start, end: line.End}
-		inDefinition := len(pieces) > 0 && pieces[len(pieces)-1].role == definitionRole
-		switch label := definitionLabel.FindStringSubmatch(plain); {
+		switch label := definitionLabel().FindStringSubmatch(content); {
 		case line.Kind == markdown.Prose && label != nil:
-			next.role, next.label = definitionRole, fold(label[1]+label[2])
+			next.role, next.label, next.nested = definitionRole, fold(label[1]+label[2]), line.Depth > 0 && plain != line.Content
 		case inDefinition && (line.Continues || strings.HasPrefix(plain, "  ") || plain[0] == '\t'):
 			continues = true
 		case line.Kind == markdown.Comment:
@@ -75,20 +80,29 @@ func piecesOf(text string, start, end int) []piece {
 func footerOf(text string, pieces []piece) int {
 	endsNote := len(pieces) > 0 && strings.TrimSpace(text[pieces[len(pieces)-1].end:]) == ""
 	for i, p := range slices.Backward(pieces) {
-		if p.role == ownText {
+		if p.role == ownText || p.nested {
 			return i + 1
 		}
 		isSettings := endsNote && strings.HasPrefix(p.label, "%%") && !strings.HasPrefix(p.label, "%% end")
-		if p.role == commentRole && !isSettings && !hiddenHeading.MatchString(text[p.start:p.end]) {
+		if p.role == commentRole && !isSettings && !holdsHeading(text[p.start:p.end]) {
 			return i + 1
 		}
 	}
 	return 0
 }
 
-// outlasting returns the pieces of a section that stay when content replaces it:
+func holdsHeading(comment string) bool {
+	for line := range markdown.Lines(comment) {
+		if len(markdown.NoteSections(strings.TrimLeft(line.Text, "<!-% \t"))) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// piecesToKeep returns the pieces of a section that stay when content replaces it:
 // its footer, and the definitions that are still in use. What content has itself does not stay.
-func outlasting(text string, section markdown.Section, content string) []piece {
+func piecesToKeep(text string, section markdown.Section, content string) []piece {
 	pieces := piecesOf(text, section.BodyStart, section.End)
 	content = "\n" + content // so that a divider at its top is no front matter
 	given := piecesOf(content, 0, len(content))
@@ -123,11 +137,11 @@ func outlasting(text string, section markdown.Section, content string) []piece {
 	return kept
 }
 
-var bracketed = regexp.MustCompile(`\[[^\[\]]+\]`)
+var bracketed = lazy.Pattern(`\[[^\[\]]+\]`)
 
 func labelsIn(text string) map[string]bool {
 	labels := map[string]bool{}
-	for _, label := range bracketed.FindAllString(text, -1) {
+	for _, label := range bracketed().FindAllString(text, -1) {
 		labels[fold(markdown.PlainSpaces(label))] = true
 	}
 	return labels

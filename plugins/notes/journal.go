@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/carryover/carryover/sdk/safefile"
@@ -27,21 +26,7 @@ type plannedMove struct {
 	Stamp string `json:"stamp"`
 }
 
-func (v *vault) journalPath() string {
-	return filepath.Join(v.state, "moves", recordName(v.root.Dir()))
-}
-
-func (v *vault) record(ctx context.Context, plan plannedMove) error {
-	data, err := json.Marshal(plan)
-	if err != nil {
-		return err
-	}
-	folder, err := v.open(filepath.Dir(v.journalPath()))
-	if err != nil {
-		return err
-	}
-	return folder.Write(ctx, filepath.Base(v.journalPath()), data)
-}
+func (v *vault) journalPath() string { return v.statePath("moves", v.root.Dir()) }
 
 func (v *vault) forgetMove() {
 	_ = os.Remove(v.journalPath()) // finishing a move again changes nothing
@@ -122,7 +107,7 @@ func (v *vault) updateLinksIn(ctx context.Context, links relinker, source, revis
 		return 0, nil
 	}
 	if isNote(name) {
-		if err := v.dates.pin(ctx, v.root.Path(name)); err != nil {
+		if err := v.keepCreation(ctx, name); err != nil {
 			return 0, err
 		}
 	}

@@ -52,16 +52,13 @@ func labelsOf(text string) labels {
 
 // itemsOf returns the text of a scalar, or of each scalar in a list.
 func itemsOf(value *yaml.Node) []string {
-	if value.Alias != nil && value.Alias.Kind == yaml.ScalarNode {
-		value = value.Alias
-	}
-	if value.Kind == yaml.ScalarNode && value.ShortTag() != "!!null" {
+	if value = expanded(value); value.Kind == yaml.ScalarNode && value.ShortTag() != "!!null" {
 		return []string{value.Value}
 	}
-	var items []string
 	if linked, ok := unquotedLink(value); ok {
 		return []string{linked}
 	}
+	var items []string
 	if value.Kind == yaml.SequenceNode {
 		for _, item := range value.Content {
 			items = append(items, itemsOf(item)...)

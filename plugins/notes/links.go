@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -37,9 +37,9 @@ func (l link) isWiki() bool { return l.syntax == wiki }
 const maxParentheses = 32
 
 var (
-	definition  = regexp.MustCompile(`(?m)^[ \t>]*\[[^\]^\n][^\]\n]*\]:[ \t]*(<[^<>\n]*>|[^\s\[<]\S*)(?:[ \t]+["'(].*)?[ \t\r]*$`)
-	remote      = regexp.MustCompile(`^(?:[A-Za-z][A-Za-z0-9+.-]*:|//)`)
-	backslashed = regexp.MustCompile(`\\([[:punct:]])`)
+	definition  = lazy.Pattern(`(?m)^[ \t>]*\[[^\]^\n][^\]\n]*\]:[ \t]*(<[^<>\n]*>|[^\s\[<]\S*)(?:[ \t]+["'(].*)?[ \t\r]*$`)
+	remote      = lazy.Pattern(`^(?:[A-Za-z][A-Za-z0-9+.-]*:|//)`)
+	backslashed = lazy.Pattern(`\\([[:punct:]])`)
 )
 
 // findLinks lists a note's links to files, in order and without overlap. Code
@@ -80,7 +80,7 @@ func inOrder(links []link) []link {
 }
 
 // yamlQuotes fits a quoted value of YAML that stands on one line.
-var yamlQuotes = regexp.MustCompile(`(?:[:\-][ \t]|[\[,])[ \t]*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*')`)
+var yamlQuotes = lazy.Pattern(`(?:[:\-][ \t]|[\[,])[ \t]*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*')`)
 
 // markQuoted notes which of the links in some YAML, given in order, stand in single quotes.
 func markQuoted(text string, links []link) {
@@ -89,7 +89,7 @@ func markQuoted(text string, links []link) {
 	}
 	start, last := strings.LastIndexByte(text[:links[0].start], '\n')+1, links[len(links)-1].end
 	rest, _, _ := strings.Cut(text[last:], "\n")
-	values := yamlQuotes.FindAllStringIndex(text[start:last+len(rest)], -1)
+	values := yamlQuotes().FindAllStringIndex(text[start:last+len(rest)], -1)
 	for i, l := range links {
 		for len(values) > 0 && start+values[0][1] <= l.start {
 			values = values[1:]
@@ -145,7 +145,7 @@ func destinations(paragraph string) [][2]int {
 		}
 	}
 	if strings.Contains(paragraph, "]:") {
-		for _, match := range definition.FindAllStringSubmatchIndex(paragraph, -1) {
+		for _, match := range definition().FindAllStringSubmatchIndex(paragraph, -1) {
 			spans = append(spans, [2]int{match[2], match[3]})
 		}
 	}
@@ -182,10 +182,10 @@ func markdownLink(text string, start, end int) (link, bool) {
 		l = link{start: start + 1, end: end - 1, syntax: angled}
 	}
 	written, _, _ := strings.Cut(text[l.start:l.end], "#")
-	if written == "" || remote.MatchString(written) {
+	if written == "" || remote().MatchString(written) {
 		return link{}, false
 	}
-	l.end, l.path = l.start+len(written), backslashed.ReplaceAllString(written, "$1")
+	l.end, l.path = l.start+len(written), backslashed().ReplaceAllString(written, "$1")
 	if decoded, err := url.PathUnescape(l.path); err == nil { // otherwise the % is the name's own
 		l.path = decoded
 	}

@@ -124,7 +124,7 @@ func (v *vault) describe(places []place) (notes []listedNote, used int) {
 			break
 		}
 		used++
-		found, err := v.dates.of(v.root.Path(at.file))
+		found, err := v.datesOf(at.file)
 		if err != nil {
 			v.warnings.skipped(at.name, err)
 			continue
@@ -139,21 +139,7 @@ func (v *vault) eachMatch(ctx context.Context, folder string, wanted filter, vis
 	if wanted == (filter{}) {
 		return v.walkNotes(ctx, folder, visit)
 	}
-	if !v.command || wanted.tag == "" {
-		return v.eachCard(ctx, folder, wanted, func(c *card) { visit(c.note) })
-	}
-	// A catalog would serve only this call, so parse just the notes that spell the tag.
-	var notes []note
-	if err := v.walkNotes(ctx, folder, func(n note) { notes = append(notes, n) }); err != nil {
-		return err
-	}
-	notes, err := v.notesWhere(ctx, notes, func(_ note, text string) bool {
-		return strings.Contains(fold(text), wanted.tag) && wanted.passes(labelsOf(text))
-	})
-	for _, n := range notes {
-		visit(n)
-	}
-	return err
+	return v.eachCard(ctx, folder, wanted, func(c *card) { visit(c.note) })
 }
 
 func (v *vault) findFolder(folder string) (string, error) {
@@ -194,13 +180,7 @@ func placeOf(n note, modified int64) place {
 }
 
 func (p place) compare(other place) int {
-	if p.modified != other.modified {
-		return cmp.Compare(other.modified, p.modified)
-	}
-	if order := strings.Compare(p.key, other.key); order != 0 {
-		return order
-	}
-	return strings.Compare(p.name, other.name)
+	return cmp.Or(cmp.Compare(other.modified, p.modified), strings.Compare(p.key, other.key), strings.Compare(p.name, other.name))
 }
 
 // cursor names a place, not a count, so that notes which come or go between

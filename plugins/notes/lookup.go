@@ -7,26 +7,26 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
 var (
-	wikiLink   = regexp.MustCompile(`^!?\[\[([^\[\]]+?)(?:\\?\|.*)?\]\]$`)
-	inlineLink = regexp.MustCompile(`^!?\[.*\]\(\s*(?:<(.+)>|(.+?))(?:\s+"[^"]*")?\s*\)$`)
+	wikiLink   = lazy.Pattern(`^!?\[\[([^\[\]]+?)(?:\\?\|.*)?\]\]$`)
+	inlineLink = lazy.Pattern(`^!?\[.*\]\(\s*(?:<(.+)>|(.+?))(?:\s+"[^"]*")?\s*\)$`)
 )
 
 // unwrapLink returns the name, with any #heading, in a wiki link, a Markdown
 // link or an obsidian:// address. Other text is returned as it is.
 func unwrapLink(text string) (name string, isLink bool) {
-	if match := wikiLink.FindStringSubmatch(text); match != nil {
+	if match := wikiLink().FindStringSubmatch(text); match != nil {
 		return strings.TrimSpace(match[1]), true
 	}
 	name = text
-	if match := inlineLink.FindStringSubmatch(text); match != nil {
+	if match := inlineLink().FindStringSubmatch(text); match != nil {
 		name, isLink = match[1]+match[2], true
 	}
 	if query, ok := strings.CutPrefix(name, "obsidian://open?"); ok {
@@ -88,16 +88,13 @@ func (v *vault) findByName(_ context.Context, name string) (note, error) {
 	}
 	var whole, ending []note
 	wanted := fold(titleOf(name))
-	_ = v.withCatalog(func(c *catalog) error {
-		for _, card := range c.byBase[baseKey(name)] {
-			if have := fold(titleOf(card.name)); have == wanted {
-				whole = append(whole, card.note)
-			} else if strings.HasSuffix(have, "/"+wanted) {
-				ending = append(ending, card.note)
-			}
+	for _, n := range v.notesNamed(name) {
+		if have := fold(titleOf(n.name)); have == wanted {
+			whole = append(whole, n)
+		} else if strings.HasSuffix(have, "/"+wanted) {
+			ending = append(ending, n)
 		}
-		return nil
-	})
+	}
 	switch len(whole) {
 	case 0:
 		return v.onlyOne("name", name, ending)
@@ -111,18 +108,16 @@ func (v *vault) findByAlias(ctx context.Context, alias string) (note, error) {
 	if alias == "" || len(alias) > maxTitleBytes {
 		return note{}, fs.ErrNotExist
 	}
-	var found []note
-	err := v.withCatalog(func(c *catalog) error {
-		err := c.readLabels(ctx, v.root.Dir())
-		for _, card := range c.byAlias[valueKey(alias)] {
-			if card.name == card.file {
-				found = append(found, card.note)
-			}
-		}
-		return err
-	})
-	if err != nil {
+	c := v.lockCatalog()
+	defer c.Unlock()
+	if err := c.readLabels(ctx, v); err != nil {
 		return note{}, err
+	}
+	var found []note
+	for _, card := range c.byAlias[valueKey(alias)] {
+		if card.name == card.file {
+			found = append(found, card.note)
+		}
 	}
 	return v.onlyOne("alias", alias, found)
 }
@@ -158,8 +153,9 @@ func findPart(text, part string) (markdown.Section, error) {
 	}
 	sections, within := markdown.NoteSections(text), markdown.Section{End: len(text)}
 	for heading := range strings.SplitSeq(part, "#") {
+		heading = linkedHeading(heading)
 		found := slices.DeleteFunc(slices.Clone(sections), func(s markdown.Section) bool {
-			return s.Start < within.BodyStart || s.Start >= within.End || linkedHeading(s.Title) != linkedHeading(heading)
+			return s.Start < within.BodyStart || s.Start >= within.End || linkedHeading(s.Title) != heading
 		})
 		if len(found) != 1 {
 			return markdown.Section{}, err
@@ -169,14 +165,14 @@ func findPart(text, part string) (markdown.Section, error) {
 	return within, nil
 }
 
-func linkedHeading(title string) string {
-	return strings.NewReplacer("|", "", "^", "", "`", "").Replace(skeleton(title))
-}
+var linkMarks = strings.NewReplacer("|", "", "^", "", "`", "")
+
+func linkedHeading(title string) string { return linkMarks.Replace(skeleton(title)) }
 
 // findBlock returns the paragraph or list item that ends with ^id, or the block above an id that stands alone.
 func findBlock(text, id string) (markdown.Section, error) {
 	var start, above, gapless int
-	afterGap := true
+	afterGap, ending := true, fold("^"+id)
 	for line := range markdown.NoteLines(text) {
 		if strings.TrimSpace(line.Text) == "" && line.Open == "" || line.Kind == markdown.FrontMatter || line.Kind == markdown.Heading {
 			afterGap = true
@@ -189,7 +185,7 @@ func findBlock(text, id string) (markdown.Section, error) {
 			start = line.Start
 		}
 		content := strings.TrimSpace(line.Content)
-		if line.Kind == markdown.Prose && strings.HasSuffix(fold(content), fold("^"+id)) && id != "" {
+		if line.Kind == markdown.Prose && strings.HasSuffix(fold(content), ending) && id != "" {
 			if len(content) == len(id)+1 {
 				start = above
 			}

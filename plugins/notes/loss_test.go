@@ -81,7 +81,11 @@ func TestTheWholeTrashHasASize(t *testing.T) {
 		f.must(os.Truncate(f.path(name), size))
 		names = append(names, f.path(name))
 	}
-	latest := f.delete("a").Previous
+	deleted := f.delete("a")
+	latest := deleted.Previous
+	if len(deleted.Warnings) != 1 || !strings.Contains(deleted.Warnings[0], `"f/5~/0001-`) {
+		t.Errorf("the deletion warns %q", deleted.Warnings)
+	}
 	if kept, _ := filepath.Glob(f.path(".trash/f/*/*")); !slices.Equal(kept, names[:fitting]) || f.text(latest) != "x" {
 		t.Errorf("the trash holds %v", kept)
 	}
@@ -168,11 +172,11 @@ func TestAnInterruptedMoveIsFinishedByTheNextCall(t *testing.T) {
 			plan, _, err := v.planMove(t.Context(), newRelinker(index, "x/Old.md", "Twin.md"), sources)
 			f.must(err)
 
-			f.must(v.record(t.Context(), plan))
+			f.must(v.store(t.Context(), v.journalPath(), plan))
 			f.read("done")
 			f.expect(files{"waiting.md": before}) // the note had not moved
 
-			f.must(v.record(t.Context(), plan))
+			f.must(v.store(t.Context(), v.journalPath(), plan))
 			f.must(os.Rename(f.path("x/Old.md"), f.path("Twin.md")))
 			f.put(files{"done.md": after, "edited.md": "by hand [[Old]]"})
 			next(f)

@@ -52,7 +52,7 @@ func (v *vault) move(ctx context.Context, in moveArguments) (moveResult, error) 
 	links := newRelinker(index, from, to)
 	plan, unsure, err := v.planMove(ctx, links, notes)
 	if err == nil {
-		err = v.record(ctx, plan)
+		err = v.store(ctx, v.journalPath(), plan)
 	}
 	if err == nil {
 		err = v.rename(ctx, from, to)
@@ -115,20 +115,19 @@ func (v *vault) rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	oldPath, newPath := v.root.Path(from), v.root.Path(file)
-	found, err := v.dates.of(oldPath)
+	found, err := v.datesOf(from)
 	if err != nil {
 		return err
 	}
-	if err := v.dates.remember(ctx, newPath, found.created); err != nil {
+	if err := v.storeCreation(ctx, file, found.created); err != nil {
 		return err
 	}
-	stale := oldPath
+	stale := from
 	if err = v.root.Rename(ctx, from, to); err != nil {
-		stale = newPath
+		stale = file
 	}
-	if recordName(oldPath) != recordName(newPath) {
-		v.dates.forget(stale)
+	if v.creationPath(from) != v.creationPath(file) {
+		v.forgetCreation(stale)
 	}
 	return err
 }

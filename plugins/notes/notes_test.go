@@ -172,7 +172,7 @@ func TestResources(t *testing.T) {
 	f := start(t, files{"a/b c.md": "\uFEFFtext\r\n", "d.md": "", "picture.png": "", ".obsidian/e.md": ""})
 	text, err := f.Read(t.Context(), "vault", nil)
 	f.must(err)
-	var got census
+	var got vaultSummary
 	f.must(json.Unmarshal([]byte(text), &got))
 	if got.Path != f.dir || got.NoteCount != 2 {
 		t.Errorf("the vault is %s", text)

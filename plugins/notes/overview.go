@@ -37,7 +37,8 @@ func (t tally) add(c *card, name string) {
 }
 
 func (t tally) addNested(c *card, name string) {
-	for ; name != "." && name != "/" && name != ""; name = path.Dir(name) {
+	// The parents of a longer tag would take time with the square of its length.
+	for ; name != "." && name != "/" && name != ""; name = path.Dir(name[:min(len(name), maxTitleBytes)]) {
 		t.add(c, name)
 	}
 }

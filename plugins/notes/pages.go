@@ -61,9 +61,9 @@ func (r *readings) split(revision, text string) (seen, unseen string) {
 var errPartWrittenBack = errors.New("the content is only a part of it, so the rest would be lost; change a part with edit_note, or read the whole note first, following next_offset")
 
 // checkWhole refuses content that is a page or a section written back in place
-// of the whole. With a revision, a caller claims to know the text, and so may
+// of the whole. A caller who gives a revision says that it knows the text, and so may
 // not drop what it has not seen, whatever the content.
-func (r *readings) checkWhole(revision, text, content string, claimed bool) error {
+func (r *readings) checkWhole(revision, text, content string, hasRevision bool) error {
 	seen, unseen := r.split(revision, text)
 	if strings.TrimSpace(unseen) == "" || content == "" {
 		return nil
@@ -71,9 +71,9 @@ func (r *readings) checkWhole(revision, text, content string, claimed bool) erro
 	content = withLF(content)
 	if seen != "" {
 		// A section that is rewritten keeps only its heading.
-		first := firstLine.FindString(seen)
-		sameSection := strings.HasPrefix(first, "##") && first == firstLine.FindString(content)
-		if drops(withLF(seen), withLF(unseen), content) && (claimed || sameSection || carries(content, probes(withLF(seen), ""))) {
+		first := firstLine().FindString(seen)
+		sameSection := strings.HasPrefix(first, "##") && first == firstLine().FindString(content)
+		if drops(withLF(seen), withLF(unseen), content) && (hasRevision || sameSection || carries(content, probes(withLF(seen), ""))) {
 			return errPartWrittenBack
 		}
 		return nil

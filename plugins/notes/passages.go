@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -89,15 +89,15 @@ func (p passage) encode(text string) string {
 
 var (
 	// baseLink fits link("name") and its like, and a path with its extension.
-	baseLink        = regexp.MustCompile(`\b(?:link|file|hasLink|linksTo)\((?:file\.file,\s*)?\\?"([^"\\#\[\n]+)[#\\"]|"([^"\\\n]+\.md)\\?"`)
-	quoted          = regexp.MustCompile(`"([^"\\\n]+)\\?"`)
-	apostrophes     = regexp.MustCompile(`[(=]\s*'+([^'\n]+)'`)
-	htmlLink        = regexp.MustCompile(`(?i)<[a-z][^<>]*\s(?:href|src)=["']([^"'<>]+)`)
-	frontPath       = regexp.MustCompile(`(?m)(?::|^[ \t]*-)[ \t]+["']?([^"'\[\]\r\n:]+\.md)["']?[ \t\r]*$`)
-	obsidianAddress = regexp.MustCompile(`obsidian://open\?[^\s<>")]+`)
-	inlineQuery     = regexp.MustCompile("`\\$?=[^`\n]+`")
-	codeSpan        = regexp.MustCompile("`+[^`]+`+")
-	wrapped         = regexp.MustCompile(`\[\[([^\[\]#|\\]*[\n\\][^\[\]#|]*)[\]#|]`)
+	baseLink        = lazy.Pattern(`\b(?:link|file|hasLink|linksTo)\((?:file\.file,\s*)?\\?"([^"\\#\[\n]+)[#\\"]|"([^"\\\n]+\.md)\\?"`)
+	quoted          = lazy.Pattern(`"([^"\\\n]+)\\?"`)
+	apostrophes     = lazy.Pattern(`[(=]\s*'+([^'\n]+)'`)
+	htmlLink        = lazy.Pattern(`(?i)<[a-z][^<>]*\s(?:href|src)=["']([^"'<>]+)`)
+	frontPath       = lazy.Pattern(`(?m)(?::|^[ \t]*-)[ \t]+["']?([^"'\[\]\r\n:]+\.md)["']?[ \t\r]*$`)
+	obsidianAddress = lazy.Pattern(`obsidian://open\?[^\s<>")]+`)
+	inlineQuery     = lazy.Pattern("`\\$?=[^`\n]+`")
+	codeSpan        = lazy.Pattern("`+[^`]+`+")
+	wrapped         = lazy.Pattern(`\[\[([^\[\]#|\\]*[\n\\][^\[\]#|]*)[\]#|]`)
 )
 
 // noteLinks adds to a note's links those in its bases. It finds mentions in its
@@ -105,7 +105,7 @@ var (
 func noteLinks(text string) (links, mentions []link) {
 	links = findLinks(text)
 	front, _ := markdown.SplitFrontMatter(text)
-	for _, match := range slices.Concat(frontPath.FindAllStringSubmatch(front, -1), wrapped.FindAllStringSubmatch(front, -1)) {
+	for _, match := range slices.Concat(frontPath().FindAllStringSubmatch(front, -1), wrapped().FindAllStringSubmatch(front, -1)) {
 		name := strings.Join(strings.Fields(match[1]), " ")
 		if unescaped := gjson.Parse(`"` + name + `"`).Str; unescaped != "" {
 			name = unescaped
@@ -115,10 +115,10 @@ func noteLinks(text string) (links, mentions []link) {
 	if strings.Count(text, "[[") > len(slices.DeleteFunc(slices.Clone(links), func(l link) bool { return !l.isWiki() })) {
 		mentions = append(mentions, doubtfulLinks(text, links)...)
 	}
-	for _, query := range inlineQuery.FindAllString(text, -1) {
+	for _, query := range inlineQuery().FindAllString(text, -1) {
 		mentions = append(mentions, mentionsIn(query)...)
 	}
-	for _, address := range obsidianAddress.FindAllString(text, -1) {
+	for _, address := range obsidianAddress().FindAllString(text, -1) {
 		if name, _ := unwrapLink(address); name != "" {
 			name, _, _ = strings.Cut(name, "#")
 			mentions = append(mentions, link{path: name})
@@ -126,15 +126,12 @@ func noteLinks(text string) (links, mentions []link) {
 	}
 	if strings.Contains(text, "href=") || strings.Contains(text, "src=") {
 		for paragraph := range markdown.Paragraphs(text) {
-			for _, match := range htmlLink.FindAllStringSubmatchIndex(paragraph.Text, -1) {
+			for _, match := range htmlLink().FindAllStringSubmatchIndex(paragraph.Text, -1) {
 				if l, ok := markdownLink(text, paragraph.Start+match[2], paragraph.Start+match[3]); ok {
 					mentions = append(mentions, l)
 				}
 			}
 		}
-	}
-	if !strings.Contains(text, "```") && !strings.Contains(text, "~~~") {
-		return links, mentions
 	}
 	var opening markdown.Line
 	for line := range markdown.Lines(text) {
@@ -145,7 +142,7 @@ func noteLinks(text string) (links, mentions []link) {
 			opening = line
 			continue
 		}
-		switch language := strings.TrimSpace(strings.TrimLeft(opening.Content, "`~")); {
+		switch language := strings.TrimSpace(opening.Content[len(opening.Open):]); {
 		case language == "base":
 			more, unsure := baseLinks(text, opening.End, line.Start)
 			links, mentions = append(links, more...), append(mentions, unsure...)
@@ -165,7 +162,7 @@ func doubtfulLinks(text string, known []link) (doubtful []link) {
 		if fenced || line.Kind == markdown.FrontMatter || !strings.Contains(line.Text, "[[") {
 			continue
 		}
-		visible := codeSpan.ReplaceAllStringFunc(line.Text, func(code string) string { return strings.Repeat(" ", len(code)) })
+		visible := codeSpan().ReplaceAllStringFunc(line.Text, func(code string) string { return strings.Repeat(" ", len(code)) })
 		for _, l := range wikiLinks(text, markdown.Paragraph{Text: visible, Start: line.Start}) {
 			if _, found := slices.BinarySearchFunc(known, l.start, func(k link, start int) int { return k.start - start }); !found {
 				doubtful = append(doubtful, l)
@@ -179,7 +176,7 @@ func doubtfulLinks(text string, known []link) (doubtful []link) {
 func baseLinks(text string, start, end int) (links, mentions []link) {
 	source := text[start:end]
 	links = wikiLinks(text, markdown.Paragraph{Text: source, Start: start})
-	for _, match := range baseLink.FindAllStringSubmatchIndex(source, -1) {
+	for _, match := range baseLink().FindAllStringSubmatchIndex(source, -1) {
 		l := link{start: start + match[2], end: start + match[3], syntax: wiki}
 		if match[2] < 0 {
 			l = link{start: start + match[4], end: start + match[5], syntax: rooted}
@@ -198,7 +195,7 @@ func baseLinks(text string, start, end int) (links, mentions []link) {
 
 func mentionsIn(code string) []link {
 	mentions := wikiLinks(code, markdown.Paragraph{Text: code})
-	for _, match := range slices.Concat(quoted.FindAllStringSubmatch(code, -1), apostrophes.FindAllStringSubmatch(code, -1)) {
+	for _, match := range slices.Concat(quoted().FindAllStringSubmatch(code, -1), apostrophes().FindAllStringSubmatch(code, -1)) {
 		mentions = append(mentions, link{path: match[1]})
 	}
 	return mentions

@@ -128,7 +128,7 @@ func changing[In, Out any](m *memory, spec sdk.ToolSpec, run func(*vault, contex
 	})
 }
 
-type census struct {
+type vaultSummary struct {
 	Path      string `json:"path"`
 	NoteCount int    `json:"note_count"`
 	skipped   []string
@@ -136,14 +136,14 @@ type census struct {
 	unknown []string
 }
 
-func (m *memory) takeCensus(ctx context.Context, call *sdk.Call[Settings]) (census, error) {
+func (m *memory) summarize(ctx context.Context, call *sdk.Call[Settings]) (vaultSummary, error) {
 	v, err := m.openVault(call)
 	if err != nil {
-		return census{}, err
+		return vaultSummary{}, err
 	}
 	count := 0
 	err = v.walkNotes(ctx, ".", func(note) { count++ })
-	found := census{Path: v.root.Dir(), NoteCount: count, skipped: v.warnings.list()}
+	found := vaultSummary{Path: v.root.Dir(), NoteCount: count, skipped: v.warnings.list()}
 	for _, folder := range call.Settings.Exclude {
 		exists := func(name string) bool {
 			return name == "." || strings.ContainsAny(name, "*?[") || len(v.namesakes(name)) > 0
@@ -156,7 +156,7 @@ func (m *memory) takeCensus(ctx context.Context, call *sdk.Call[Settings]) (cens
 }
 
 func (m *memory) vaultResource(ctx context.Context, call *sdk.Call[Settings], _ map[string]string) (string, error) {
-	found, err := m.takeCensus(ctx, call)
+	found, err := m.summarize(ctx, call)
 	if err != nil {
 		return "", err
 	}
@@ -184,7 +184,7 @@ func (m *memory) check(ctx context.Context, call *sdk.Call[Settings]) []sdk.Find
 	if _, err := call.Workspace(); err != nil && !filepath.IsAbs(call.Settings.Dir) {
 		return nil
 	}
-	found, err := m.takeCensus(ctx, call)
+	found, err := m.summarize(ctx, call)
 	if err != nil {
 		return []sdk.Finding{{Subject: "vault", Detail: err.Error(), Cure: "set plugins.notes.dir to a folder that you can read"}}
 	}

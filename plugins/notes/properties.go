@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -56,7 +56,7 @@ func parseMapping(source string) ([]property, error) {
 }
 
 // frontEntry is a key's line with the lines that belong to it.
-var frontEntry = regexp.MustCompile(`(?m)^[^-#\]\s].*(?:\n(?:[-#\] \t].*|$))*`)
+var frontEntry = lazy.Pattern(`(?m)^[^-#\]\s].*(?:\n(?:[-#\] \t].*|$))*`)
 
 // readableProperties reads faulty front matter a key at a time, so that one fault hides nothing else.
 func readableProperties(text string) []property {
@@ -64,7 +64,7 @@ func readableProperties(text string) []property {
 	if err == nil {
 		return all
 	}
-	for _, entry := range frontEntry.FindAllString(strings.NewReplacer("\r", "\n", "\t", "  ").Replace(markdown.PlainSpaces(markdown.YAML(text))), -1) {
+	for _, entry := range frontEntry().FindAllString(strings.NewReplacer("\r", "\n", "\t", "  ").Replace(markdown.PlainSpaces(markdown.YAML(text))), -1) {
 		found, _ := parseMapping(entry)
 		all = append(all, found...)
 	}
@@ -80,14 +80,18 @@ func valuesOf(properties []property) map[string]any {
 	return values
 }
 
-// valueOf keeps dates and the digits of numbers as they are written. It expands
-// only aliases of scalars, as others can multiply without bound.
+// expanded follows a YAML alias of a short scalar. Others could multiply a note's size without bound.
+func expanded(node *yaml.Node) *yaml.Node {
+	if node.Alias != nil && node.Alias.Kind == yaml.ScalarNode && len(node.Alias.Value) <= maxQuoted {
+		return node.Alias
+	}
+	return node
+}
+
+// valueOf keeps dates and the digits of numbers as they are written.
 func valueOf(node *yaml.Node) any {
-	switch node.Kind {
+	switch node = expanded(node); node.Kind {
 	case yaml.AliasNode:
-		if node.Alias.Kind == yaml.ScalarNode && len(node.Alias.Value) <= maxQuoted {
-			return valueOf(node.Alias)
-		}
 		return "*" + node.Value
 	case yaml.SequenceNode:
 		if linked, ok := unquotedLink(node); ok {
@@ -114,7 +118,7 @@ func valueOf(node *yaml.Node) any {
 	case "!!bool":
 		return strings.EqualFold(node.Value, "true")
 	case "!!int", "!!float":
-		if jsonNumber.MatchString(node.Value) {
+		if jsonNumber().MatchString(node.Value) {
 			return json.Number(node.Value)
 		}
 	}
@@ -133,7 +137,7 @@ func unquotedLink(node *yaml.Node) (string, bool) {
 }
 
 // jsonNumber fits what every reader of JSON takes without losing digits.
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,14})(\.\d{1,15})?$`)
+var jsonNumber = lazy.Pattern(`^-?(0|[1-9]\d{0,14})(\.\d{1,15})?$`)
 
 // frontMatterDamage refuses a change that leaves valid front matter unreadable. To remove all of it is no damage.
 func frontMatterDamage(old, changed string) error {

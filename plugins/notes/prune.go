@@ -55,11 +55,16 @@ func (v *vault) sweep(ctx context.Context, latest string, size int64) {
 	slices.SortFunc(all, func(a, b version) int { return cmp.Or(b.kept.Compare(a.kept), cmp.Compare(b.number, a.number)) })
 	// One huge file that is deleted must not push out all else.
 	room := trashBytes - sweptRoom - min(size, maxNoteSize)
+	var dropped []string
 	for _, old := range all {
 		if old.size <= room {
 			room -= old.size
 		} else {
 			v.discard(ctx, old.name)
+			dropped = append(dropped, strings.TrimPrefix(old.name, trashFolder+"/"))
 		}
+	}
+	if len(dropped) > 0 {
+		v.warnings.addNaming("the trash is past its limit of 512 MiB, so these old versions were removed:", dropped)
 	}
 }

@@ -51,7 +51,7 @@ func (v *vault) read(ctx context.Context, in readArguments) (readResult, error) 
 	if err != nil {
 		return readResult{}, err
 	}
-	found, err := v.dates.of(v.root.Path(n.file))
+	found, err := v.datesOf(n.file)
 	if err != nil {
 		return readResult{}, err
 	}
@@ -166,6 +166,9 @@ func (r *readResult) fill(body, whole string, noteSize, offset, room int) (start
 // firstPage returns as much of text as room characters of JSON hold, and ends
 // at a line's end unless that would waste half the page.
 func firstPage(text string, room int) string {
+	if len(text) <= room/jsonWidth(0) { // no character is wider
+		return text
+	}
 	for end, r := range text {
 		if room -= jsonWidth(r); room < 0 {
 			if lineEnd := strings.LastIndexByte(text[:end], '\n'); lineEnd > end/2 {

@@ -113,20 +113,14 @@ func (r relinker) misleads(source string, passages []passage) bool {
 // newPath keeps as much of the way that the link was written as still works.
 func (r relinker) newPath(l link, source string) string {
 	was, newSource := r.before.resolve(l, source), r.moved(source)
-	if r.deadOnly && (was.name == "" || r.after.resolve(l, newSource).name != "") {
+	switch {
+	case r.deadOnly && (was.name == "" || r.after.resolve(l, newSource).name != ""):
 		return l.path
-	}
-	if l.syntax == rooted && was.name == r.from {
+	case l.syntax == rooted && was.name == r.from:
 		return r.to
-	}
-	if l.syntax == rooted {
-		return l.path
-	}
-	if was.name == "" {
-		// Such as a link to source code beside the vault.
-		if path.Dir(source) != path.Dir(newSource) && startsWithDots(l.path) {
-			return r.relativePath(l, newSource, r.before.absolute(source, l.path))
-		}
+	case l.syntax != rooted && was.name == "" && path.Dir(source) != path.Dir(newSource) && startsWithDots(l.path):
+		return r.relativePath(l, newSource, r.before.absolute(source, l.path)) // such as a link to source code beside the vault
+	case l.syntax == rooted, was.name == "":
 		return l.path
 	}
 	want := target{name: r.moved(was.name), relative: was.relative}
@@ -141,7 +135,7 @@ func (r relinker) newPath(l link, source string) string {
 		choices = []string{relative}
 	case path.IsAbs(l.path):
 		choices = []string{"/" + want.name, relative}
-	case !strings.Contains(l.path, "/") && len(r.after.withBaseOf(want.name)) == 1:
+	case !strings.Contains(l.path, "/") && r.after.isUnique(want.name):
 		choices = []string{path.Base(want.name), relative}
 	}
 	if isNote(want.name) && fold(path.Base(l.path)) != fold(path.Base(was.name)) {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -17,7 +18,7 @@ const (
 	maxLoose = 2000
 )
 
-var anySpace = regexp.MustCompile("[ " + noBreakSpaces + "]")
+var anySpace = lazy.Pattern("[ " + noBreakSpaces + "]")
 
 // replaceText replaces the one place where target stands. Line ends, no-break
 // spaces and how accents are encoded need not be typed as the note has them.
@@ -28,7 +29,7 @@ func replaceText(text safefile.Text, target, content string) (string, error) {
 	plain, target := withLF(text.Body), withLF(target)
 	forms := []string{target, norm.NFC.String(target), norm.NFD.String(target)}
 	if strings.ContainsAny(plain, noBreakSpaces) && len(target) <= maxLoose && !strings.Contains(plain, target) {
-		if pattern, err := regexp.Compile(anySpace.ReplaceAllLiteralString(regexp.QuoteMeta(target), anySpace.String())); err == nil {
+		if pattern, err := regexp.Compile(anySpace().ReplaceAllLiteralString(regexp.QuoteMeta(target), anySpace().String())); err == nil {
 			if places := pattern.FindAllString(plain, 2); len(places) == 1 {
 				forms = append(forms, places[0])
 			} else if len(places) > 1 {

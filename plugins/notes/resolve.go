@@ -1,6 +1,7 @@
 package notes
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -14,11 +15,12 @@ type fileIndex struct {
 	// dir is the vault's absolute path, with forward slashes.
 	dir string
 	// names are sorted, which settles ties between files.
-	names  []string
-	byBase map[string][]indexedFile
+	names []string
+	// byPath has them under their folded path, and byEnd under each shorter end of it.
+	byPath, byEnd map[string][]string
+	// shortest has the shortest of each list in byEnd.
+	shortest map[string]string
 }
-
-type indexedFile struct{ name, folded string }
 
 // indexFiles returns the vault's files that may hold links, and an index of all.
 func (v *vault) indexFiles(ctx context.Context) ([]note, fileIndex, error) {
@@ -33,25 +35,40 @@ func (v *vault) indexFiles(ctx context.Context) ([]note, fileIndex, error) {
 }
 
 func newFileIndex(dir string, names []string) fileIndex {
-	index := fileIndex{dir: filepath.ToSlash(dir), names: slices.Sorted(slices.Values(names)), byBase: make(map[string][]indexedFile, len(names))}
-	for _, name := range index.names {
-		folded := fold(name)
-		index.byBase[path.Base(folded)] = append(index.byBase[path.Base(folded)], indexedFile{name, folded})
+	x := fileIndex{
+		dir: filepath.ToSlash(dir), names: slices.Sorted(slices.Values(names)),
+		byPath: make(map[string][]string, len(names)), byEnd: map[string][]string{}, shortest: map[string]string{},
 	}
-	return index
+	for _, name := range x.names {
+		folded := fold(name)
+		x.byPath[folded] = append(x.byPath[folded], name)
+		for _, end, more := strings.Cut(folded, "/"); more; _, end, more = strings.Cut(end, "/") {
+			x.byEnd[end], x.shortest[end] = append(x.byEnd[end], name), shorter(x.shortest[end], name)
+		}
+	}
+	return x
 }
 
-func (x fileIndex) withBaseOf(name string) []indexedFile { return x.byBase[fold(path.Base(name))] }
+func shorter(best, name string) string {
+	if best == "" || len(name) < len(best) {
+		return name
+	}
+	return best
+}
+
+// isUnique reports whether no other file, in any folder, has this one's name.
+func (x fileIndex) isUnique(name string) bool {
+	base := fold(path.Base(name))
+	return len(x.byPath[base])+len(x.byEnd[base]) == 1
+}
 
 // spelling returns the file of that name, in another letter case if need be, or "".
 func (x fileIndex) spelling(name string) string {
-	found, folded := "", fold(name)
-	for _, file := range x.byBase[path.Base(folded)] {
-		if file.name == name || file.folded == folded && found == "" {
-			found = file.name
-		}
+	found := x.byPath[fold(name)]
+	if slices.Contains(found, name) {
+		return name
 	}
-	return found
+	return cmp.Or(found...)
 }
 
 // target is the file that a link leads to; name is empty when there is none.
@@ -91,15 +108,11 @@ func (x fileIndex) resolve(l link, source string) target {
 
 // endingWith prefers a file under the source's folder, then the shortest path.
 func (x fileIndex) endingWith(end, source string) string {
-	suffix, folder := "/"+fold(end), path.Dir(source)+"/"
-	best, bestIsNear := "", false
-	for _, file := range x.withBaseOf(end) {
-		near := strings.HasPrefix(file.name, folder)
-		if strings.HasSuffix(file.folded, suffix) && (best == "" || near && !bestIsNear || near == bestIsNear && len(file.name) < len(best)) {
-			best, bestIsNear = file.name, near
-		}
+	names, folder, near := x.byEnd[fold(end)], path.Dir(source)+"/", ""
+	for i, _ := slices.BinarySearch(names, folder); i < len(names) && strings.HasPrefix(names[i], folder); i++ {
+		near = shorter(near, names[i])
 	}
-	return best
+	return cmp.Or(near, x.shortest[fold(end)])
 }
 
 // absolute is where a relative path in the note source leads.

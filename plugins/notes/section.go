@@ -3,16 +3,16 @@ package notes
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
 // headingAddress is how errors list a heading, and so one way to name it.
-var headingAddress = regexp.MustCompile(`(?s)^(?:(#{1,6})(?:\s+|$))?(.*?)(?:\s*\(line (\d+)\))?$`)
+var headingAddress = lazy.Pattern(`(?s)^(?:(#{1,6})(?:\s+|$))?(.*?)(?:\s*\(line (\d+)\))?$`)
 
 var errNoHeading = errors.New("not found")
 
@@ -25,7 +25,7 @@ func findSection(text, wanted string) (markdown.Section, error) {
 		return markdown.Section{}, fmt.Errorf("heading %s %w, as the note has no headings; work on the whole note", quote(wanted), errNoHeading)
 	}
 	wanted = strings.TrimSpace(markdown.PlainSpaces(wanted))
-	address := headingAddress.FindStringSubmatch(wanted)
+	address := headingAddress().FindStringSubmatch(wanted)
 	level, title, line := len(address[1]), address[2], address[3]
 	literal, folded := strings.TrimSpace(wanted[level:]), fold(title)
 	for _, fits := range []func(markdown.Section) bool{

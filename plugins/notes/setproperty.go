@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
@@ -60,8 +60,8 @@ func (d *draft) setProperty(key, content string) (string, error) {
 
 // People write these lists as "[[A]], [[B]]" and "[#a, #b]", which are not YAML.
 var (
-	mistypedItem = regexp.MustCompile(`\[\[[^\[\]]+\]\]|#[^\s,\[\]]+`)
-	mistypedList = regexp.MustCompile(`^(?:\[\[[^\[\]]+\]\],\s*)+\[\[[^\[\]]+\]\]$|^\[(?:#[^\s,\[\]]+(?:,\s*)?)+\]$`)
+	mistypedItem = lazy.Pattern(`\[\[[^\[\]]+\]\]|#[^\s,\[\]]+`)
+	mistypedList = lazy.Pattern(`^(?:\[\[[^\[\]]+\]\],\s*)+\[\[[^\[\]]+\]\]$|^\[(?:#[^\s,\[\]]+(?:,\s*)?)+\]$`)
 )
 
 // parseValue reads content as YAML if that gives a list, a quoted text or the
@@ -70,9 +70,9 @@ func parseValue(content string) *yaml.Node {
 	if content = strings.TrimSpace(withLF(content)); content == "" {
 		return nil
 	}
-	if mistypedList.MatchString(content) {
+	if mistypedList().MatchString(content) {
 		list := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, text := range mistypedItem.FindAllString(content, -1) {
+		for _, text := range mistypedItem().FindAllString(content, -1) {
 			list.Content = append(list.Content, textNode(text))
 		}
 		return list
@@ -109,7 +109,7 @@ func isPlain(text string) bool {
 		return false
 	}
 	tag := found[0].value.ShortTag()
-	return tag != "!!int" && tag != "!!float" || jsonNumber.MatchString(text)
+	return tag != "!!int" && tag != "!!float" || jsonNumber().MatchString(text)
 }
 
 // isList also turns the items that are links without quotes into text.

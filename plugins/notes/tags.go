@@ -1,7 +1,6 @@
 package notes
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,12 +8,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
 // tagsEntry is the key tags or tag of front matter, with the lines that belong
 // to it.
-var tagsEntry = regexp.MustCompile(`(?mi)^["']?tags?["']?[ \t]*:(.*(?:\n(?:[-#\] \t].*|$))*)`)
+var tagsEntry = lazy.Pattern(`(?mi)^["']?tags?["']?[ \t]*:(.*(?:\n(?:[-#\] \t].*|$))*)`)
 
 // tagKey is the form in which tags are compared.
 func tagKey(tag string) string { return fold(bareTag(tag)) }
@@ -32,7 +32,7 @@ func findTags(text string, properties []property) []string {
 		}
 	}
 	if front := markdown.YAML(text); len(tags) == 0 && strings.Contains(strings.ToLower(front), "tag") {
-		for _, entry := range tagsEntry.FindAllStringSubmatch(strings.ReplaceAll(markdown.PlainSpaces(front), "\r", "\n"), -1) {
+		for _, entry := range tagsEntry().FindAllStringSubmatch(strings.ReplaceAll(markdown.PlainSpaces(front), "\r", "\n"), -1) {
 			tags = append(tags, mistypedTags(entry[1])...)
 		}
 	}

@@ -86,7 +86,7 @@ func TestNoTwoTitlesShareAFile(t *testing.T) {
 		if err == nil {
 			created[title] = true
 		} else if !strings.Contains(err.Error(), "; ") {
-			t.Errorf("%q is refused with no cure: %v", title, err)
+			t.Errorf("%q is refused with no advice: %v", title, err)
 		}
 	}
 	for title := range created {

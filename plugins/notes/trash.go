@@ -184,7 +184,7 @@ func (v *vault) moveToTrash(ctx context.Context, n note) (kept string, err error
 	if err := v.root.Rename(ctx, n.name, kept); err != nil {
 		return "", err
 	}
-	v.dates.forget(v.root.Path(n.file))
+	v.forgetCreation(n.file)
 	return kept, nil
 }
 

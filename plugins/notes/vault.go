@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/text/unicode/norm"
@@ -31,16 +30,11 @@ var errTooLarge = errors.New("larger than the limit of 16 MiB for a note; split 
 // vault is the folder of notes, for the length of one call. A name is a path
 // from its top, with forward slashes.
 type vault struct {
+	*memory
+	call     *sdk.Call[Settings]
 	root     *safefile.Root
 	excluded notename.Excluded
-	// state is the plugin's folder in the home.
-	state     string
-	open      func(dir string) (*safefile.Root, error)
-	dates     creationDates
-	warnings  warnings
-	catalog   *catalog
-	readings  *readings
-	trashRoom *atomic.Int64
+	warnings warnings
 	// command is set when a person runs the tool. No context window limits the result, and the process ends after it.
 	command bool
 	// forPerson lifts the limits on a list.
@@ -57,11 +51,9 @@ func (m *memory) openVault(call *sdk.Call[Settings]) (*vault, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := filepath.Join(call.Home, "state", "notes")
 	return &vault{
-		root: root, excluded: notename.Exclude(root, call.Settings.Exclude), state: state, open: call.Open,
-		dates:   creationDates{dir: filepath.Join(state, "created"), open: call.Open},
-		catalog: &m.catalog, readings: &m.readings, trashRoom: &m.trashRoom, command: call.Client == "cli", forPerson: call.ForPerson,
+		memory: m, call: call, root: root, excluded: notename.Exclude(root, call.Settings.Exclude),
+		command: call.Client == "cli", forPerson: call.ForPerson,
 	}, nil
 }
 
@@ -180,11 +172,7 @@ func (v *vault) noteAt(name string) (note, error) {
 	if err := v.checkIncluded(name); err != nil {
 		return note{}, err
 	}
-	file, err := v.root.Resolve(name)
-	if err != nil {
-		return note{}, err
-	}
-	info, err := os.Lstat(v.root.Path(file))
+	file, info, err := v.follow(name)
 	switch {
 	case err != nil:
 		return note{}, err
@@ -196,6 +184,22 @@ func (v *vault) noteAt(name string) (note, error) {
 		return note{}, fmt.Errorf("%s is a link to a file that is not Markdown", name)
 	}
 	return note{name: name, file: file}, nil
+}
+
+// follow is Root.Resolve and Lstat. The vault's own path was resolved when it
+// was opened, so for a name without links only its own parts are examined.
+func (v *vault) follow(name string) (file string, info fs.FileInfo, err error) {
+	for part := range strings.SplitSeq(name, "/") {
+		file = path.Join(file, part)
+		// Windows has short names for files, which Resolve spells out.
+		if info, err = os.Lstat(v.root.Path(file)); err != nil || info.Mode().Type()&^fs.ModeDir != 0 || runtime.GOOS == "windows" {
+			if file, err = v.root.Resolve(name); err == nil {
+				info, err = os.Lstat(v.root.Path(file))
+			}
+			break
+		}
+	}
+	return file, info, err
 }
 
 func isMissing(err error) bool {

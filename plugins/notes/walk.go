@@ -106,10 +106,8 @@ func (v *vault) walkNotes(ctx context.Context, top string, visit func(note)) err
 // runs concurrently. A note that cannot be read is a warning.
 func (v *vault) notesWhere(ctx context.Context, notes []note, test func(n note, text string) bool) ([]note, error) {
 	passed := make([]bool, len(notes))
-	err := inParallel(ctx, v.root.Dir(), len(notes), func(root *os.Root, i int) {
-		if data, err := loadFrom(root, notes[i].file); err == nil {
-			passed[i] = test(notes[i], safefile.Decode(data).Body)
-		} else if !isMissing(err) {
+	err := v.readEach(ctx, notes, func(i int, text string, err error) {
+		if passed[i] = err == nil && test(notes[i], text); err != nil && !isMissing(err) {
 			v.warnings.skipped(notes[i].name, err)
 		}
 	})
@@ -122,12 +120,12 @@ func (v *vault) notesWhere(ctx context.Context, notes []note, test func(n note, 
 	return found, err
 }
 
-// inParallel runs work for each index below count, with the vault at dir open.
-func inParallel(ctx context.Context, dir string, count int, work func(root *os.Root, i int)) error {
-	if count == 0 {
+// readEach gives use each note's index and its text, or why that cannot be read. Calls of use overlap.
+func (v *vault) readEach(ctx context.Context, notes []note, use func(i int, text string, err error)) error {
+	if len(notes) == 0 {
 		return nil
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(v.root.Dir())
 	if err != nil {
 		return err
 	}
@@ -136,8 +134,9 @@ func inParallel(ctx context.Context, dir string, count int, work func(root *os.R
 	var group sync.WaitGroup
 	for first := range workers {
 		group.Go(func() {
-			for i := first; i < count && ctx.Err() == nil; i += workers {
-				work(root, i)
+			for i := first; i < len(notes) && ctx.Err() == nil; i += workers {
+				data, err := loadFrom(root, notes[i].file)
+				use(i, safefile.Decode(data).Body, err)
 			}
 		})
 	}

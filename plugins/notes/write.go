@@ -53,13 +53,12 @@ func (v *vault) create(ctx context.Context, in createArguments) (createResult, e
 	if err != nil {
 		return createResult{}, err
 	}
-	file := v.root.Path(n.file)
-	v.dates.forget(file)
-	found, err := v.dates.of(file)
+	v.forgetCreation(n.file)
+	found, err := v.datesOf(n.file)
 	if err != nil {
 		return createResult{}, err
 	}
-	if err := v.dates.remember(ctx, file, found.created); err != nil {
+	if err := v.storeCreation(ctx, n.file, found.created); err != nil {
 		v.warnings.add("the note is saved, but its creation time is not: %v", err)
 	}
 	v.readings.add(revisionOf(data), everything)
@@ -161,7 +160,7 @@ func (v *vault) change(ctx context.Context, n note, revise func(old []byte) ([]b
 		if err := checkContent(data); err != nil {
 			return nil, err
 		}
-		if err := v.dates.pin(ctx, v.root.Path(n.file)); err != nil {
+		if err := v.keepCreation(ctx, n.file); err != nil {
 			return nil, err
 		}
 		if !onlyInserts(old, data) {
@@ -173,12 +172,13 @@ func (v *vault) change(ctx context.Context, n note, revise func(old []byte) ([]b
 		v.discardIfSpare(ctx, n, kept)
 		return updateResult{}, err
 	}
-	found, err := v.dates.of(v.root.Path(n.file))
-	result := updateResult{written: v.written(n.name, data), UpdatedAt: timestamp(found.modified), Warnings: v.warnings.list()}
+	found, err := v.datesOf(n.file)
+	result := updateResult{written: v.written(n.name, data), UpdatedAt: timestamp(found.modified)}
 	if kept != "" {
 		result.Previous = v.root.Path(kept)
 		v.prune(ctx, n, kept)
 	}
+	result.Warnings = v.warnings.list()
 	if !changed {
 		result.Message = unchangedMessage
 	}

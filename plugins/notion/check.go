@@ -47,7 +47,7 @@ func checkTarget(ctx context.Context, notion api.Client, settings Settings) sdk.
 	to, err := settings.target()
 	switch {
 	case errors.Is(err, errNoTarget):
-		return sdk.Finding{Subject: subject, Detail: "none, so closed sessions are not sent", Cure: targetCure}
+		return sdk.Finding{Subject: subject, Detail: "none, so closed sessions are not sent", Cure: targetAdvice}
 	case err != nil:
 		return finding(subject, "", err)
 	case to.database != "":
@@ -83,7 +83,7 @@ func checkMCP(ctx context.Context, call *sdk.Call[Settings], rest api.REST) sdk.
 	return sdk.Finding{Subject: subject, Detail: "answers"}
 }
 
-// finding reports err with its cure, or else that all is well.
+// finding reports err with advice, or else that all is well.
 func finding(subject, well string, err error) sdk.Finding {
 	failure, fromNotion := errors.AsType[*api.Error](err)
 	switch {
@@ -92,7 +92,7 @@ func finding(subject, well string, err error) sdk.Finding {
 	case !fromNotion: // our own errors say what to do
 		return sdk.Finding{Subject: subject, Detail: "cannot be used", Cure: err.Error()}
 	case failure.Lasting():
-		return sdk.Finding{Subject: subject, Detail: err.Error(), Cure: cure(failure)}
+		return sdk.Finding{Subject: subject, Detail: err.Error(), Cure: advice(failure)}
 	}
 	return sdk.Finding{Subject: subject, Detail: err.Error(), Cure: "check the network and notion.base_url; entries wait in the outbox meanwhile"}
 }

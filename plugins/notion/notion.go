@@ -46,13 +46,13 @@ func Plugin() sdk.Plugin[Settings] {
 }
 
 const (
-	tokenCure  = "set NOTION_API_TOKEN, or plugins.notion.token in ~/.carryover/config.yaml, to the token of a Notion connection (https://www.notion.so/profile/integrations)"
-	targetCure = "set NOTION_PAGE_ID or NOTION_DATABASE_ID (or plugins.notion.page_id or database_id in ~/.carryover/config.yaml) to an id or a link"
+	tokenAdvice  = "set NOTION_API_TOKEN, or plugins.notion.token in ~/.carryover/config.yaml, to the token of a Notion connection (https://www.notion.so/profile/integrations)"
+	targetAdvice = "set NOTION_PAGE_ID or NOTION_DATABASE_ID (or plugins.notion.page_id or database_id in ~/.carryover/config.yaml) to an id or a link"
 )
 
 var (
-	errNoToken  = errors.New("there is no Notion token: " + tokenCure)
-	errNoTarget = errors.New("there is no Notion page or database to write to: pass pageId or databaseId, or " + targetCure)
+	errNoToken  = errors.New("there is no Notion token: " + tokenAdvice)
+	errNoTarget = errors.New("there is no Notion page or database to write to: pass pageId or databaseId, or " + targetAdvice)
 )
 
 // target is where an entry goes. Exactly one id is set.
@@ -84,7 +84,7 @@ func (s Settings) rest(timeout time.Duration) (api.REST, error) {
 	case s.token() == "":
 		return api.REST{}, errNoToken
 	case strings.ContainsFunc(s.token(), func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }):
-		return api.REST{}, errors.New("the Notion token holds a space or another stray character: " + tokenCure)
+		return api.REST{}, errors.New("the Notion token holds a space or another stray character: " + tokenAdvice)
 	case err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http":
 		return api.REST{}, errors.New("notion.base_url must be an http or https address; remove it to use Notion's own")
 	}

@@ -82,13 +82,13 @@ func startMCP(ctx context.Context, call *sdk.Call[Settings], rest api.REST) (*ap
 	return api.StartMCP(ctx, call.Settings.MCPCommand, call.Home, rest)
 }
 
-// forHost adds the cure to a failure, and says whether and when to try again.
+// forHost adds advice to a failure, and says whether and when to try again.
 func forHost(err error, d *delivery) error {
 	message := err.Error()
 	failure, fromNotion := errors.AsType[*api.Error](err)
 	lasting := fromNotion && failure.Lasting()
 	if lasting {
-		message = strings.TrimSuffix(message, ".") + ". To fix it, " + cure(failure)
+		message = strings.TrimSuffix(message, ".") + ". To fix it, " + advice(failure)
 	}
 	if lasting && d.Done > 0 {
 		message += fmt.Sprintf(". Its first part is at %s, so do not send it anew", d.receipt().Location)
@@ -103,12 +103,12 @@ func forHost(err error, d *delivery) error {
 	return shown
 }
 
-func cure(failure *api.Error) string {
+func advice(failure *api.Error) string {
 	switch {
 	case failure.Code == "":
 		return "check notion.base_url and your proxy; Notion's firewall may also refuse text that looks like shell or SQL"
 	case failure.Status == http.StatusUnauthorized:
-		return tokenCure
+		return tokenAdvice
 	case failure.Status == http.StatusForbidden:
 		return `give the connection the capabilities "Read content" and "Insert content", unless Notion names another cause`
 	case failure.Status == http.StatusNotFound:

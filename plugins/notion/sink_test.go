@@ -229,8 +229,8 @@ func TestRetryAfterHoldsBackEveryEntry(t *testing.T) {
 	}
 }
 
-func TestRefusalsNameTheirCure(t *testing.T) {
-	for cure, spoil := range map[string]func(*bench){
+func TestRefusalsSayWhatToDo(t *testing.T) {
+	for words, spoil := range map[string]func(*bench){
 		"NOTION_API_TOKEN": func(b *bench) { b.call.Settings.Token = "another-token" },
 		"stray character":  func(b *bench) { b.call.Settings.Token = "two\nlines" },
 		"Connections":      func(b *bench) { b.call.Settings.PageID = strings.Repeat("0", 32) },
@@ -241,10 +241,10 @@ func TestRefusalsNameTheirCure(t *testing.T) {
 		"is a page, not":   func(b *bench) { b.call.Settings.PageID, b.call.Settings.DatabaseID = "", b.AddPage() },
 		"Read content":     func(b *bench) { b.useDatabase(notiontest.CloserColumns()); b.SetInsertOnly(true) },
 	} {
-		t.Run(cure, func(t *testing.T) {
+		t.Run(words, func(t *testing.T) {
 			b := newBench(t, t.TempDir())
 			spoil(b)
-			_ = b.wantFailure(document("a"), true, cure)
+			_ = b.wantFailure(document("a"), true, words)
 		})
 	}
 }

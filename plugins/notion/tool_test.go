@@ -147,7 +147,7 @@ func TestCheck(t *testing.T) {
 	page, database := notion.AddPage(), notion.AddDatabase(map[string]string{"Task": "title", "Date": "date", "Blockers": "number"})
 	for want, c := range map[string]struct {
 		settings map[string]any
-		cure     string
+		words    string
 	}{
 		"not set up":                   {map[string]any{"token": ""}, ""},
 		"page https://www.notion.so/":  {map[string]any{"page_id": page}, ""},
@@ -162,8 +162,8 @@ func TestCheck(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if last := findings[len(findings)-1]; !strings.Contains(last.Detail, want) || !strings.Contains(last.Cure, c.cure) || (last.Cure == "") != (c.cure == "") {
-			t.Errorf("got %+v, want %q with the cure %q", findings, want, c.cure)
+		if last := findings[len(findings)-1]; !strings.Contains(last.Detail, want) || !strings.Contains(last.Cure, c.words) || (last.Cure == "") != (c.words == "") {
+			t.Errorf("got %+v, want %q with the words %q", findings, want, c.words)
 		}
 	}
 	if notion.Writes() > 0 {

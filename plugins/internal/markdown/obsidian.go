@@ -117,6 +117,9 @@ func UnclearEnd(text string, section Section) (block Opening, unclear bool) {
 		if open.Mark != "" && line.Kind != Heading {
 			content := strings.TrimLeft(line.Content, " ")
 			level, inside := headingLevel(content), section.BodyStart <= line.Start && line.Start < section.End
+			if len(content) > 1 && isUnderline(content) { // a lone = or - is likelier part of a formula
+				level = 1 + strings.IndexByte("=-", content[0])
+			}
 			if inside && 0 < level && level <= section.Level && line.Depth == 0 {
 				if inline || open.Mark == mathMark {
 					return open, true

@@ -1,12 +1,14 @@
 package api
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const statusOverloaded = 529
@@ -61,19 +63,12 @@ func Refused(err error, statuses ...int) bool {
 
 // errorFrom reads an error's body, which need not be Notion's, nor JSON. A status of 0 is taken from it.
 func errorFrom(status int, body []byte) *Error {
-	var reply struct {
-		Object, Code, Message string
-		Status                int
-		Data                  struct {
-			Committed string `json:"committed_resource_id"`
-		} `json:"additional_data"`
-	}
-	_ = json.Unmarshal(body, &reply) // what cannot be read stays empty
-	if reply.Object != "error" {
+	reply := gjson.ParseBytes(body)
+	if reply.Get("object").Str != "error" {
 		return &Error{Status: status, Message: "the reply is not from Notion's API"}
 	}
-	if status == 0 {
-		status = reply.Status
+	return &Error{
+		Status: cmp.Or(status, int(reply.Get("status").Int())), Code: reply.Get("code").Str, Message: reply.Get("message").Str,
+		Committed: reply.Get("additional_data.committed_resource_id").Str,
 	}
-	return &Error{Status: status, Code: reply.Code, Message: reply.Message, Committed: reply.Data.Committed}
 }

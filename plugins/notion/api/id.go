@@ -4,15 +4,13 @@ import (
 	"errors"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 // finalID matches the id that ends a slug, whose own last word may look like hex.
-var finalID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^0-9a-f])([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})$`)
-})
+var finalID = lazy.Pattern(`(?:^|[^0-9a-f])([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})$`)
 
 // PageID returns, dashed, the page that an id or a pasted link names.
 func PageID(text string) (string, error) {

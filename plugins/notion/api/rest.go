@@ -38,33 +38,24 @@ func (r REST) send(ctx context.Context, call request) ([]byte, error) {
 	// Without a connection, Notion has certainly seen nothing.
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	response, body, err := r.exchange(ctx, call)
-	if err != nil {
-		if wrapped, ok := errors.AsType[*url.Error](err); ok {
-			err = wrapped.Err
-		}
-		return nil, &Error{Message: err.Error(), unsent: !connected.Load()}
+	body, err := r.exchange(ctx, call)
+	if _, answered := errors.AsType[*Error](err); answered || err == nil {
+		return body, err
 	}
-	if response.StatusCode/100 == 2 {
-		return body, nil
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
 	}
-	failure := errorFrom(response.StatusCode, body)
-	failure.RetryAfter = retryAfter(response.Header)
-	return nil, failure
+	return nil, &Error{Message: err.Error(), unsent: !connected.Load()}
 }
 
-type answer struct {
-	StatusCode int
-	Header     http.Header
-}
-
-func (r REST) exchange(ctx context.Context, call request) (answer, []byte, error) {
+// exchange fails with an *Error only if an answer came.
+func (r REST) exchange(ctx context.Context, call request) ([]byte, error) {
 	address := r.BaseURL + strings.Replace(call.path, "%s", url.PathEscape(call.id), 1)
 	var body io.Reader
 	if call.method != http.MethodGet {
 		encoded, err := json.Marshal(call.arguments)
 		if err != nil {
-			return answer{}, nil, err
+			return nil, err
 		}
 		body = bytes.NewReader(encoded)
 	} else if len(call.arguments) > 0 {
@@ -76,7 +67,7 @@ func (r REST) exchange(ctx context.Context, call request) (answer, []byte, error
 	}
 	request, err := http.NewRequestWithContext(ctx, call.method, address, body)
 	if err != nil {
-		return answer{}, nil, err
+		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+r.Token)
 	request.Header.Set("Notion-Version", Version)
@@ -86,11 +77,16 @@ func (r REST) exchange(ctx context.Context, call request) (answer, []byte, error
 	client := http.Client{Timeout: r.Timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if err != nil {
-		return answer{}, nil, err
+		return nil, err
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
-	return answer{response.StatusCode, response.Header}, reply, err
+	if err != nil || response.StatusCode/100 == 2 {
+		return reply, err
+	}
+	failure := errorFrom(response.StatusCode, reply)
+	failure.RetryAfter = retryAfter(response.Header)
+	return nil, failure
 }
 
 // retryAfter reads seconds or a date. A date is measured by the server's clock.
