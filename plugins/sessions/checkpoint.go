@@ -55,22 +55,14 @@ func checkpoint(ctx context.Context, call *sdk.Call[Settings], in checkpointInpu
 		return checkpointResult{}, err
 	}
 	result := checkpointResult{Success: true, Message: "Checkpoint saved in " + r.Path + "." + s.whereabouts(), Record: r.Path, Warnings: append(clean.warnings(), warnings...)}
-	if call.Settings.shows(viewSummary) && call.Settings.shares() {
-		s.findHidden(ctx)
-		if err = s.logIsWritable(); err == nil {
-			_, err = record.AppendToLog(ctx, s.root, r)
-		}
-		if err != nil {
-			result.Warnings = append(result.Warnings, logWarning(err))
-		}
+	if call.Settings.shares() {
+		set := s.openViews(ctx)
+		set.Log(ctx, r)
+		result.Warnings = append(result.Warnings, set.Warnings...)
 	}
 	if ctx.Err() != nil {
 		return checkpointResult{}, context.Cause(ctx)
 	}
 	// Once a checkpoint is whole, the same words again are another checkpoint.
 	return result, j.forget(ctx, key)
-}
-
-func logWarning(err error) string {
-	return "The summary log was not updated: " + err.Error() + ". Afterwards, sync_context_files adds what it lacks."
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk/page"
 )
 
@@ -126,7 +127,7 @@ func (c *closing) nameWaived(paths []string) {
 func (c *closing) planCommit(ctx context.Context) (*gitrepo.Plan, error) {
 	written := make([]string, len(c.result.FilesUpdated))
 	for i, name := range c.result.FilesUpdated {
-		written[i] = realPath(c.root, name)
+		written[i] = views.RealName(c.root, name)
 	}
 	history := isHistory(c.root)
 	return c.status.Plan(ctx, gitrepo.Choice{Written: written, Unmarked: !c.call.Settings.shares(), Foreign: c.foreign, Wanted: func(path string) bool {

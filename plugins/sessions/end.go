@@ -15,6 +15,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -40,6 +41,7 @@ type closing struct {
 	in    endInput
 	clean redactor
 	isOwn func(path string) bool
+	views *views.Set
 
 	// status is nil when git gave none, and noStatus then says why.
 	status   *gitrepo.Status
@@ -91,7 +93,7 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 		return endResult{}, err
 	}
 	if c.attempt.Commits {
-		c.status.Prepare(ctx, append(c.viewPaths(), realPath(c.root, c.record.Path)))
+		c.status.Prepare(ctx, append(c.views.Paths(), views.RealName(c.root, c.record.Path)))
 	}
 	if err := c.saveRecord(ctx); err != nil {
 		return endResult{}, err
@@ -114,8 +116,8 @@ func (c *closing) survey(ctx context.Context) {
 	defer status.Wait()
 	if c.noStatus = c.noRepo; c.repo != nil {
 		status.Go(func() { c.status, c.noStatus = c.repo.Status(ctx) })
-		status.Go(func() { c.findHidden(ctx) })
 	}
+	status.Go(func() { c.views = c.openViews(ctx) })
 	c.provenance, c.memory = c.readProvenance(ctx), c.recall(ctx)
 	c.stamp(ctx, &c.record, record.KindSession, c.provenance.Author)
 	if c.in.NextSteps != nil || c.in.Blockers != nil {
@@ -174,7 +176,7 @@ func (c *closing) movedOn(ctx context.Context) bool {
 		}
 		// The user has committed, perhaps the record too.
 		paths := c.status.Paths()
-		return !slices.Contains(paths, realPath(c.root, c.attempt.Path)) && len(slices.DeleteFunc(paths, c.isOwn)) > 0
+		return !slices.Contains(paths, views.RealName(c.root, c.attempt.Path)) && len(slices.DeleteFunc(paths, c.isOwn)) > 0
 	}
 	return false
 }
@@ -349,12 +351,18 @@ func (c *closing) writtenBeforeCut() (written []string) {
 }
 
 func (c *closing) updateViews(ctx context.Context) error {
-	defer c.takeSnapshot(ctx)()
-	updated, err := c.show(ctx, c.memory, c.record, c.in.DryRun)
-	c.result.FilesUpdated = append(c.result.FilesUpdated, updated.files...)
-	c.attempt.Written = append(c.attempt.Written, updated.files...)
-	c.result.Ticked, c.result.Diff = updated.ticks, updated.diff
-	c.warn(updated.warnings...)
+	var shown record.Record
+	if c.call.Settings.shares() {
+		shown = c.record
+	}
+	if folder := c.memory.Project.Folder; !c.dryRun && folder != nil && (!c.saved || views.LoadSnapshot(folder, c.record.Path) == nil) {
+		defer c.views.TakeSnapshot(ctx, folder, c.record.Path, shown, c.status.Staged())()
+	}
+	err := c.views.Show(ctx, c.memory, shown)
+	c.result.FilesUpdated = append(c.result.FilesUpdated, c.views.Changed()...)
+	c.attempt.Written = append(c.attempt.Written, c.views.Changed()...)
+	c.result.Ticked, c.result.Diff = c.views.Ticks, c.views.Diff
+	c.warn(c.views.Warnings...)
 	return err
 }
 

@@ -141,14 +141,14 @@ func TestLongReplyIsCutAndTheRecordIsNot(t *testing.T) {
 
 func TestTeamBranchesMergeAndSyncRepairsTheLog(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, withCommit+withAgentOS+"git checkout -qb one").with("views", []string{viewRoadmap})
+	p := newProject(t, withCommit+withAgentOS+"git checkout -qb one").with("views", []string{"roadmap"})
 	p.end(fullClose)
 	p.sh("git checkout -q main")
 	p.close("Implemented CSV export")
 	wantEqual(t, p.sh("git merge -q --no-edit one >/dev/null; grep -c '\\[x]' .agent-os/product/roadmap.md; ls .agent-os; cat CLAUDE.md"), "2\nproduct\nsessions\n- Use tabs.")
 
 	p.running = nil
-	p.with("views", []string{viewSummary}).sh("echo torn > .agent-os/sessions/2020-torn.md")
+	p.with("views", []string{"summary"}).sh("echo torn > .agent-os/sessions/2020-torn.md")
 	check := p.sync(true)
 	wantEqual(t, check.OutOfStep, []string{record.LogPath})
 	wantIn(t, check.Diff+check.Warnings[0], "+A good day.", "2020-torn.md")

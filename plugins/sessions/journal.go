@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/record"
@@ -74,7 +73,7 @@ type journal struct {
 }
 
 func (s *site) openJournal() (*journal, error) {
-	folder, err := s.call.Open(filepath.Join(s.call.Home, "state", "sessions"))
+	folder, err := s.stateFolder()
 	if err != nil {
 		return nil, err
 	}

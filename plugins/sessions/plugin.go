@@ -5,13 +5,13 @@ package sessions
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
+	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -40,17 +40,6 @@ const (
 // shares reports whether records go in the workspace too.
 func (s Settings) shares() bool { return s.Store != storeHome }
 
-// The values of Settings.Views.
-const (
-	viewSummary   = "summary"
-	viewContext   = "context"
-	viewRules     = "rules"
-	viewDecisions = "decisions"
-	viewRoadmap   = "roadmap"
-)
-
-func (s Settings) shows(view string) bool { return slices.Contains(s.Views, view) }
-
 const (
 	endTool        = "end_session"
 	checkpointTool = "update_session_summary"
@@ -75,7 +64,7 @@ func Plugin() sdk.Plugin[Settings] {
 		Defaults: Settings{
 			Commit:       commitAll,
 			Store:        storeWorkspace,
-			Views:        []string{viewSummary, viewContext, viewDecisions, viewRoadmap},
+			Views:        []string{views.Summary, views.Context, views.Decisions, views.Roadmap},
 			ContextFiles: contextfile.DefaultFiles(),
 		},
 		Tools: []sdk.Tool[Settings]{

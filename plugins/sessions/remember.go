@@ -77,9 +77,9 @@ func (a *amending) finish(ctx context.Context, saved *record.Record) (warnings [
 // showAll brings the views up to date, and returns all of the call's warnings.
 func (a *amending) showAll(ctx context.Context, r record.Record, warnings []string) []string {
 	if a.call.Settings.shares() {
-		a.findHidden(ctx)
-		updated, err := a.show(ctx, a.memory, r, false)
-		if warnings = append(warnings, updated.warnings...); err != nil {
+		set := a.openViews(ctx)
+		err := set.Show(ctx, a.memory, r)
+		if warnings = append(warnings, set.Warnings...); err != nil {
 			warnings = append(warnings, "It is saved, but the context files were not updated: "+err.Error()+". sync_context_files does that.")
 		}
 	}

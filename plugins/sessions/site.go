@@ -5,14 +5,13 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/transcript"
-	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -31,8 +30,6 @@ type site struct {
 	noCaller error
 	// moved says that root is not the call's workspace, but its twin in the caller's worktree.
 	moved bool
-	// hidden is set by findHidden.
-	hidden map[string]string
 	// store is set by the first call of records.
 	store *memory.Store
 	// dryRun is set by lock.
@@ -88,51 +85,9 @@ func (s *site) head(ctx context.Context) gitrepo.Head {
 	return head
 }
 
-// ignored returns the test that contextfile needs.
-func (s *site) ignored(ctx context.Context) func([]string) (map[string]bool, error) {
-	if s.repo == nil {
-		return nil
-	}
-	return func(paths []string) (map[string]bool, error) { return s.repo.Ignored(ctx, paths), ctx.Err() }
-}
-
-// findHidden finds the views whose state on disk git overlooks. Writing one would
-// commit it without its lines, and sharing one would commit a local edit.
-func (s *site) findHidden(ctx context.Context) {
-	if s.repo != nil {
-		s.hidden, _ = s.repo.Hidden(ctx, s.viewPaths()) // where git cannot say, it cannot commit either
-	}
-}
-
-// viewPaths lists the real names of the views, and of the folders that they are made from.
-func (s *site) viewPaths() (names []string) {
-	for _, name := range slices.Concat(s.call.Settings.ContextFiles, agentos.Folders(), agentos.Paths(), []string{record.LogPath}) {
-		if resolved, err := s.root.Resolve(name); err == nil {
-			names = append(names, resolved)
-		}
-	}
-	return names
-}
-
-// logIsWritable fails for a summary log that findHidden has found.
-func (s *site) logIsWritable() error {
-	if _, hidden := s.hidden[realPath(s.root, record.LogPath)]; hidden {
-		return agentos.ErrHidden
-	}
-	return nil
-}
-
-// realPath resolves links, as git knows a file by its real name.
-func realPath(root *safefile.Root, name string) string {
-	if resolved, err := root.Resolve(name); err == nil {
-		return resolved
-	}
-	return name
-}
-
 // isHistory returns a test for the records and the summary log.
 func isHistory(root *safefile.Root) func(path string) bool {
-	records, log := realPath(root, record.Dir), realPath(root, record.LogPath)
+	records, log := views.RealName(root, record.Dir), views.RealName(root, record.LogPath)
 	return func(name string) bool {
 		return name == log || path.Dir(name) == records && strings.HasSuffix(name, ".md")
 	}
@@ -142,17 +97,24 @@ func isTemporary(name string) bool { return path.Base(name) == safefile.TempName
 
 // isOwn returns a test for the files that Carryover writes under these settings.
 func (s Settings) isOwn(root *safefile.Root) func(path string) bool {
-	var names []string
-	if s.showsBlocks() {
-		names = append(names, s.ContextFiles...)
-	}
-	if s.shows(viewRoadmap) || s.shows(viewDecisions) {
-		names = append(names, agentos.Paths()...)
-	}
-	views := map[string]bool{}
-	for _, name := range names {
-		views[strings.ToLower(path.Clean(name))], views[strings.ToLower(realPath(root, name))] = true, true
-	}
-	history := isHistory(root)
-	return func(name string) bool { return views[strings.ToLower(name)] || history(name) || isTemporary(name) }
+	isView, history := s.views(root).Writes(), isHistory(root)
+	return func(name string) bool { return isView(name) || history(name) || isTemporary(name) }
+}
+
+func (s Settings) views(root *safefile.Root) *views.Set {
+	return &views.Set{Root: root, Shown: s.Views, Files: s.ContextFiles, Create: s.CreateFiles, Redact: new(redactor).stored}
+}
+
+// openViews returns the views, ready to be updated. Call it once the lock is held.
+func (s *site) openViews(ctx context.Context) *views.Set {
+	set := s.call.Settings.views(s.root)
+	set.Repo, set.DryRun = s.repo, s.dryRun
+	set.State, _ = s.stateFolder() // the views can do without
+	set.FindHidden(ctx)
+	return set
+}
+
+// stateFolder is where the plugin keeps what it must know of earlier calls.
+func (s *site) stateFolder() (*safefile.Root, error) {
+	return s.call.Open(filepath.Join(s.call.Home, "state", "sessions"))
 }

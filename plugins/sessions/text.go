@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/sessions/brief"
+	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
 )
@@ -213,7 +214,7 @@ func (r undoResult) Show(p *page.Page) {
 }
 
 // showChanges leaves stdout to a diff, so that it can be piped.
-func showChanges(p *page.Page, diff, message string, changes []fileChange) {
+func showChanges(p *page.Page, diff, message string, changes []views.Change) {
 	if diff != "" {
 		p.Diff(diff)
 		p.Note(message)

@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
 )
@@ -35,10 +36,10 @@ type undoResult struct {
 	Message string `json:"message"`
 	Record  string `json:"record"`
 	// Commit is the one that was taken back, which `git reflog` still has.
-	Commit   string       `json:"commit,omitempty"`
-	Changes  []fileChange `json:"changes"`
-	Reopened []briefItem  `json:"reopened"`
-	Warnings []string     `json:"warnings"`
+	Commit   string         `json:"commit,omitempty"`
+	Changes  []views.Change `json:"changes"`
+	Reopened []briefItem    `json:"reopened"`
+	Warnings []string       `json:"warnings"`
 }
 
 // retraction is an undo that has begun. The journal holds it until the end, so
@@ -60,8 +61,8 @@ type undoing struct {
 	// with is the project's records, and without is all but this one.
 	with, without *memory.Memory
 	// shot is nil if the close left none.
-	shot   *snapshot
-	result undoResult
+	shot  *views.Snapshot
+	views *views.Set
 }
 
 func undo(ctx context.Context, call *sdk.Call[Settings], in undoInput) (undoResult, error) {
@@ -77,15 +78,14 @@ func undo(ctx context.Context, call *sdk.Call[Settings], in undoInput) (undoResu
 		return undoResult{}, err
 	}
 	defer unlock()
-	u := &undoing{site: s, with: s.recall(ctx), result: undoResult{Success: true}}
+	u := &undoing{site: s, views: s.openViews(ctx), with: s.recall(ctx)}
 	if u.journal, err = s.openJournal(); err != nil {
 		return undoResult{}, err
 	}
 	if err := u.choose(ctx); err != nil {
 		return undoResult{}, fmt.Errorf("nothing was changed: %w", err)
 	}
-	u.findHidden(ctx)
-	u.without, u.shot = u.with.Only(func(e memory.Entry) bool { return e.ID != u.ID }), s.loadSnapshot(ctx, u.Name)
+	u.without, u.shot = u.with.Only(func(e memory.Entry) bool { return e.ID != u.ID }), views.LoadSnapshot(u.with.Project.Folder, u.Name)
 	if err := u.begin(ctx); err != nil {
 		return undoResult{}, fmt.Errorf("nothing was changed: %w", err)
 	}
@@ -140,7 +140,7 @@ func (u *undoing) keepEdits(ctx context.Context, e memory.Entry) error {
 		return nil //nolint:nilerr // With one copy there is nothing to compare.
 	}
 	path, err := u.with.SetAside(ctx, e)
-	u.warn("The record was edited after the close; " + path + " keeps that text.")
+	u.views.Warnings = append(u.views.Warnings, "The record was edited after the close; "+path+" keeps that text.")
 	u.record, u.record.Path = original, e.Path
 	return err
 }
@@ -170,7 +170,7 @@ func (u *undoing) check(ctx context.Context, e memory.Entry, head gitrepo.Head, 
 	return err
 }
 
-func (u *undoing) recordInWorkspace() string { return realPath(u.root, record.Dir+"/"+u.Name) }
+func (u *undoing) recordInWorkspace() string { return views.RealName(u.root, record.Dir+"/"+u.Name) }
 
 // begin notes the undo and moves the branch. After an error all is as it was.
 func (u *undoing) begin(ctx context.Context) error {
@@ -195,7 +195,7 @@ func (u *undoing) complete(ctx context.Context) error {
 		if err := u.unstage(ctx); err != nil {
 			return err
 		}
-		if err := u.revertViews(ctx); err != nil {
+		if err := u.views.Revert(ctx, views.Undone{Record: u.record, Without: u.without, Reopened: u.reopened(), Before: u.shot}); err != nil {
 			return err
 		}
 	}
@@ -205,9 +205,9 @@ func (u *undoing) complete(ctx context.Context) error {
 	if err := u.with.TakeBack(ctx, u.ID, u.Name); err != nil {
 		return err
 	}
-	u.removeEmptyFolders(ctx, record.Dir+"/"+u.Name)
+	u.views.RemoveEmptyFolders(ctx, record.Dir+"/"+u.Name)
 	if u.shot != nil {
-		_ = u.with.Project.Folder.Remove(ctx, snapshotName(u.Name)) // later closes remove it too
+		u.shot.Remove(ctx)
 	}
 	u.journal.Undoing = nil
 	return u.journal.save(ctx)
@@ -217,13 +217,8 @@ func (u *undoing) unstage(ctx context.Context) error {
 	if u.dryRun || u.repo == nil {
 		return nil
 	}
-	unstaging := gitrepo.Unstaging{Stretch: u.Commits, Record: u.recordInWorkspace(), Views: []string{realPath(u.root, record.LogPath)}}
+	unstaging := gitrepo.Unstaging{Stretch: u.Commits, Record: u.recordInWorkspace(), Views: u.views.ChangedSince(u.shot)}
 	if u.shot != nil {
-		for _, view := range slices.Concat(u.shot.Blocks, u.shot.Product) {
-			if !u.isAsBefore(view) {
-				unstaging.Views = append(unstaging.Views, view.Name)
-			}
-		}
 		unstaging.Keep = slices.DeleteFunc(slices.Clone(u.shot.Staged), func(path string) bool { return slices.Contains(unstaging.Views, path) })
 	}
 	return u.repo.Unstage(ctx, unstaging)
@@ -241,10 +236,9 @@ func (u *undoing) reopened() (items []*ledger.Item) {
 
 func (u *undoing) report() undoResult {
 	room := trimmer{whole: u.call.ForPerson}
-	result, reopened := u.result, u.reopened()
-	result.Record, result.Commit = u.record.Path, u.Commits.Tip
+	result, reopened := undoResult{Success: true, Record: u.record.Path, Commit: u.Commits.Tip, Changes: u.views.Changes}, u.reopened()
 	result.Reopened = fit(&room, "reopened (`carryover items` has all)", briefItems(reopened, 100), 6000, briefItem.size)
-	result.Warnings = room.warnings(result.Warnings)
+	result.Warnings = room.warnings(u.views.Warnings)
 
 	message := "Took back"
 	if u.dryRun {

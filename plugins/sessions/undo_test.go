@@ -48,7 +48,7 @@ func TestUndoPutsAllBackTwiceInARow(t *testing.T) {
 		settings map[string]any
 	}{
 		"full":         {repository, nil},
-		"shared":       {repository, map[string]any{"views": []string{viewRules, viewRoadmap}, "create_files": []string{"CLAUDE.md"}}},
+		"shared":       {repository, map[string]any{"views": []string{"rules", "roadmap"}, "create_files": []string{"CLAUDE.md"}}},
 		"private":      {repository, map[string]any{"views": []string{}, "store": storeHome}},
 		"own":          {repository + "echo more >> b; git add b", map[string]any{"commit": commitOwn}},
 		"none":         {repository, map[string]any{"commit": commitNone}},

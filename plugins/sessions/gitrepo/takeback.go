@@ -137,8 +137,11 @@ func (r *Repo) Unstage(ctx context.Context, u Unstaging) error {
 	return r.setEntries(ctx, userIndex, entries)
 }
 
-// Staged lists the files whose entry in the index differs from HEAD's.
+// Staged lists the files whose entry in the index differs from HEAD's. A nil status has none.
 func (s *Status) Staged() (paths []string) {
+	if s == nil {
+		return nil
+	}
 	for _, c := range s.changes {
 		if c.staged {
 			paths = append(paths, s.repo.local(c))

@@ -1,8 +1,7 @@
-package sessions
+package views
 
 import (
 	"context"
-	"sync"
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
@@ -61,15 +60,24 @@ func openDecisions(m *memory.Memory) (decisions []agentos.Decision) {
 	return decisions
 }
 
-// repairDecisions adds the entries that the log has lost, as in a merge, and gives each the status that the records give it.
-func (s *site) repairDecisions(ctx context.Context, dryRun bool, result *syncResult) error {
-	recall := sync.OnceValue(func() *memory.Memory { return s.recall(ctx) })
-	repaired, err := agentos.Apply(ctx, s.root, agentos.Update{
-		Standings: func() []agentos.Standing { return standingsOf(recall()) },
-		Earlier:   func() []agentos.Decision { return openDecisions(recall()) },
-		Hidden:    s.hidden, DryRun: dryRun,
-	})
-	result.FilesUpdated, result.Warnings = append(result.FilesUpdated, repaired.Updated...), append(result.Warnings, repaired.Warnings...)
-	result.Diff += repaired.Diff
-	return err
+// writeProduct ticks the roadmap and updates the decisions log after a record. With repair it also
+// adds the entries that the log has lost, as in a merge.
+func (s *Set) writeProduct(ctx context.Context, m *memory.Memory, r record.Record, repair bool) (agentos.Product, error) {
+	update := agentos.Update{Hidden: s.hidden, DryRun: s.DryRun}
+	if s.shows(Roadmap) {
+		update.Accomplishments = r.Accomplishments
+	}
+	if s.shows(Decisions) {
+		update.Decisions, update.Standings = decisionsOf(r), func() []agentos.Standing { return standingsOf(m) }
+	}
+	if repair {
+		update.Earlier = func() []agentos.Decision { return openDecisions(m) }
+	}
+	done, err := agentos.Apply(ctx, s.Root, update)
+	for _, name := range done.Updated {
+		s.note(name, updated)
+	}
+	s.warn(done.Warnings...)
+	s.Ticks, s.Diff = done.Ticks, s.Diff+done.Diff
+	return done.Product, err
 }

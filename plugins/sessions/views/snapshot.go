@@ -1,4 +1,4 @@
-package sessions
+package views
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
@@ -22,14 +23,17 @@ const (
 	mostSnapshots  = 20
 )
 
-// snapshot is how the workspace stood before a close, as far as undo cannot tell from the record.
-type snapshot struct {
+// Snapshot is how the workspace stood before a close, as far as undo cannot tell from the record.
+type Snapshot struct {
 	Format int `json:"format"`
 	// Staged names the files that the person had staged.
 	Staged []string `json:"staged,omitempty"`
 	// Blocks are the context files, and Product the roadmap and the decisions log.
 	Blocks  []viewState `json:"blocks,omitempty"`
 	Product []viewState `json:"product,omitempty"`
+
+	folder *safefile.Root
+	name   string
 }
 
 type viewState struct {
@@ -46,48 +50,42 @@ func snapshotName(recordPath string) string {
 	return snapshotDir + "/" + strings.TrimSuffix(filepath.Base(recordPath), ".md") + ".json"
 }
 
-// loadSnapshot returns nil if the close has none that can be used.
-func (s *site) loadSnapshot(ctx context.Context, recordPath string) *snapshot {
-	var shot snapshot
-	if folder := s.records(ctx).Project.Folder; folder != nil {
-		if data, err := folder.ReadFile(snapshotName(recordPath)); err == nil && json.Unmarshal(data, &shot) == nil && shot.Format == snapshotFormat {
+// LoadSnapshot reads a close's from the project's folder, which may be nil. It returns nil if there is none that can be used.
+func LoadSnapshot(folder *safefile.Root, recordPath string) *Snapshot {
+	shot := Snapshot{folder: folder, name: snapshotName(recordPath)}
+	if folder != nil {
+		if data, err := folder.ReadFile(shot.name); err == nil && json.Unmarshal(data, &shot) == nil && shot.Format == snapshotFormat {
 			return &shot
 		}
 	}
 	return nil
 }
 
-// takeSnapshot saves one, unless an earlier call has. Call finish once the views are written.
-// A close goes on without one, and undo then says what it leaves.
-func (c *closing) takeSnapshot(ctx context.Context) (finish func()) {
-	folder, settings, r := c.records(ctx).Project.Folder, c.call.Settings, c.record
-	if c.in.DryRun || folder == nil || c.saved && c.loadSnapshot(ctx, r.Path) != nil {
-		return func() {}
-	}
-	shot := snapshot{Format: snapshotFormat, Blocks: readViews(c.root, contextfile.RealNames(c.root, c.blockOptions(ctx, false).Files))}
-	if settings.shares() {
-		decides := len(r.Decisions)+len(r.Resolved)+len(r.Dropped) > 0
-		shot.Product = readViews(c.root, agentos.Targets(c.root, settings.shows(viewRoadmap) && len(r.Accomplishments) > 0, settings.shows(viewDecisions) && decides))
-	}
-	if c.status != nil {
-		shot.Staged = c.status.Staged()
+// TakeSnapshot saves in the project's folder how the views stand before Show gets r. Call finish after Show.
+// A close goes on if that fails, and undo then says what it leaves.
+func (s *Set) TakeSnapshot(ctx context.Context, folder *safefile.Root, recordPath string, r record.Record, staged []string) (finish func()) {
+	decides := len(r.Decisions)+len(r.Resolved)+len(r.Dropped) > 0
+	shot := Snapshot{
+		Format: snapshotFormat, Staged: staged,
+		Blocks:  readViews(s.Root, contextfile.RealNames(s.Root, s.blockOptions(ctx).Files)),
+		Product: readViews(s.Root, agentos.Targets(s.Root, s.shows(Roadmap) && len(r.Accomplishments) > 0, s.shows(Decisions) && decides)),
 	}
 	save := func() {
 		if data, err := json.Marshal(shot); err == nil {
-			_ = folder.Write(ctx, snapshotName(r.Path), data)
+			_ = folder.Write(ctx, snapshotName(recordPath), data)
 		}
 	}
 	save()
 	kept, _ := folder.ReadDir(snapshotDir)
-	kept = slices.DeleteFunc(kept, func(file fs.DirEntry) bool { return isTemporary(file.Name()) })
+	kept = slices.DeleteFunc(kept, func(file fs.DirEntry) bool { return file.Name() == safefile.TempName })
 	for _, old := range kept[:max(0, len(kept)-mostSnapshots)] {
 		_ = folder.Remove(ctx, snapshotDir+"/"+old.Name())
 	}
 	return func() {
 		for _, views := range [][]viewState{shot.Blocks, shot.Product} {
 			for i, view := range views {
-				if data, err := c.root.ReadFile(view.Name); err == nil && slices.Contains(c.attempt.Written, view.Name) {
-					views[i].After = hashOf([]string{string(data)})
+				if data, err := s.Root.ReadFile(view.Name); err == nil && slices.Contains(s.Changed(), view.Name) {
+					views[i].After = hashOf(string(data))
 				}
 			}
 		}
@@ -96,6 +94,9 @@ func (c *closing) takeSnapshot(ctx context.Context) (finish func()) {
 		}
 	}
 }
+
+// Remove deletes the snapshot, if it can. Later closes delete old ones too.
+func (shot *Snapshot) Remove(ctx context.Context) { _ = shot.folder.Remove(ctx, shot.name) }
 
 func readViews(root *safefile.Root, names []string) (views []viewState) {
 	for _, name := range names {
@@ -110,5 +111,5 @@ func readViews(root *safefile.Root, names []string) (views []viewState) {
 
 // isAsWritten reports whether nobody has changed the file since the close did, so that Before may take its place.
 func (v viewState) isAsWritten(now []byte) bool {
-	return !v.Inexact && v.After == hashOf([]string{string(now)})
+	return !v.Inexact && v.After == hashOf(string(now))
 }
