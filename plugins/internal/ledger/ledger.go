@@ -127,7 +127,7 @@ func Fold(records []*record.Record) *Ledger {
 			successors[r] = first
 		}
 	}
-	// What someone has said of an item counts before what merely befell it.
+	// An item that someone ended on purpose keeps that status, even if it also lapsed.
 	for _, r := range records {
 		l.end(r, r.Resolved, Done, nil)
 		l.end(r, r.Dropped, Dropped, nil)
@@ -158,7 +158,7 @@ func (l *Ledger) add(r *record.Record) (first *Item) {
 	return first
 }
 
-// longestFiller spares most items the test for "None".
+// longestFiller is the length past which an item is not tested for being a "None".
 const longestFiller = 20
 
 // idOf ignores what an editor or a formatter may change: spacing, the composition
@@ -186,7 +186,7 @@ func (l *Ledger) end(r *record.Record, ids []string, status Status, successor *I
 // following are a thread's next close, and its next close or checkpoint.
 type following struct{ close, any *record.Record }
 
-// ending returns the one that ends what was picked from a record. A checkpoint ends only a checkpoint's.
+// ending returns the record that ends the items picked from r. A checkpoint ends only those of another checkpoint.
 func (f following) ending(r *record.Record) *record.Record {
 	if r.Kind == record.KindCheckpoint {
 		return f.any
@@ -203,7 +203,7 @@ func (l *Ledger) lapsePicked(records []*record.Record) {
 		own := next[ThreadOf(r)]
 		later := own.ending(r)
 		if later == nil && r.Author == "" && len(r.NextSteps)+len(r.Blockers) > 0 {
-			later = adopting(r, records[:i], next)
+			later = nextAfterUnsigned(r, records[:i], next)
 		}
 		for ; len(items) > 0 && items[len(items)-1].Record == r; items = items[:len(items)-1] {
 			if item := items[len(items)-1]; later != nil && item.Status == Open && item.Kind.IsThreaded() && !item.IsDeclared() {
@@ -219,9 +219,9 @@ func (l *Ledger) lapsePicked(records []*record.Record) {
 	}
 }
 
-// adopting returns the close that carries on from a record with no author, as the first release wrote them.
-// Someone who had signed a record before it had already upgraded, so it is not theirs.
-func adopting(r *record.Record, earlier []*record.Record, next map[Thread]following) (first *record.Record) {
+// nextAfterUnsigned returns the close that continues a record with no author, as the first release wrote them.
+// An author who has an earlier record had already upgraded, so cannot have written this one.
+func nextAfterUnsigned(r *record.Record, earlier []*record.Record, next map[Thread]following) (first *record.Record) {
 	for thread, f := range next {
 		later := f.ending(r)
 		if thread.Branch != r.Branch || later == nil || first != nil && Compare(first, later) < 0 {

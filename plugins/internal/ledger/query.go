@@ -64,7 +64,7 @@ func (i *Item) Standing() *Item {
 	return i
 }
 
-// Copies returns the ids of the items with all that repeat them. To end one, a record must name them all.
+// Copies returns the ids of the items and of all their repeats. To end one, a record must name them all.
 func (l *Ledger) Copies(items ...*Item) (ids []string) {
 	standing := map[*Item]bool{}
 	for _, item := range items {
@@ -78,7 +78,7 @@ func (l *Ledger) Copies(items ...*Item) (ids []string) {
 	return ids
 }
 
-// Find returns the item whose id starts so. The error lists the candidates.
+// Find returns the item whose id has that prefix. The error lists the candidates.
 func (l *Ledger) Find(prefix string) (*Item, error) {
 	id := strings.ToLower(strings.Trim(prefix, " []()`#"))
 	var found []*Item
@@ -112,7 +112,7 @@ func candidates(items []*Item) string {
 	return strings.Join(named, ", ")
 }
 
-// ShortID returns the start of an item's id, unless another's starts so too.
+// ShortID returns the start of an item's id, or the whole id if another has the same start.
 func (l *Ledger) ShortID(item *Item) string {
 	short := item.ID[:6]
 	if slices.ContainsFunc(l.Items, func(other *Item) bool { return other.ID[0] == short[0] && other != item && other.ID[:6] == short }) {
@@ -123,8 +123,8 @@ func (l *Ledger) ShortID(item *Item) string {
 
 // LeftOut returns the ids that a new close lets lapse: the steps and blockers
 // of each list that it declares, which its thread held when its session began
-// or which that session added, and which it does not say again. isOwn tells the
-// closing person's records.
+// or which that session added, and which it does not say again. isOwn reports
+// whether a record is by the person who closes.
 func (l *Ledger) LeftOut(closing *record.Record, isOwn func(*record.Record) bool) (ids []string) {
 	kept := map[sameness]bool{}
 	for kind, texts := range map[Kind][]string{Step: closing.NextSteps, Blocker: closing.Blockers} {

@@ -22,7 +22,7 @@ func Redacted(said string, head, tail int) string {
 
 // Held returns the ends of a long text, in memory of its own.
 func Held(said string, head, tail int) string {
-	// Other secrets are one word, which a cut does not part.
+	// A cut falls between words, so only a private key, which has many lines, could be cut in two.
 	if len(said) > head+tail && strings.Contains(said, "PRIVATE KEY") {
 		said, _ = secrets.Redact(said)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
-// Lists is what a text says was done, was decided, is in the way, is left to do and is always to be kept to.
+// Lists holds the finished work, decisions, blockers, next steps and rules that a text states.
 type Lists struct {
 	Done, Decisions, Blockers, Steps, Rules []string
 }
@@ -24,7 +24,7 @@ const (
 	other
 )
 
-// titled is the heading rule: these headings and labels name their list.
+// titled returns the list that a heading or a label names.
 func titled(title string) list {
 	title, _, _ = strings.Cut(title, " (")
 	switch Title(title) {

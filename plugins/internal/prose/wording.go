@@ -13,7 +13,7 @@ const (
 	wordEnd = `(?:[ ,:]|\.?$)`
 )
 
-// The opening-words rule: a clause that starts so says what it is.
+// The opening words of a clause may say which list it belongs in.
 var (
 	reportsWork = lazy.Pattern(speaker + `(?:added|addressed|adjusted|built|bumped|changed|cleaned|closed|committed|completed|configured|` +
 		`converted|corrected|created|debugged|deleted|deployed|designed|disabled|documented|drafted|dropped|edited|enabled|extended|extracted|` +
@@ -32,14 +32,14 @@ var (
 	begun    = lazy.Pattern(speaker + `(?:started|began|wip|didn['’]t get to|did not get to|haven['’]t|have not|still needs?)` + wordEnd)
 )
 
-// The stated-state rule: a clause with one of these says how its subject stands.
+// A clause with one of these phrases says what state its subject is in.
 var (
 	broken     = lazy.Pattern(`(?i)\b(?:still (?:fails?|failing|broken|crashes)|(?:is|are) (?:failing|broken|blocked)|(?:doesn['’]t|does not) work)\b|ne (?:marche|fonctionne) pas`)
 	unfinished = lazy.Pattern(`(?i)(?:\bnot|n['’]t) (?:yet )?(?:finished|done|implemented|complete|started)\b|\b(?:is|are|still) (?:in progress|unfinished|to do)\b|\bremains? to be done\b|\b(?:is|are) still needed\b|n['’]est pas (?:terminé|fini)`)
 	finished   = lazy.Pattern(`(?i)\b(?:is|are) (?:now )?(?:done|finished|complete|fixed|implemented)\.?$|\bnow works\b`)
 	// supposed marks a clause that does not say how things are.
 	supposed = lazy.Pattern(`(?i)\b(?:if|when|whether|unless|once|until|make sure|ensure)\b`)
-	// inVain marks a sentence that takes its own work back.
+	// inVain marks a sentence that says that the work did not help.
 	inVain = lazy.Pattern(`(?i)\b(?:didn['’]t|did not) (?:help|work)\b`)
 )
 
@@ -78,7 +78,7 @@ func place(clause string) list {
 
 var rule = lazy.Pattern(`(?i)^(?:(?:please|and|but|also|important:|remember[:,]?) )*(?:always|never|from now on|do not|don['’]t|toujours|ne jamais) `)
 
-// isRule is the order rule: a sentence that opens with always, never or do not is one to keep to.
+// isRule reports whether a sentence is an order that opens with "always", "never" or "do not".
 func isRule(sentence string) bool {
 	return rule().MatchString(sentence) && !strings.HasSuffix(sentence, "?") && !notAnOrder().MatchString(sentence)
 }

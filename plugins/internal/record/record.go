@@ -118,7 +118,7 @@ func Clean(text string) string {
 	return text[strings.LastIndexByte(text[:indent], '\n')+1:]
 }
 
-// Shown is stored text, which anyone may have edited, less its secrets and invisible characters.
+// Shown returns stored text, which anyone may have edited, without secrets or invisible characters.
 func Shown(stored string) string {
 	clean, _ := secrets.Redact(Clean(text.Visible(stored)))
 	return clean

@@ -25,13 +25,13 @@ func Save(ctx context.Context, workspace *safefile.Root, r Record) error {
 	return workspace.Create(ctx, r.Path, data)
 }
 
-// CheckDir fails if a link would lead new records astray.
+// CheckDir fails if a link would put new records in another folder.
 func CheckDir(workspace *safefile.Root) error {
 	_, err := workspace.ResolveNamesake(Dir)
 	return err
 }
 
-// Horizon is the latest time that a record may claim. Clocks differ a little,
+// Horizon is the latest time that a record may have. Clocks differ a little,
 // but a record that is dated further ahead would hide every real one.
 func Horizon(now time.Time) time.Time { return now.Add(5 * time.Minute) }
 

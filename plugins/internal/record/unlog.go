@@ -7,8 +7,8 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// Unlog returns the log's text without the entries that stand just as their
-// records in the workspace give them, directly or as shown. It is empty if only the title is left.
+// Unlog returns the log's text without the entries that were never edited: those that equal
+// their record in the workspace, before or after shown. It is empty if only the title is left.
 func Unlog(workspace *safefile.Root, log safefile.Text, shown func(Record) Record) string {
 	paths, _ := Paths(workspace) // an entry whose record cannot be read stays
 	byID := make(map[string]string, len(paths))

@@ -37,7 +37,7 @@ type Update struct {
 	Standings func() []Standing
 	// Earlier, if set, lists decisions that the log should have. One that it lacks, as after a merge, is appended.
 	Earlier func() []Decision
-	// Hidden has git's text of the files whose state on disk git overlooks. It counts in their place, and they are not written.
+	// Hidden has git's own text of the files whose changes git is set to overlook. That text is read, and they are never written.
 	Hidden map[string]string
 	DryRun bool
 }

@@ -136,7 +136,7 @@ func firstParagraph(text string) string {
 	return strings.Join(parts, " ")
 }
 
-// longestName tells the name of a technology from a sentence about it, in bytes.
+// longestName is the most bytes in the name of a technology. A longer text is a sentence about it.
 const longestName = 48
 
 var (

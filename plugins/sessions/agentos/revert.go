@@ -20,8 +20,8 @@ func Targets(root *safefile.Root, roadmap, decisions bool) (names []string) {
 	return names
 }
 
-// Revert takes out of a product file's text now what an update did to its text
-// before, and nothing else. It names the decisions whose entries it did not find as they were written.
+// Revert undoes an update in a product file, given its text before the update and its text now.
+// Later edits stay. It also returns the decisions whose entries were edited, and so were kept.
 func Revert(name string, before, now safefile.Text, update Update) (body string, kept []string) {
 	if strings.EqualFold(strings.TrimPrefix(path.Base(name), "."), roadmapName) {
 		return untick(before.Body, now.Body, update.Accomplishments), nil

@@ -3,25 +3,23 @@ package contextfile
 import (
 	"context"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// Clearing says which files have a block that may be out of use.
+// Clearing says which files may have a block that is no longer needed.
 type Clearing struct {
-	// Options.Files are those that are still kept up.
+	// Options.Files are those that are still synced.
 	Options
-	// Others are the files that may have been.
+	// Others are the files that may have been synced before.
 	Others []string
-	// MadeImport says that a sync created CLAUDE.md as an import, which is then no one's own text.
+	// MadeImport says that a sync created CLAUDE.md as an import, so that line is not the user's text.
 	MadeImport bool
 }
 
-// Clear takes out the blocks that a sync with these options would not keep up,
+// Clear takes out the blocks that a sync with these options would not update,
 // and deletes a file that holds nothing else. What was typed in a block stays.
 func Clear(ctx context.Context, root *safefile.Root, c Clearing) (Result, error) {
 	var result Result
@@ -35,7 +33,7 @@ func Clear(ctx context.Context, root *safefile.Root, c Clearing) (Result, error)
 	if err != nil {
 		return result, err
 	}
-	s.warnings = nil // they are a sync's to give
+	s.warnings = nil // a sync reports these
 	s.followImports()
 	var retired []*file
 	for _, f := range s.files {
@@ -47,7 +45,7 @@ func Clear(ctx context.Context, root *safefile.Root, c Clearing) (Result, error)
 	s.files, s.warnings = retired, nil
 	s.save(ctx, &result, c.DryRun)
 	for _, f := range s.files {
-		// A file that a link leads to stays, empty, as the link is its owner's.
+		// A file that a link leads to stays, empty, so that the user's link does not break.
 		if f.problem == nil && f.merged == "" && slices.Contains(result.Updated, f.name) && slices.Equal(f.aliases, []string{f.name}) {
 			if !c.DryRun {
 				f.problem = root.Remove(ctx, f.name)
@@ -73,12 +71,12 @@ func (c Clearing) retires(f *file) bool {
 	switch {
 	case f.isNew || !hasBlock && !madeImport:
 		return false
-	case !f.isAmong(c.Files):
+	case !slices.ContainsFunc(c.Files, f.isNamed):
 		return true
-	case !c.RulesOnly || f.doc == nil || f.isAmong(c.Create):
+	case !c.RulesOnly || f.doc == nil || slices.ContainsFunc(c.Create, f.isNamed):
 		return false
 	}
-	// The full view made it, for a client that is not set up. One with rules alone may be a teammate's.
+	// The context view created this file for a client that is not set up. A block with only rules may be a teammate's.
 	return madeImport || strings.TrimSpace(f.doc.withoutBlock()) == "" && f.doc.hasState()
 }
 
@@ -89,7 +87,7 @@ func (s *set) strip(f *file, madeImport bool) {
 	}
 	bare := madeImport && f.isBareImport()
 	before := f.doc.before
-	if s.rescue(f); f.problem != nil {
+	if s.moveTyped(f); f.problem != nil {
 		return
 	}
 	f.notes, f.merged = nil, f.doc.withoutBlock()
@@ -120,11 +118,4 @@ func (d *document) hasState() bool {
 // isBareImport reports whether the file's own text is what a new CLAUDE.md is given.
 func (f *file) isBareImport() bool {
 	return f.name == claudeName && f.doc != nil && strings.EqualFold(strings.TrimSpace(f.doc.before+f.doc.after), "@"+agentsName)
-}
-
-func (f *file) isAmong(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		name = path.Clean(filepath.ToSlash(name))
-		return f.aliasLike(name) != "" || strings.EqualFold(f.name, name)
-	})
 }

@@ -1,7 +1,8 @@
 package contextfile
 
 import (
-	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -15,38 +16,35 @@ const (
 	codexLimit    = 32 << 10
 )
 
-// clientWarnings names what a client would not read, or would read twice.
-func (s *set) clientWarnings() []string {
-	var warnings []string
-	warn := func(format string, values ...any) { warnings = append(warnings, fmt.Sprintf(format, values...)) }
+// warnOfClients warns of what a client would not read, or would read twice.
+func (s *set) warnOfClients() {
 	for _, f := range s.files {
 		for _, proper := range []string{claudeName, geminiName, agentsName} {
 			alias := f.aliasLike(proper)
 			if alias != "" && !slices.ContainsFunc(s.files, func(other *file) bool { return slices.Contains(other.aliases, proper) }) {
-				warn("clients look for %s, and miss %s on a disk that tells letter case apart; rename it: git mv %[2]s %[1]s", proper, alias)
+				s.warn("clients look for %s, and miss %s on a disk that tells letter case apart; rename it: git mv %[2]s %[1]s", proper, alias)
 			}
 		}
 		if f.problem != nil {
 			continue
 		}
 		if holders := slices.DeleteFunc(slices.Clone(f.imports), func(other *file) bool { return len(other.imports) > 0 }); len(holders) > 1 {
-			warn("%s imports both %s and %s, which are kept in step, so its client reads their text twice; remove one import", f.name, holders[0].name, holders[1].name)
+			s.warn("%s imports both %s and %s, which are kept in step, so its client reads their text twice; remove one import", f.name, holders[0].name, holders[1].name)
 		}
 		alias := f.aliasLike(agentsName)
 		if alias == "" {
 			continue
 		}
 		if size := len(f.text.Encode(f.merged)); size > codexLimit {
-			warn("%s has %d bytes, and Codex reads only the first %d (32 KiB); shorten the context files, mark text as local, or raise Codex's project_doc_max_bytes", alias, size, codexLimit)
+			s.warn("%s has %d bytes, and Codex reads only the first %d (32 KiB); shorten the context files, mark text as local, or raise Codex's project_doc_max_bytes", alias, size, codexLimit)
 		}
 		if len(f.imports) > 0 {
-			warn("%s imports %s, but Codex does not follow imports; keep the text in %[1]s and import that from %[2]s", alias, f.imports[0].name)
+			s.warn("%s imports %s, but Codex does not follow imports; keep the text in %[1]s and import that from %[2]s", alias, f.imports[0].name)
 		}
 		if _, err := s.root.Stat(codexOverride); err == nil && !slices.ContainsFunc(s.files, func(other *file) bool { return other.name == codexOverride }) {
-			warn("Codex reads %s in place of %s; add it to sessions.context_files", codexOverride, alias)
+			s.warn("Codex reads %s in place of %s; add it to sessions.context_files", codexOverride, alias)
 		}
 	}
-	return warnings
 }
 
 func (f *file) aliasLike(name string) string {
@@ -54,4 +52,10 @@ func (f *file) aliasLike(name string) string {
 		return f.aliases[i]
 	}
 	return ""
+}
+
+// isNamed reports whether the file has that name, in any letter case.
+func (f *file) isNamed(name string) bool {
+	name = path.Clean(filepath.ToSlash(name))
+	return f.aliasLike(name) != "" || strings.EqualFold(f.name, name)
 }

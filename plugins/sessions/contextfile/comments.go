@@ -10,8 +10,8 @@ import (
 // linkComment is Markdown's other comment: a link definition that leads nowhere.
 var linkComment = lazy.Pattern(`^\[(?://|comment|_)\]:\s*(?:#|<>)(?:\s|$)`)
 
-// markComments notes for each line what is left of it without comments. As its
-// writer means it, a comment that begins in a paragraph may run over blank lines.
+// markComments notes where each line has comments. Unlike in CommonMark, a comment
+// that begins in a paragraph may run over blank lines, as its writer means it to.
 func markComments(lines []line) {
 	for i := 0; i < len(lines); i++ {
 		if lines[i].markup != "" && linkComment().MatchString(lines[i].Content) {

@@ -59,10 +59,11 @@ func parse(text string) (*document, error) {
 }
 
 func ownUnits(lines []line) []unit {
-	markGenerated(lines)
+	tags := wrappers(lines)
+	markGenerated(lines, tags)
 	markComments(lines)
 	units := splitUnits(lines)
-	markWholes(units, lines)
+	markGroups(units, lines, tags)
 	placeUnderHeadings(units)
 	return units
 }
@@ -118,7 +119,7 @@ func scanMarkers(text string) (*markerScan, error) {
 		if next.Kind != markdown.Code {
 			m.lines[len(m.lines)-1].markup = rest
 		}
-		// The state may quote anything that is not a comment.
+		// In the block only a real comment counts, as the state may quote a text that looks like a marker.
 		if inBlock := m.begin >= 0 && m.end < 0; !inBlock || strings.Contains(rest, "<!--") {
 			rest = withExactLocalMarkers(rest)
 		}
@@ -185,7 +186,7 @@ func (m *markerScan) take(at markdown.Line, found foundMarker) (err error) {
 	return err
 }
 
-// hideCodeSpans keeps every offset.
+// hideCodeSpans masks the code spans of a text, and keeps every offset.
 func hideCodeSpans(text string) string {
 	visible := []byte(text)
 	for paragraph := range markdown.Paragraphs(text) {
@@ -194,7 +195,7 @@ func hideCodeSpans(text string) string {
 	return string(visible)
 }
 
-// gap is what must follow text for a blank line to stand after it.
+// gap returns the line ends that put a blank line after text.
 func gap(text string) string {
 	tail := strings.ReplaceAll(text[max(0, len(text)-len("\r\n\r\n")):], "\r\n", "\n")
 	switch {

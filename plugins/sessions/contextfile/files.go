@@ -74,7 +74,7 @@ func load(root *safefile.Root, options Options) (*set, error) {
 		}
 	}
 	if s.rulesOnly {
-		s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.isNew && !f.isAmong(options.Create) })
+		s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.isNew && !slices.ContainsFunc(options.Create, f.isNamed) })
 	}
 	if options.Ignored == nil || len(s.files) == 0 {
 		return s, nil
@@ -96,7 +96,7 @@ func load(root *safefile.Root, options Options) (*set, error) {
 	}
 	for _, f := range s.files {
 		f.ignored = s.ignored[f.name]
-		// A clone can bring the link, but not the file: that is the user's own.
+		// The link may have come with a clone, and must not expose an ignored file of the user's.
 		if f.ignored && !slices.Contains(f.aliases, f.name) && !slices.ContainsFunc(f.links(root), func(link string) bool { return s.ignored[link] }) {
 			f.doc, f.problem = nil, fmt.Errorf("git ignores it, but not the link by which %s leads to it; remove the link, or ignore it too", f.aliases[0])
 		}

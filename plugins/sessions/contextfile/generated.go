@@ -18,7 +18,7 @@ var (
 
 // markGenerated marks the blocks that other tools keep in a file. Such a tool
 // rewrites its block and adds it to each file that needs it, so a copy would go stale.
-func markGenerated(lines []line) {
+func markGenerated(lines []line, tags []wrapper) {
 	mark := func(first, last int) {
 		for i := first; i <= last; i++ {
 			lines[i].generated = true
@@ -42,7 +42,7 @@ func markGenerated(lines []line) {
 			}
 		}
 	}
-	for _, w := range wrappers(lines) {
+	for _, w := range tags {
 		top := lines[w.first+1 : min(w.last, w.first+5)]
 		if toolTag().MatchString(w.name) || slices.ContainsFunc(top, func(l line) bool { return saysGenerated().MatchString(l.Text) }) {
 			mark(w.first, w.last)
@@ -59,7 +59,7 @@ type region struct {
 	first int
 }
 
-// endsWith lets either marker have more words, such as a version or a warning.
+// endsWith reports whether an end marker of that name closes the region. Either marker may have more words, such as a version.
 func (r region) endsWith(name []string) bool {
 	name = slices.DeleteFunc(slices.Clone(name), isBeginning)
 	own := slices.DeleteFunc(slices.Clone(r.name), isBeginning)

@@ -9,22 +9,22 @@ import (
 	"github.com/carryover/carryover/plugins/internal/text"
 )
 
-// identify gives each of a file's units the ids by which another file's unit is
-// the same rule: the same words, headings and lead-in, and the same links.
+// identify gives ids to a file's units. Two units share an id, and so are the same
+// rule, if they have the same words, headings and lead-in, and link to the same files.
 func identify(units []unit, from folder) {
 	says := make([]string, len(units))
-	wholes := map[int][]string{}
+	groups := map[int][]string{}
 	for i, u := range from.move(units, ".", nil) {
 		if says[i] = u.key; u.kind != fence && u.kind != indented {
 			says[i] = looseKey(u.kind, u.key)
 		}
-		if u.whole > 0 {
-			wholes[u.whole] = append(wholes[u.whole], says[i])
+		if u.group > 0 {
+			groups[u.group] = append(groups[u.group], says[i])
 		}
 	}
 	sums := map[int]string{}
-	for whole, all := range wholes {
-		sums[whole] = digest(strings.Join(all, "\n"))
+	for group, all := range groups {
+		sums[group] = digest(strings.Join(all, "\n"))
 	}
 	places, leadSums := placesOf(units), map[int]string{}
 	for i, j := range leadIns(units) {
@@ -32,8 +32,8 @@ func identify(units []unit, from folder) {
 			leadSums[j] = digest(text.Key(says[j]))
 		}
 		u := &units[i]
-		own := "\x00" + sums[u.whole] + "\x00" + says[i] + "\x00" + leadSums[j]
-		if u.kind == heading && u.whole == 0 {
+		own := "\x00" + sums[u.group] + "\x00" + says[i] + "\x00" + leadSums[j]
+		if u.kind == heading && u.group == 0 {
 			own = "" // it is the last of its headings
 		}
 		u.ids = []string{places[i].whole + own, places[i].untitled + own}
@@ -84,11 +84,11 @@ func (r rules) has(u unit) bool {
 	return slices.ContainsFunc(u.ids, func(id string) bool { return r[id] })
 }
 
-// markWholes numbers the runs of units that make sense only together: what a
+// markGroups numbers the runs of units that make sense only together: what a
 // pair of tags wraps, and a numbered list with what stands between its steps.
-func markWholes(units []unit, lines []line) {
+func markGroups(units []unit, lines []line, tags []wrapper) {
 	wrapped := make([]int, len(lines))
-	for _, w := range wrappers(lines) {
+	for _, w := range tags {
 		for i := w.first; i <= w.last; i++ {
 			wrapped[i] = lines[w.first].Number
 		}
@@ -97,10 +97,10 @@ func markWholes(units []unit, lines []line) {
 	for i := range units {
 		u := &units[i]
 		first := u.line - lines[0].Number
-		if u.whole = slices.Max(wrapped[first : first+u.length]); u.whole > 0 {
+		if u.group = slices.Max(wrapped[first : first+u.length]); u.group > 0 {
 			// A tag that follows a line of text, or another tag, shares a unit with it.
 			if i > 0 && wrapped[first] > 0 && wrapped[first] == wrapped[units[i-1].line-lines[0].Number+units[i-1].length-1] {
-				u.whole = units[i-1].whole
+				u.group = units[i-1].group
 			}
 			u.wrapped, lastStep = true, -1
 			continue
@@ -111,11 +111,11 @@ func markWholes(units []unit, lines []line) {
 			lastStep = -1
 		case isStep && lastStep >= 0 && (lastStep == i-1 || number > 1):
 			for j := lastStep + 1; j <= i; j++ {
-				units[j].whole = units[lastStep].whole
+				units[j].group = units[lastStep].group
 			}
 			lastStep = i
 		case isStep:
-			u.whole, lastStep = u.line, i
+			u.group, lastStep = u.line, i
 		}
 	}
 }

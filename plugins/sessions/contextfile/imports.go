@@ -17,7 +17,7 @@ const (
 	maxImports = 100
 )
 
-// importSyntax wants a dot or a slash, which "@team" and "@Override" lack.
+// importSyntax requires a dot or a slash, which "@team" and "@Override" lack.
 var importSyntax = regexp.MustCompile(`(?:^|[\s(*_])(@[\pL\pN_~./-]*[./][\pL\pN_~./-]*[\pL\pN])`)
 
 // mention is an "@path" outside code, at text[start:end].
@@ -39,8 +39,8 @@ func mentions(text string) []mention {
 	return found
 }
 
-// defuse makes code of the chosen imports, so that a client does not load them.
-func defuse(text string, chosen func(path string) bool) string {
+// disableImports puts the chosen imports in backticks, so that a client does not load them.
+func disableImports(text string, chosen func(path string) bool) string {
 	var out strings.Builder
 	done := 0
 	for _, m := range mentions(text) {
@@ -109,7 +109,7 @@ func (f *file) beside(imported string) string { return path.Join(path.Dir(f.name
 
 // withoutContextImports keeps the copy of a unit from loading a whole context file into another.
 func (s *set) withoutContextImports(f *file, u unit) unit {
-	text := defuse(u.text, func(imported string) bool {
+	text := disableImports(u.text, func(imported string) bool {
 		return f.bridges[f.beside(imported)] || s.isContextFile(f.beside(imported))
 	})
 	if text != u.text && u.kind != heading {
@@ -120,9 +120,7 @@ func (s *set) withoutContextImports(f *file, u unit) unit {
 
 // isContextFile ignores letter case.
 func (s *set) isContextFile(name string) bool {
-	return slices.ContainsFunc(s.files, func(other *file) bool {
-		return strings.EqualFold(other.name, name) || slices.ContainsFunc(other.aliases, func(alias string) bool { return strings.EqualFold(alias, name) })
-	})
+	return slices.ContainsFunc(s.files, func(f *file) bool { return f.isNamed(name) })
 }
 
 // importedFirst puts each file after those that it imports. Its block depends

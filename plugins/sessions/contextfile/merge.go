@@ -20,7 +20,7 @@ func (s *set) merge(latest *Work) {
 	s.followImports()
 	for _, f := range s.files {
 		if f.problem == nil {
-			s.rescue(f)
+			s.moveTyped(f)
 		}
 	}
 	if slices.ContainsFunc(s.files, func(f *file) bool { return f.notes != nil }) {
@@ -75,7 +75,7 @@ func (s *set) block(f *file, w work) (string, error) {
 		parts = append(parts, s.state(f, w)...)
 	}
 	for _, source := range s.files {
-		if source == f || !mayLearn(f, source) || slices.Contains(source.imports, f) {
+		if source == f || !mayReceive(f, source) || slices.Contains(source.imports, f) {
 			continue
 		}
 		if lacking := s.lacking(f, source, seen); len(lacking) > 0 {
@@ -87,7 +87,7 @@ func (s *set) block(f *file, w work) (string, error) {
 	if len(parts) == 1 {
 		return "", nil
 	}
-	return seal(strings.Join(parts, "\n\n")+"\n", w.date)
+	return withMarkers(strings.Join(parts, "\n\n")+"\n", w.date)
 }
 
 func sourceTitle(source *file) string {
@@ -98,7 +98,7 @@ func sourceTitle(source *file) string {
 func (s *set) seenWith(f *file) rules {
 	seen := rules{}
 	for _, other := range s.files {
-		isImporter := slices.Contains(other.imports, f) && mayLearn(f, other)
+		isImporter := slices.Contains(other.imports, f) && mayReceive(f, other)
 		if other.doc == nil || other != f && !isImporter && !slices.Contains(f.imports, other) {
 			continue
 		}
@@ -114,7 +114,7 @@ func (s *set) seenWith(f *file) rules {
 	return seen
 }
 
-// lacking returns what source says and f has not seen, as f must spell it.
+// lacking returns the units of source that are not among the seen ones, with their links rewritten for f.
 func (s *set) lacking(f, source *file, seen rules) []unit {
 	var units []unit
 	from := s.folderOf(source)
@@ -134,7 +134,7 @@ func (s *set) lacking(f, source *file, seen rules) []unit {
 	secret := s.secretsOf(source)
 	isSecret := func(u unit) bool { return secret.lines[u.line] }
 	broken := brokenWrappers(units, isSecret)
-	complete(units, wanted, func(u unit) bool { return isSecret(u) || broken[u.whole] })
+	complete(units, wanted, func(u unit) bool { return isSecret(u) || broken[u.group] })
 	var lacking []unit
 	for i, u := range from.move(units, s.folderOf(f).name, secret.titles) {
 		if wanted[i] {
@@ -144,10 +144,10 @@ func (s *set) lacking(f, source *file, seen rules) []unit {
 	return lacking
 }
 
-// complete adds to the wanted units those without which they would say something else.
+// complete also marks as wanted the units that the wanted ones need to keep their meaning, such as lead-ins.
 func complete(units []unit, wanted []bool, isWithheld func(unit) bool) {
 	lead := leadIns(units)
-	wholes := map[int]bool{}
+	groups := map[int]bool{}
 	lastItem := -1
 	for i, u := range units {
 		if j := lead[i]; j >= 0 && wanted[j] && (u.kind == fence || u.kind == indented) {
@@ -156,7 +156,7 @@ func complete(units []unit, wanted []bool, isWithheld func(unit) bool) {
 		if !wanted[i] || isWithheld(u) {
 			continue
 		}
-		wholes[u.whole] = u.whole > 0
+		groups[u.group] = u.group > 0
 		// Two lists need what stands between them, or the second falls under the first one's lead-in.
 		if u.kind == item && lastItem >= 0 && lead[lastItem] >= 0 && lead[i] < 0 && slices.Equal(u.under, units[lastItem].under) {
 			for j := i - 1; j > lastItem; j-- {
@@ -171,7 +171,7 @@ func complete(units []unit, wanted []bool, isWithheld func(unit) bool) {
 		}
 	}
 	for i, j := range slices.Backward(lead) {
-		if wanted[i] = (wanted[i] || wholes[units[i].whole]) && !isWithheld(units[i]); wanted[i] && j >= 0 {
+		if wanted[i] = (wanted[i] || groups[units[i].group]) && !isWithheld(units[i]); wanted[i] && j >= 0 {
 			wanted[j] = true
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/carryover/carryover/plugins/internal/secrets"
 )
 
-// mayLearn keeps the text of a file that git ignores out of those that it does not.
-func mayLearn(f, source *file) bool { return f.ignored || !source.ignored }
+// mayReceive reports whether source's text may go into f. Text that git ignores goes only into files that it ignores too.
+func mayReceive(f, source *file) bool { return f.ignored || !source.ignored }
 
-// shareable returns the units of a file's own text that others may have, secrets aside.
+// shareable returns the units of a file's own text that other files may have. They may still hold secrets.
 func (s *set) shareable(f *file) []unit {
 	if f.doc.shareable != nil {
 		return f.doc.shareable
@@ -23,7 +23,7 @@ func (s *set) shareable(f *file) []unit {
 	broken := brokenWrappers(f.doc.own, func(u unit) bool { return u.local || u.generated })
 	for _, u := range f.doc.own {
 		switch {
-		case broken[u.whole], u.local, u.generated, u.kind == decoration, u.key == "", u.isOnlyImports(isContextFile):
+		case broken[u.group], u.local, u.generated, u.kind == decoration, u.key == "", u.isOnlyImports(isContextFile):
 		case !f.text.UTF8 && strings.ContainsAny(u.text, "\x00"+string(utf8.RuneError)):
 		case strings.Contains(u.text, "\n<<<<<<<") && slices.ContainsFunc(strings.Split(u.text, "\n"), markdown.IsConflictMarker):
 			s.warn("%s: code that holds merge conflict markers is not shared", f.name)
@@ -36,13 +36,13 @@ func (s *set) shareable(f *file) []unit {
 	return units
 }
 
-// brokenWrappers returns the wholes that would lose one of their tags with the units that are kept back.
+// brokenWrappers returns the groups that would lose one of their tags with the units that are kept back.
 func brokenWrappers(units []unit, isKept func(unit) bool) map[int]bool {
 	broken := map[int]bool{}
 	for i, u := range units {
-		isEdge := i == 0 || units[i-1].whole != u.whole || i == len(units)-1 || units[i+1].whole != u.whole
+		isEdge := i == 0 || units[i-1].group != u.group || i == len(units)-1 || units[i+1].group != u.group
 		if u.wrapped && isEdge && isKept(u) {
-			broken[u.whole] = true
+			broken[u.group] = true
 		}
 	}
 	return broken
@@ -100,7 +100,7 @@ func (d *document) secrets() *withheld {
 	return d.withheld
 }
 
-// secretsOf is called only for a file that has something to give, and warns of what it keeps back.
+// secretsOf says where a file has secrets, and warns that those units are not shared.
 func (s *set) secretsOf(source *file) *withheld {
 	if source.doc == nil { // its earlier copy was checked when it was made
 		return &withheld{}

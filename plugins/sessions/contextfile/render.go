@@ -28,7 +28,7 @@ func (w *writer) write(u unit) {
 
 // writeHeading writes a heading so many levels below the first under "From".
 func (w *writer) writeHeading(depth int, text string) {
-	w.write(unit{kind: heading, text: strings.Repeat("#", min(depth+3, 6)) + " " + defuse(text, func(string) bool { return true })})
+	w.write(unit{kind: heading, text: strings.Repeat("#", min(depth+3, 6)) + " " + disableImports(text, func(string) bool { return true })})
 }
 
 // fileTitle matches a top heading that names its file or its reader, and says nothing of the text below.

@@ -54,7 +54,7 @@ func (s stamp) wroteExactly(u unit) bool {
 	return s.sums[checksum(u.key)] && (nesting == "" || s.loose[checksum(u.key+nesting)])
 }
 
-// parseStamp passes over what it cannot read: without checksums more is kept, never less.
+// parseStamp skips a field that it cannot read. That is safe: text with no checksum is taken for typed, and is kept.
 func parseStamp(fields string) (stamp, error) {
 	s := stamp{sums: keys{}, loose: keys{}}
 	for field := range strings.FieldsSeq(fields) {
@@ -80,9 +80,9 @@ func (k keys) addSums(list string) {
 	}
 }
 
-// seal puts the markers around a block's content. The checksums are of the
+// withMarkers puts the markers around a block's content. The checksums are of the
 // content as it reads back, so a block that nobody touched is always known.
-func seal(content string, session time.Time) (string, error) {
+func withMarkers(content string, session time.Time) (string, error) {
 	rest := "-->\n\n" + content + "\n" + endMarker + "\n"
 	doc, err := parse("<!-- carryover:begin " + rest)
 	if err != nil || doc.after != "" {

@@ -65,7 +65,7 @@ func newWork(from Work) work {
 
 // phrase makes one bounded line of text, which can neither forge a marker nor make a client load a file.
 func phrase(line string, length int) string {
-	return defuse(markdown.Inert(text.Shorten(line, length)), func(string) bool { return true })
+	return disableImports(markdown.Inert(text.Shorten(line, length)), func(string) bool { return true })
 }
 
 // work reads back the lines of the state that Carryover wrote, and none that was typed.
@@ -98,11 +98,11 @@ func (w work) rulesAmong(items []string) []string {
 
 func (w work) size() int { return len(slices.Concat(w.lists[:]...)) }
 
-// keptWork is the newest work in any block that f may learn from, in its fullest copy.
+// keptWork returns the newest work that is shown in a block whose text may go into f. Of equally new ones it takes the longest.
 func (s *set) keptWork(f *file) work {
 	var best work
 	for _, other := range s.files {
-		if other.doc == nil || !mayLearn(f, other) {
+		if other.doc == nil || !mayReceive(f, other) {
 			continue
 		}
 		if w := other.doc.work(); w.date.After(best.date) || w.date.Equal(best.date) && w.size() > best.size() {

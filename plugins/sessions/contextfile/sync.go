@@ -25,7 +25,7 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// ClaudeFile is the one that may be created as an import.
+// ClaudeFile is the context file that may be created as an import of AGENTS.md.
 const ClaudeFile = claudeName
 
 // DefaultFiles lists the files that are kept in step unless the user names others.
@@ -47,7 +47,7 @@ type Options struct {
 	Work *Work
 	// Ignored says which of the paths git ignores. Nil means none.
 	Ignored func(paths []string) (map[string]bool, error)
-	// Hidden has git's text of the files whose state on disk git overlooks. It counts in their place, and they are not written.
+	// Hidden has git's own text of the files whose changes git is set to overlook. That text is read, and they are never written.
 	Hidden map[string]string
 	DryRun bool
 }
@@ -169,6 +169,6 @@ func (s *set) report(result *Result) {
 		result.Skipped = append(result.Skipped, f.name)
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s was left alone: %v", f.name, f.problem))
 	}
+	s.warnOfClients()
 	result.Warnings = append(result.Warnings, s.warnings...)
-	result.Warnings = append(result.Warnings, s.clientWarnings()...)
 }

@@ -18,7 +18,7 @@ const (
 	quote
 	fence
 	indented
-	// decoration is a comment or a thematic break, which instructs nobody.
+	// decoration is a comment or a thematic break, which gives no instruction.
 	decoration
 )
 
@@ -34,8 +34,8 @@ type unit struct {
 	ids []string
 	// line is the number of its first line, and length counts its lines in the file.
 	line, length int
-	// whole, unless 0, is the same for the units that are shared all or none. wrapped is set if tags make them one.
-	whole   int
+	// group, unless 0, is the same for the units that are only shared together. wrapped is set if a pair of tags makes the group.
+	group   int
 	wrapped bool
 	// under holds the headings above the unit, outermost first. That of a heading ends with itself.
 	under []title
@@ -186,8 +186,8 @@ func titleOf(heading string) title {
 	return title{level: 1, text: heading}
 }
 
-// placeUnderHeadings lets no local or generated heading stand above text that
-// is shared. A heading between wrapping tags is a part of what they wrap.
+// placeUnderHeadings notes the headings above each unit. Shared text never stands under a local
+// or generated heading. A heading between a pair of tags is only a part of what they wrap.
 func placeUnderHeadings(units []unit) {
 	var shared, under []title
 	for i := range units {

@@ -40,15 +40,15 @@ func (d *document) splitTyped(u unit) (written unit, typed string) {
 	return unit{}, u.text
 }
 
-// isFlush tells a line of its own from one that is nested in the item above.
+// isFlush reports whether a line begins in the first column, and so is not nested in the item above.
 func isFlush(line string) bool { return line != "" && line[0] != ' ' && line[0] != '\t' }
 
-// rescue moves what was typed in the block to the file's own text, just above the block.
-func (s *set) rescue(f *file) {
+// moveTyped moves what was typed in the block to the file's own text, just above the block.
+func (s *set) moveTyped(f *file) {
 	doc := f.doc
-	if len(doc.stamp.sums) == 0 && doc.block != "" { // a marker that was retyped
+	if len(doc.stamp.sums) == 0 && doc.block != "" { // the marker was retyped, so the other blocks must tell what Carryover wrote
 		for _, other := range s.files {
-			if other.doc != nil && mayLearn(f, other) {
+			if other.doc != nil && mayReceive(f, other) {
 				maps.Copy(doc.stamp.sums, other.doc.stamp.sums)
 				maps.Copy(doc.stamp.loose, other.doc.stamp.loose)
 			}
@@ -68,7 +68,7 @@ func (s *set) rescue(f *file) {
 			explained = s.explained(f)
 		}
 		present[u.key] = true
-		if explained[looseKey(u.kind, u.key)] && !u.local || u.kind == heading && isScaffolding(u.title) && !u.local {
+		if explained[looseKey(u.kind, u.key)] && !u.local || u.kind == heading && isBlockHeading(u.title) && !u.local {
 			continue
 		}
 		if j := lead[i]; j >= 0 && !u.local && j != lastLead {
@@ -110,7 +110,7 @@ func (s *set) explained(f *file) keys {
 		known[looseKey(u.kind, u.key)] = true
 	}
 	for _, source := range s.files {
-		if source == f || source.doc == nil || !mayLearn(f, source) || slices.Contains(source.imports, f) {
+		if source == f || source.doc == nil || !mayReceive(f, source) || slices.Contains(source.imports, f) {
 			continue
 		}
 		for _, u := range s.folderOf(source).move(s.shareable(source), s.folderOf(f).name, nil) {
@@ -122,8 +122,8 @@ func (s *set) explained(f *file) keys {
 	return known
 }
 
-// isScaffolding reports whether a heading is one that Carryover makes: that of the state, or a "From" heading.
-func isScaffolding(t title) bool {
+// isBlockHeading reports whether a heading is one that Carryover makes: that of the state, or a "From" heading.
+func isBlockHeading(t title) bool {
 	return t.level == 2 && (t.text == stateTitle || strings.HasPrefix(t.text, sourcePrefix+"`"))
 }
 
@@ -142,7 +142,7 @@ func (d *document) asOwnText(typed []unit) string {
 	inLocal := false
 	for _, u := range typed {
 		name := fallbackTitle
-		if n := len(u.under); n > 0 && !isScaffolding(u.under[n-1]) {
+		if n := len(u.under); n > 0 && !isBlockHeading(u.under[n-1]) {
 			name = u.under[n-1].text
 		} else if current == "" {
 			name = ""
