@@ -94,15 +94,17 @@ func (d *document) isReformatted(fresh *document) bool {
 // block. Such a change may be a person's, so it lasts until the unit changes where it comes from.
 func (d *document) withEdits(fresh *document) string {
 	onDisk := map[string][]unit{}
-	for i, id := range looseIDs(d.inside) {
-		onDisk[id] = append(onDisk[id], d.inside[i])
+	for _, u := range d.inside {
+		id := place(u.under) + looseKey(u.kind, u.key)
+		onDisk[id] = append(onDisk[id], u)
 	}
 	lines := strings.SplitAfter(fresh.block, "\n")
-	for i, id := range looseIDs(fresh.inside) {
+	for _, u := range fresh.inside {
+		id := place(u.under) + looseKey(u.kind, u.key)
 		if len(onDisk[id]) == 0 {
 			continue
 		}
-		u, old := fresh.inside[i], onDisk[id][0]
+		old := onDisk[id][0]
 		onDisk[id] = onDisk[id][1:]
 		if old.text != u.text && !old.local && d.stamp.wroteExactly(u) && (!d.stamp.wroteExactly(old) || old.key == u.key && u.nesting() != "") {
 			clear(lines[u.line-1:][:u.length])
@@ -117,13 +119,4 @@ func (d *document) withEdits(fresh *document) string {
 		return fresh.block
 	}
 	return block
-}
-
-// looseIDs gives the same id to the units that have one loose key under the same headings.
-func looseIDs(units []unit) []string {
-	ids := make([]string, len(units))
-	for i, places := range placesOf(units) {
-		ids[i] = places.whole + looseKey(units[i].kind, units[i].key)
-	}
-	return ids
 }

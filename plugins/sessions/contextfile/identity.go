@@ -13,10 +13,13 @@ import (
 // rule, if they have the same words, headings and lead-in, and link to the same files.
 func identify(units []unit, from folder) {
 	says := make([]string, len(units))
-	groups := map[int][]string{}
-	for i, u := range from.move(units, ".", nil) {
-		if says[i] = u.key; u.kind != fence && u.kind != indented {
-			says[i] = looseKey(u.kind, u.key)
+	groups, topTitles := map[int][]string{}, keys{}
+	for i, u := range units {
+		if len(u.under) > 0 && u.under[0].level == 1 {
+			topTitles[u.under[0].sum] = true
+		}
+		if says[i] = from.move(u, ".").key; u.kind != fence && u.kind != indented {
+			says[i] = looseKey(u.kind, says[i])
 		}
 		if u.group > 0 {
 			groups[u.group] = append(groups[u.group], says[i])
@@ -26,7 +29,7 @@ func identify(units []unit, from folder) {
 	for group, all := range groups {
 		sums[group] = digest(strings.Join(all, "\n"))
 	}
-	places, leadSums := placesOf(units), map[int]string{}
+	leadSums := map[int]string{}
 	for i, j := range leadIns(units) {
 		if j >= 0 && leadSums[j] == "" {
 			leadSums[j] = digest(text.Key(says[j]))
@@ -36,37 +39,22 @@ func identify(units []unit, from folder) {
 		if u.kind == heading && u.group == 0 {
 			own = "" // it is the last of its headings
 		}
-		u.ids = []string{places[i].whole + own, places[i].untitled + own}
+		u.ids = []string{place(u.under) + own}
+		// Copies of one file often differ in their title.
+		if len(u.under) > 0 && u.under[0].level == 1 && (len(topTitles) == 1 && len(u.under) > 1 || u.under[0].namesFile) {
+			u.ids = append(u.ids, place(u.under[1:])+own)
+		}
 	}
 }
 
 var namesAFile = lazy.Pattern(`(?i)\b(?:claude|gemini|agents?|codex|cursor|copilot|ai)\b|^\W*(?:(?:project|repository|coding)\W+)?(?:rules|instructions|guidelines|context)\W*$`)
 
-// place stands for the headings above a unit, whatever their level and letter case. Copies of one
-// file often differ in their title, so untitled leaves that out where it says nothing of the unit.
-type place struct{ whole, untitled string }
-
-func placesOf(units []unit) []place {
-	// Each heading is read once, as many units may stand under a long one.
-	sums, namesFile, titles := map[title]string{}, map[title]bool{}, 0
-	for _, u := range units {
-		for _, t := range u.under {
-			if sums[t] == "" {
-				if sums[t] = digest(text.Key(t.text)); t.level == 1 {
-					namesFile[t], titles = namesAFile().MatchString(t.text), titles+1
-				}
-			}
-		}
+// place stands for some headings, whatever their level and letter case.
+func place(under []title) (sums string) {
+	for _, t := range under {
+		sums += t.sum
 	}
-	places := make([]place, len(units))
-	for i, u := range units {
-		for depth, t := range u.under {
-			if places[i].whole += sums[t]; depth > 0 || t.level > 1 || !namesFile[t] && (titles > 1 || len(u.under) == 1) {
-				places[i].untitled += sums[t]
-			}
-		}
-	}
-	return places
+	return sums
 }
 
 // rules is a set of units, by their ids.

@@ -49,11 +49,9 @@ func markLegacy(units []unit) bool {
 			generated = false
 		}
 		if u.generated = u.generated || generated || i == 0; u.generated && u.kind == heading {
-			titles[u.key] = true
+			titles[u.title.sum] = true
 		}
-		u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool {
-			return titles["# "+t.text]
-		})
+		u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool { return titles[t.sum] })
 	}
 	return true
 }

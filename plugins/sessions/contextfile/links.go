@@ -25,32 +25,12 @@ var (
 	notRelative = lazy.Pattern(`^(?:[A-Za-z][\w+.-]*:|[/#?~$%{\\])`)
 )
 
-// move returns the units as they must be written in another folder to lead to the same files.
-// It takes the headings with the given titles from above them.
-func (from folder) move(units []unit, to string, without keys) []unit {
-	if from.name == to && len(without) == 0 {
-		return units
+// move returns the unit as it must be written in another folder to lead to the same files. Headings are left to the caller.
+func (from folder) move(u unit, to string) unit {
+	if text := from.moveText(u.text, to); text != u.text && u.kind != heading {
+		u.text, u.key = text, keyOf(u.kind, text)
 	}
-	moved, titles := slices.Clone(units), map[title]title{}
-	for i, u := range units {
-		if i > 0 && slices.Equal(u.under, units[i-1].under) {
-			moved[i].under = moved[i-1].under
-		} else {
-			moved[i].under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool { return without[t.text] })
-			for j, t := range moved[i].under {
-				if _, known := titles[t]; !known {
-					titles[t] = title{t.level, from.moveText(t.text, to)}
-				}
-				moved[i].under[j] = titles[t]
-			}
-		}
-		if u.kind == heading {
-			moved[i].title.text = from.moveText(u.title.text, to)
-		} else if text := from.moveText(u.text, to); text != u.text {
-			moved[i].text, moved[i].key = text, keyOf(u.kind, text)
-		}
-	}
-	return moved
+	return u
 }
 
 func (from folder) moveText(text, to string) string {

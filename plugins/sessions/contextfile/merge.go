@@ -78,8 +78,12 @@ func (s *set) block(f *file, w work) (string, error) {
 		if source == f || !mayReceive(f, source) || slices.Contains(source.imports, f) {
 			continue
 		}
+		from := s.folderOf(source)
+		if source.doc == nil { // its text comes from the block of f
+			from = s.folderOf(f)
+		}
 		if lacking := s.lacking(f, source, seen); len(lacking) > 0 {
-			parts = append(parts, "## "+sourceTitle(source), f.underHeadings(lacking))
+			parts = append(parts, "## "+sourceTitle(source), f.underHeadings(lacking, from))
 			seen.add(lacking)
 			f.shown.add(lacking)
 		}
@@ -114,15 +118,14 @@ func (s *set) seenWith(f *file) rules {
 	return seen
 }
 
-// lacking returns the units of source that are not among the seen ones, with their links rewritten for f.
+// lacking returns the units of source that are not among the seen ones.
 func (s *set) lacking(f, source *file, seen rules) []unit {
 	var units []unit
-	from := s.folderOf(source)
 	if source.doc != nil {
 		units = s.shareable(source)
 	} else {
-		units, from = f.doc.earlierCopy(sourceTitle(source)), s.folderOf(f)
-		identify(units, from)
+		units = f.doc.earlierCopy(sourceTitle(source))
+		identify(units, s.folderOf(f))
 	}
 	wanted := make([]bool, len(units))
 	for i, u := range units {
@@ -136,8 +139,9 @@ func (s *set) lacking(f, source *file, seen rules) []unit {
 	broken := brokenWrappers(units, isSecret)
 	complete(units, wanted, func(u unit) bool { return isSecret(u) || broken[u.group] })
 	var lacking []unit
-	for i, u := range from.move(units, s.folderOf(f).name, secret.titles) {
+	for i, u := range units {
 		if wanted[i] {
+			u.under = slices.DeleteFunc(slices.Clone(u.under), func(t title) bool { return secret.titles[t.sum] })
 			lacking = append(lacking, u)
 		}
 	}

@@ -57,7 +57,7 @@ func (s *set) read(f *file) []unit {
 
 // withheld is where a document's own text has secrets.
 type withheld struct {
-	// lines holds the numbers of the lines on which such units begin, and titles the texts of such headings.
+	// lines holds the numbers of the lines on which such units begin, and titles the sums of such headings.
 	lines  map[int]bool
 	titles keys
 	first  int
@@ -91,7 +91,7 @@ func (d *document) secrets() *withheld {
 		}
 		d.withheld.lines[u.line] = true
 		if u.kind == heading {
-			d.withheld.titles[u.title.text] = true
+			d.withheld.titles[u.title.sum] = true
 		}
 		if !u.local {
 			d.withheld.first = cmp.Or(d.withheld.first, u.line)

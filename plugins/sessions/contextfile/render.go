@@ -1,6 +1,7 @@
 package contextfile
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,8 +35,8 @@ func (w *writer) writeHeading(depth int, text string) {
 // fileTitle matches a top heading that names its file or its reader, and says nothing of the text below.
 var fileTitle = regexp.MustCompile(`(?i)^\W*((claude|gemini|agents?|codex|cursor|copilot|context|code|cli|ai|project|repository|instructions|guidelines|md)\W*)+$`)
 
-// underHeadings writes units of another file below the heading that names that file.
-func (f *file) underHeadings(units []unit) string {
+// underHeadings writes units of another file below the heading that names that file. Their links start from the given folder.
+func (f *file) underHeadings(units []unit, from folder) string {
 	var ownTitle title
 	if i := slices.IndexFunc(f.doc.own, func(u unit) bool { return u.kind == heading }); i >= 0 {
 		ownTitle = f.doc.own[i].title
@@ -58,6 +59,7 @@ func (f *file) underHeadings(units []unit) string {
 	}
 	var out writer
 	var open []title
+	to := path.Dir(f.name)
 	for _, u := range slices.Concat(loose, placed) {
 		if !slices.Equal(open, u.under) {
 			shared := 0
@@ -65,14 +67,14 @@ func (f *file) underHeadings(units []unit) string {
 				shared++
 			}
 			for depth := shared; depth < len(u.under); depth++ {
-				out.writeHeading(depth, u.under[depth].text)
+				out.writeHeading(depth, from.moveText(u.under[depth].text, to))
 			}
 			open = u.under
 		}
 		if u.kind != heading {
-			out.write(u)
+			out.write(from.move(u, to))
 		} else if u.wrapped {
-			out.writeHeading(len(u.under)+max(u.title.level-2, 0), u.title.text)
+			out.writeHeading(len(u.under)+max(u.title.level-2, 0), from.moveText(u.title.text, to))
 		}
 	}
 	return out.String()

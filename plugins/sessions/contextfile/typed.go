@@ -113,9 +113,9 @@ func (s *set) explained(f *file) keys {
 		if source == f || source.doc == nil || !mayReceive(f, source) || slices.Contains(source.imports, f) {
 			continue
 		}
-		for _, u := range s.folderOf(source).move(s.shareable(source), s.folderOf(f).name, nil) {
+		for _, u := range s.shareable(source) {
 			if !source.doc.secrets().lines[u.line] {
-				known[looseKey(u.kind, u.key)] = true
+				known[looseKey(u.kind, s.folderOf(source).move(u, s.folderOf(f).name).key)] = true
 			}
 		}
 	}

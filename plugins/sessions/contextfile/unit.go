@@ -51,6 +51,10 @@ type unit struct {
 type title struct {
 	level int
 	text  string
+	// sum ignores letter case and punctuation. It is short, as many units may stand under a long heading.
+	sum string
+	// namesFile is set on a top heading such as "Rules for Gemini".
+	namesFile bool
 }
 
 type keys map[string]bool
@@ -180,10 +184,12 @@ func withDash(line string) string {
 }
 
 func titleOf(heading string) title {
+	t := title{level: 1, text: heading}
 	if sections := markdown.Sections(heading); len(sections) > 0 {
-		return title{level: sections[0].Level, text: sections[0].Title}
+		t = title{level: sections[0].Level, text: sections[0].Title}
 	}
-	return title{level: 1, text: heading}
+	t.sum, t.namesFile = digest(text.Key(t.text)), t.level == 1 && namesAFile().MatchString(t.text)
+	return t
 }
 
 // placeUnderHeadings notes the headings above each unit. Shared text never stands under a local
