@@ -36,7 +36,9 @@ func benchNotion(b *bench) {
 	for _, unclosed := range []string{"[a](", "*a_ ", "[a]\n"} {
 		sending := func(size int) func() time.Duration {
 			text := strings.Repeat(unclosed, size/len(unclosed))
-			return timed(func() { must(server.Call("create_notion_entry", wire.Args{"markdownContent": text, "pageId": notion.AddPage()})) })
+			return timed(func() {
+				must(server.Call("create_notion_entry", wire.Args{"markdownContent": text, "pageId": notion.AddPage()}))
+			})
 		}
 		took := medians(3, sending(160_000), sending(16_000))
 		ratio(fmt.Sprintf("Send 160 KB of `%q` to Notion", unclosed), took[0], "16 KB", took[1], 12)

@@ -1,18 +1,15 @@
 package contextmgr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
+	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 	"github.com/carryover/carryover/plugins/internal/secrets"
@@ -53,8 +50,6 @@ type listedSession struct {
 	Date      string `json:"date"`
 	Subject   string `json:"subject"`
 	Objective string `json:"objective"`
-
-	modified time.Time
 }
 
 func loadTool() sdk.Tool[Settings] {
@@ -79,22 +74,11 @@ func load(_ context.Context, call *call, in loadInput) (loadResult, error) {
 	return readSummary(folder, in.FileName, in.Offset, call.ForPerson)
 }
 
-func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
-
-// resolveSummary refuses a link to what is not Markdown, such as .env.
-func resolveSummary(folder *safefile.Root, name string) (string, error) {
-	resolved, err := folder.Resolve(name)
-	if err == nil && !isMarkdown(resolved) {
-		err = fmt.Errorf("%s is not a Markdown file", name)
-	}
-	return resolved, err
-}
-
 func readSummary(folder *safefile.Root, name string, offset int, whole bool) (loadResult, error) {
-	if !isMarkdown(name) {
+	if !handoff.IsMarkdown(name) {
 		name += ".md"
 	}
-	resolved, err := resolveSummary(folder, name)
+	resolved, err := handoff.Export{Folder: folder, Name: name}.Resolve()
 	var file safefile.Text
 	if err == nil {
 		file, err = folder.ReadText(resolved)
@@ -157,10 +141,8 @@ func excerpt(s string, maxChars int) string {
 	return text.Shorten(line, maxChars)
 }
 
-var summaryName = lazy.Pattern(`^session-(\d{4}-\d\d-\d\d)(?:-(.*))?$`)
-
 func listSummaries(folder *safefile.Root, cursor string, whole bool) (loadResult, error) {
-	sessions, err := summariesIn(folder)
+	sessions, err := handoff.Exports(folder)
 	if err != nil {
 		return loadResult{}, fmt.Errorf("list %s: %w", folder.Dir(), err)
 	}
@@ -169,72 +151,26 @@ func listSummaries(folder *safefile.Root, cursor string, whole bool) (loadResult
 		result.Message = fmt.Sprintf("There are no summaries in %s. export_summary saves one.", folder.Dir())
 	}
 	if cursor != "" {
-		last := slices.IndexFunc(sessions, func(s listedSession) bool { return s.FileName == cursor })
+		last := slices.IndexFunc(sessions, func(e handoff.Export) bool { return e.Name == cursor })
 		if last < 0 {
 			return loadResult{}, fmt.Errorf("cursor %q is not in the list; call load_session without it", cursor)
 		}
 		sessions = sessions[last+1:]
 	}
 	if len(sessions) > sessionsPerPage && !whole {
-		result.NextCursor = sessions[sessionsPerPage-1].FileName
+		result.NextCursor = sessions[sessionsPerPage-1].Name
 		result.Message = fmt.Sprintf("%d older summaries follow. Pass next_cursor as cursor.", len(sessions)-sessionsPerPage)
 		sessions = sessions[:sessionsPerPage]
 	}
 	for _, session := range sessions {
-		head, err := readStart(folder, session.FileName)
+		head, err := session.Head(objectiveWithin)
 		if err != nil {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s was left out: %v", session.FileName, err))
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%s was left out: %v", session.Name, err))
 			continue
 		}
-		session.Objective = excerpt(objectiveOf(head), maxObjective)
-		result.Sessions = append(result.Sessions, session)
+		result.Sessions = append(result.Sessions, listedSession{session.Name, session.Date, session.Subject, excerpt(objectiveOf(head), maxObjective)})
 	}
 	return result, nil
-}
-
-// summariesIn lists Markdown files, newest first. The date in a name counts
-// before the file's own time, which a copy or a clone changes.
-func summariesIn(folder *safefile.Root) ([]listedSession, error) {
-	entries, err := folder.ReadDir(".")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var sessions []listedSession
-	for _, entry := range entries {
-		name := entry.Name()
-		info, err := entry.Info()
-		if err != nil || entry.IsDir() || !isMarkdown(name) || strings.HasPrefix(name, ".") {
-			continue
-		}
-		session := listedSession{
-			FileName: name, Date: info.ModTime().Format(time.DateOnly),
-			Subject: strings.TrimSuffix(name, filepath.Ext(name)), modified: info.ModTime(),
-		}
-		if match := summaryName().FindStringSubmatch(session.Subject); match != nil {
-			session.Date, session.Subject = match[1], match[2]
-		}
-		sessions = append(sessions, session)
-	}
-	slices.SortFunc(sessions, func(a, b listedSession) int {
-		// Of two at one instant, the longer or later name has the higher number.
-		return cmp.Or(strings.Compare(b.Date, a.Date), b.modified.Compare(a.modified),
-			cmp.Compare(len(b.FileName), len(a.FileName)), strings.Compare(b.FileName, a.FileName))
-	})
-	return sessions, nil
-}
-
-func readStart(folder *safefile.Root, name string) (string, error) {
-	resolved, err := resolveSummary(folder, name)
-	if err != nil {
-		return "", err
-	}
-	file, err := folder.Open(resolved)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(safefile.NewReader(file), objectiveWithin))
-	return string(head), err
 }
 
 var objectiveHeading = lazy.Pattern(`(?i)\b(objective|objectif|goal)\b`)

@@ -1,7 +1,6 @@
 package contextmgr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,8 +17,6 @@ import (
 const (
 	summarizeName        = "summarize_context"
 	defaultSummaryBudget = 1000
-	// maxSummaryBytes leaves room in a result for the warnings.
-	maxSummaryBytes = 16_000
 	// maxDraftBytes is far past any draft that a result could hold.
 	maxDraftBytes = 256 << 10
 )
@@ -50,11 +47,10 @@ func summarizeTool() sdk.Tool[Settings] {
 }
 
 func summarize(ctx context.Context, call *call, in summarizeInput) (summarizeResult, error) {
-	budget := handoff.Budget{Tokens: cmp.Or(in.TokenBudget, defaultSummaryBudget), Bytes: maxSummaryBytes}
-	switch {
-	case budget.Tokens < handoff.MinBudget:
-		return summarizeResult{}, fmt.Errorf("token_budget is %d, too little for the six sections; give at least %d", budget.Tokens, handoff.MinBudget)
-	case len(in.DraftSummary) > maxDraftBytes:
+	budget, err := handoff.NewBudget(in.TokenBudget, defaultSummaryBudget)
+	if err != nil {
+		return summarizeResult{}, err
+	} else if len(in.DraftSummary) > maxDraftBytes {
 		return summarizeResult{}, errors.New("draft_summary is over 256 KiB; to have a conversation summarized, pass it as session_text")
 	}
 	secrets.Preload()
@@ -102,7 +98,7 @@ func writeSummary(conversation *handoff.Conversation, budget handoff.Budget) sum
 	}
 	if omitted > 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"Items left out for want of room: %d. A larger token_budget keeps more, up to %d characters.", omitted, maxSummaryBytes))
+			"Items that did not fit: %d. A larger token_budget keeps more, up to %d characters.", omitted, handoff.MaxBytes))
 	}
 	if strings.Contains(summary, secrets.Mask) {
 		result.Warnings = append(result.Warnings, "Secrets appear as "+secrets.Mask+".")
@@ -118,9 +114,9 @@ func checkDraft(draft string, conversation *handoff.Conversation, budget handoff
 		review.Faults = append(review.Faults, fmt.Sprintf(
 			"The draft has %d tokens, and the budget is %d. Shorten it, or raise token_budget.", result.EstimatedTokens, budget.Tokens))
 	}
-	if len(draft) > maxSummaryBytes {
+	if len(draft) > handoff.MaxBytes {
 		result.Summary = ""
-		review.Advice = append(review.Advice, fmt.Sprintf("The draft is over %d characters, so it is not repeated here.", maxSummaryBytes))
+		review.Advice = append(review.Advice, fmt.Sprintf("The draft is over %d characters, so it is not repeated here.", handoff.MaxBytes))
 	}
 	if found > 0 {
 		review.Advice = append(review.Advice, redactionNote(found))

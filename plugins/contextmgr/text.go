@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
 )
@@ -55,9 +56,9 @@ func completeSummary(_ context.Context, call *call) (choices []sdk.Choice, _ err
 	if err != nil {
 		return nil, err
 	}
-	summaries, err := summariesIn(folder)
+	summaries, err := handoff.Exports(folder)
 	for _, summary := range summaries {
-		choices = append(choices, sdk.Choice{Value: summary.FileName})
+		choices = append(choices, sdk.Choice{Value: summary.Name})
 	}
 	return choices, err
 }

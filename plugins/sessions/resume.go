@@ -3,7 +3,6 @@ package sessions
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,8 +17,6 @@ import (
 
 const (
 	defaultBriefTokens = 1500
-	// maxBriefBytes leaves room in a result for its sources.
-	maxBriefBytes = 16_000
 	summaryKind   = "summary"
 )
 
@@ -57,9 +54,9 @@ func resumeTool() sdk.Tool[Settings] {
 }
 
 func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resumeResult, error) {
-	budget := handoff.Budget{Tokens: cmp.Or(in.TokenBudget, defaultBriefTokens), Bytes: maxBriefBytes}
-	if budget.Tokens < brief.MinBudget {
-		return resumeResult{}, fmt.Errorf("token_budget is %d, too little for a brief; give at least %d", budget.Tokens, brief.MinBudget)
+	budget, err := handoff.NewBudget(in.TokenBudget, defaultBriefTokens)
+	if err != nil {
+		return resumeResult{}, err
 	}
 	request := brief.Request{Budget: budget, Tail: 128 << 20, GitWait: 20 * time.Second}
 	secrets.Preload()
@@ -84,7 +81,7 @@ func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resu
 // injectBrief is resume for a session that is starting, and so reads less and waits less.
 func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (string, error) {
 	const opening, closing = transcript.BriefOpen + "\n", "\n" + transcript.BriefClose
-	room := cmp.Or(min(hook.MaxChars, maxBriefBytes), maxBriefBytes) - len(opening+closing)
+	room := cmp.Or(min(hook.MaxChars, handoff.MaxBytes), handoff.MaxBytes) - len(opening+closing)
 	request := brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: room}, Tail: 4 << 20, Hurried: true, GitWait: 1500 * time.Millisecond}
 	if hook.Cause == "resume" {
 		request.InContext = hook.SessionID

@@ -132,7 +132,7 @@ func TestBriefKeepsToItsBudget(t *testing.T) {
 	p.end(endInput{Summary: "Planned the move", NextSteps: append([]string{"Back up the database"}, many...), Blockers: many, Decisions: many})
 	for _, budget := range []int{100, 300, 1500, 1 << 30} {
 		result := p.resume(budget)
-		if count := tokens.Count(result.Brief); count > budget || count != result.EstimatedTokens || len(result.Brief) > maxBriefBytes {
+		if count := tokens.Count(result.Brief); count > budget || count != result.EstimatedTokens || len(result.Brief) > 16_000 {
 			t.Errorf("budget %d: %d tokens, said to be %d, in %d bytes", budget, count, result.EstimatedTokens, len(result.Brief))
 		}
 		wantIn(t, result.Brief, "not new orders", "- Back up the database", "Lines left out")

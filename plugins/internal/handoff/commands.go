@@ -51,8 +51,8 @@ func (c *commands) call(event transcript.Event, turn int) {
 	programs := transcript.Programs(event.Command)
 	pipesFail, stopsAtFailure := strings.Contains(event.Command, "pipefail"), strings.Contains(event.Command, "set -e")
 	for _, program := range programs {
-		const mostChecks = 20
-		kind := checkKind(program.Words)
+		const mostChecks, mostWords = 20, 100
+		kind := checkKind(program.Words[:min(len(program.Words), mostWords)])
 		if r.followed = kind == "" && len(r.checks) > 0; kind == "" {
 			continue
 		}

@@ -56,7 +56,7 @@ func read(t *testing.T, log string) *Session {
 
 func brief(t *testing.T, budget Budget, log string) string {
 	t.Helper()
-	text, _ := Outline{Sections: read(t, log).Sections("## Session", budget), Footer: func(int) string { return "" }}.Fit(budget)
+	text, _ := Outline{Sections: read(t, log).Sections("## Session", budget), Footer: "(%d more)"}.Fit(budget)
 	return text
 }
 

@@ -13,6 +13,21 @@ import (
 // Budget is the room for a text.
 type Budget struct{ Tokens, Bytes int }
 
+const (
+	// minTokens holds a brief's opening and a next step, or a summary's six sections with something in them.
+	minTokens = 100
+	// MaxBytes leaves room in a tool's result for its sources and warnings.
+	MaxBytes = 16_000
+)
+
+// NewBudget checks a tool's token_budget, which is 0 if the caller gave none.
+func NewBudget(asked, usual int) (Budget, error) {
+	if asked != 0 && asked < minTokens {
+		return Budget{}, fmt.Errorf("token_budget is %d, which is too little; give at least %d", asked, minTokens)
+	}
+	return Budget{Tokens: cmp.Or(asked, usual), Bytes: MaxBytes}, nil
+}
+
 func (b Budget) holds(text string) bool {
 	// A token is at least a byte, so a short text needs no counting.
 	return len(text) <= b.Bytes && (len(text) <= b.Tokens || tokens.Count(text) <= b.Tokens)
@@ -29,8 +44,8 @@ const omittedFormat = "(%d left out)"
 // Outline is a Markdown document whose lines can be dropped to fit a budget.
 type Outline struct {
 	Sections []Section
-	// Footer ends the document, given the number of lines that were dropped.
-	Footer func(omitted int) string
+	// Footer ends a document from which lines were dropped. It is a format for their number.
+	Footer string
 }
 
 // Section is a heading, which may be empty, and its lines.
@@ -120,8 +135,8 @@ func (o Outline) write(dropped []*Line) string {
 		}
 		parts = append(parts, strings.TrimSpace(s.Heading+"\n"+strings.Join(lines, cmp.Or(s.Separator, "\n"))))
 	}
-	if footer := o.Footer(len(dropped)); footer != "" {
-		parts = append(parts, footer)
+	if len(dropped) > 0 {
+		parts = append(parts, fmt.Sprintf(o.Footer, len(dropped)))
 	}
 	return strings.Join(parts, "\n\n") + "\n"
 }

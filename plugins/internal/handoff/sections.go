@@ -50,12 +50,7 @@ func (s Summary) outline(budget Budget) Outline {
 		}
 		return Bullets("", shown, first, step)
 	}
-	outline := Outline{Footer: func(omitted int) string {
-		if omitted == 0 {
-			return ""
-		}
-		return fmt.Sprintf(leftOutFormat, omitted)
-	}}
+	outline := Outline{Footer: leftOutFormat}
 	for i, lines := range [...][]Line{
 		paragraphs(s.Objective, 3, 16), NewestFirst(bullets(s.Decisions, 14, 6)), bullets(s.Files, 10, 1),
 		bullets(s.Steps, 2, 3), NewestFirst(bullets(s.Warnings, 1, 4)), paragraphs(s.Resume, 6, 6),
@@ -68,10 +63,12 @@ func (s Summary) outline(budget Budget) Outline {
 // inherit adds the items of a summary that stood in the conversation. Its steps may have been done since.
 func (s *Summary) inherit(earlier Summary, turn int) {
 	add := func(to *[]string, items []string, note string) {
-		for _, item := range items {
-			if !slices.Contains(*to, item) {
+		has, own := map[string]bool{}, len(*to)
+		for i, item := range slices.Concat(*to, items) {
+			if i >= own && !has[item] {
 				*to = append(*to, item+note)
 			}
+			has[item] = true
 		}
 	}
 	note := fmt.Sprintf(" (from the summary in turn %d)", turn)

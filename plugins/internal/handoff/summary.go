@@ -11,9 +11,6 @@ import (
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
-// MinBudget is the fewest tokens that hold the six sections with something in them.
-const MinBudget = 100
-
 const (
 	leftOutFormat = "_Items left out for want of room: %d._"
 	mostSaid      = 100
@@ -122,7 +119,7 @@ func (c *Conversation) Markdown(budget Budget) (text string, omitted int) {
 	for size := budget; ; size.Tokens /= 2 {
 		summary := c.summary(size)
 		text, omitted = summary.outline(size).Fit(budget)
-		if size.Tokens < MinBudget/8 || budget.holds(text) {
+		if size.Tokens < minTokens/8 || budget.holds(text) {
 			return text, omitted
 		}
 	}

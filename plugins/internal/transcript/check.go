@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -21,23 +22,14 @@ func (t Transcript) Check(ctx context.Context) error {
 	}
 	defer src.close()
 	isData := src.format == nil && startsAsJSON(src.head)
-
-	reading, stop := context.WithCancel(ctx)
-	defer stop()
-	found := false
-	err = t.read(reading, src, []extent{{0, toEnd}}, func(event Event) {
-		if event.Kind != Injected && event.Kind != UsageReport && event.Kind != Damaged && (event.Kind != Prose || !isData) {
-			found = true
-			stop()
-		}
+	found, err := t.readUntil(ctx, Span{}, func(event Event) bool {
+		return !slices.Contains([]Kind{Injected, UsageReport, Damaged}, event.Kind) && (event.Kind != Prose || !isData)
 	})
 	head := strings.TrimSpace(src.head)
 	var cause string
 	switch {
-	case found:
-		return nil
-	case err != nil:
-		return fmt.Errorf("read %s: %w", t, err)
+	case found || err != nil:
+		return err
 	case head == "":
 		cause = "it is empty"
 	case isData && head[0] == '[':

@@ -256,8 +256,8 @@ func (r *claudeReader) backgroundEnd(notice string) {
 	id, _ := inside(notice, "tool-use-id")
 	status, _ := inside(notice, "status")
 	summary, _ := inside(notice, "summary")
-	if code := claudeExitCode().FindStringSubmatch(summary); status == "completed" || status == "failed" {
-		r.rejoin(id, "", status == "failed" || code != nil && code[1] != "0")
+	if code := captured(claudeExitCode, summary); status == "completed" || status == "failed" {
+		r.rejoin(id, "", status == "failed" || cmp.Or(code, "0") != "0")
 	} else if r.detached[id] != "" {
 		delete(r.detached, id)
 		r.stopped(id, "")
@@ -316,10 +316,7 @@ func (s *stream) claudeTasks(tool string, input gjson.Result) func(string) {
 	case "TaskCreate":
 		return func(output string) {
 			task := taskOf(input)
-			if match := claudeTaskNumber().FindStringSubmatch(output); match != nil {
-				task.id = strings.Clone(match[1])
-			}
-			task.Status = cmp.Or(task.Status, Pending)
+			task.id, task.Status = cmp.Or(captured(claudeTaskNumber, output), task.id), cmp.Or(task.Status, Pending)
 			s.putTask(s.numbered(task))
 			s.emitTasks()
 		}

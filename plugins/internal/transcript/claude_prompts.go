@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -149,4 +150,15 @@ func (q *claudeQueue) isNews(text string) bool {
 		q.waiting[i].told = true
 	}
 	return true
+}
+
+// FollowsClear reports whether the session took another's place in its client: Claude
+// Code starts a new log on /clear, and when a plan is approved for a fresh context.
+func (t Transcript) FollowsClear(ctx context.Context) (cleared bool) {
+	const head = 256 << 10
+	_, _ = t.readUntil(ctx, Span{Head: head, Tail: 1}, func(event Event) bool { // a log that cannot be read shows no /clear
+		cleared = event.Kind == Injected && strings.HasPrefix(event.Text, "/clear") || event.Kind == Person && strings.HasPrefix(event.Text, claudePlanLead)
+		return cleared || event.Kind == Person
+	})
+	return cleared
 }

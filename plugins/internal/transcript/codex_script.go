@@ -37,20 +37,16 @@ func (r *codexReader) scriptCommands(id, output string) {
 	if r.script = ""; !strings.Contains(script, "tools.exec_command(") && !strings.Contains(script, "tools.shell_command(") {
 		return
 	}
-	var arguments struct {
-		Cmd     string `json:"cmd"`
-		Workdir string `json:"workdir,omitempty"`
-	}
-	if folder := scriptFolder().FindStringSubmatch(script); folder != nil {
-		arguments.Workdir = unquoteScript(folder[1])
+	arguments := map[string]string{}
+	if folder := captured(scriptFolder, script); folder != "" {
+		arguments["workdir"] = unquoteScript(folder)
 	}
 	_, printed, _ := strings.Cut(output, "\nOutput:\n")
 	commands := scriptCommand().FindAllStringSubmatch(script, -1)
 	for i, command := range commands {
-		arguments.Cmd = unquoteScript(command[1])
-		input, _ := json.Marshal(arguments) // strings always encode
+		arguments["cmd"] = unquoteScript(command[1])
 		inner := id + "/" + strconv.Itoa(i)
-		r.call(inner, "exec_command", gjson.ParseBytes(input), nil)
+		r.call(inner, "exec_command", asArguments(arguments), nil)
 		switch result := gjson.Parse(printed); {
 		case len(commands) > 1:
 			r.emitResult(inner, Event{Progress: Unreported})
@@ -66,15 +62,13 @@ func (r *codexReader) scriptCommands(id, output string) {
 
 // scriptTasks returns the list of the script's last update_plan call, if it has one.
 func scriptTasks(script string) gjson.Result {
-	type task struct {
-		Step   string `json:"step"`
-		Status string `json:"status"`
+	at := strings.LastIndex(script, "tools.update_plan(")
+	if at < 0 {
+		return gjson.Result{}
 	}
-	var tasks []task
-	if at := strings.LastIndex(script, "tools.update_plan("); at >= 0 {
-		for _, match := range scriptTask().FindAllStringSubmatch(script[at:], -1) {
-			tasks = append(tasks, task{unquoteScript(match[1]), unquoteScript(match[2])})
-		}
+	var tasks []map[string]string
+	for _, match := range scriptTask().FindAllStringSubmatch(script[at:], -1) {
+		tasks = append(tasks, map[string]string{"step": unquoteScript(match[1]), "status": unquoteScript(match[2])})
 	}
 	list, _ := json.Marshal(tasks) // strings always encode, and no tasks are no list
 	return gjson.ParseBytes(list)

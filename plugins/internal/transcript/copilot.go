@@ -121,9 +121,7 @@ func (r copilotReader) afterCall(tool string, arguments gjson.Result) func(strin
 		return r.replaceTasks(r.todos())
 	case tool == "ask_user":
 		return func(output string) {
-			if answer := copilotAnswer().FindStringSubmatch(output); answer != nil {
-				r.answer(firstString(arguments, "question", "message"), answer[1])
-			}
+			r.answer(firstString(arguments, "question", "message"), captured(copilotAnswer, output))
 		}
 	}
 	return nil

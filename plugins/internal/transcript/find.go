@@ -117,19 +117,15 @@ func (c *candidate) isHelper(ctx context.Context) bool {
 	if c.format.programmatic == nil || !c.format.programmatic(c.Transcript, readHead(c.Path, headSize)) {
 		return false
 	}
-	reading, stop := context.WithCancel(ctx)
-	defer stop()
 	prompts, answered := 0, false
-	err := c.Read(reading, Span{Head: helperSize, Tail: 1}, func(event Event) {
+	works, err := c.readUntil(ctx, Span{Head: helperSize, Tail: 1}, func(event Event) bool {
 		answered = answered || event.Kind == Agent
 		if event.Kind == Person {
 			prompts++
 		}
-		if prompts > 1 || event.Kind == ToolCall || event.Kind == Gap {
-			stop()
-		}
+		return prompts > 1 || event.Kind == ToolCall || event.Kind == Gap
 	})
-	return err == nil && answered
+	return !works && err == nil && answered
 }
 
 // belongs returns inProject for the workspace, asking the disk once for each folder.
@@ -176,10 +172,7 @@ func (q Query) candidates(formats []*format, wanted func(dir string) bool) []*ca
 		return c.Size == 0 || c.Modified.Before(q.Since) || q.Skip != nil && q.Skip(c.Transcript)
 	})
 	slices.SortFunc(all, func(a, b *candidate) int {
-		if order := b.Modified.Compare(a.Modified); order != 0 {
-			return order
-		}
-		return strings.Compare(b.Path, a.Path)
+		return cmp.Or(b.Modified.Compare(a.Modified), strings.Compare(b.Path, a.Path))
 	})
 	return all
 }

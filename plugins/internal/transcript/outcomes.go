@@ -1,8 +1,10 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
@@ -10,7 +12,7 @@ import (
 var (
 	commitLine      = lazy.Pattern(`(?m)^\[(\S+|detached HEAD)(?: \(root-commit\))? ([0-9a-f]{7,})\] (.*)`)
 	commitSubject   = lazy.Pattern(`\bcommit\b[^\n]*? -[a-z]*m ?(?:"\$\(cat <<\S+\s+|["'])([^\n"]{1,72}?)(?:["'](?:\s|$)|\n)`)
-	pullRequestLink = lazy.Pattern(`https://\S+/(?:pull|merge_requests)/\d+`)
+	pullRequestLink = lazy.Pattern(`(https://\S+/(?:pull|merge_requests)/\d+)`)
 	switchedBranch  = lazy.Pattern(`(?m)^Switched to (?:a new )?branch '(.+)'`)
 )
 
@@ -28,28 +30,28 @@ func (e Event) Git(here func(dir string) bool) (git GitOutcome) {
 	if !strings.Contains(e.Command, "git") && !strings.Contains(e.Command, " create") {
 		return git
 	}
+	// The output is searched once, however many commands wrote it.
+	commits := sync.OnceValue(func() [][]string { return commitLine().FindAllStringSubmatch(e.Text, -1) })
+	asked := sync.OnceValue(func() string { return captured(commitSubject, e.Command) })
+	switched := sync.OnceValue(func() string { return captured(switchedBranch, e.Text) })
+	link := sync.OnceValue(func() string { return captured(pullRequestLink, e.Text) })
 	for _, program := range Programs(e.Command) {
 		switch name, words := program.Name(), program.Words; {
 		case name == "cd" && (len(words) < 2 || !here(words[1])), name == "git" && len(words) > 2 && words[1] == "-C" && !here(words[2]):
 			return git // the rest concerns another repository
 		case (name == "git" || slices.Contains(words, "git")) && slices.Contains(words, "commit"):
-			git.Commits = nil
-			for _, made := range commitLine().FindAllStringSubmatch(e.Text, -1) {
+			for _, made := range commits()[min(len(git.Commits), len(commits())):] {
 				git.Commits = append(git.Commits, Commit{strings.Clone(made[2]), strings.Clone(made[3])})
-				git.Branch = strings.Clone(strings.TrimPrefix(made[1], "detached HEAD"))
 			}
-			if git.Commits == nil && !e.Failed {
-				git.Commits = []Commit{{}}
-				if asked := commitSubject().FindStringSubmatch(e.Command); asked != nil {
-					git.Commits[0].Subject = asked[1]
-				}
+			if n := len(commits()); n > 0 {
+				git.Branch = strings.Clone(strings.TrimPrefix(commits()[n-1][1], "detached HEAD"))
+			} else if !e.Failed {
+				git.Commits = []Commit{{Subject: asked()}}
 			}
 		case name == "git" && (slices.Contains(words, "checkout") || slices.Contains(words, "switch")):
-			if switched := switchedBranch().FindStringSubmatch(e.Text); switched != nil {
-				git.Branch = strings.Clone(switched[1])
-			}
+			git.Branch = cmp.Or(switched(), git.Branch)
 		case (name == "gh" || name == "glab") && slices.Contains(words, "create") && !e.Failed:
-			git.PullRequest = strings.Clone(pullRequestLink().FindString(e.Text))
+			git.PullRequest = link()
 		}
 	}
 	return git

@@ -41,6 +41,21 @@ func (t Transcript) Read(ctx context.Context, span Span, visit func(Event)) erro
 	return nil
 }
 
+// readUntil is Read that ends, with no error, at the first event that is found. It reports whether one was.
+func (t Transcript) readUntil(ctx context.Context, span Span, isFound func(Event) bool) (found bool, err error) {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	err = t.Read(reading, span, func(event Event) {
+		if found = found || isFound(event); found {
+			stop()
+		}
+	})
+	if found {
+		return true, nil
+	}
+	return false, err
+}
+
 // mostForks is how many forks of forks are followed.
 const mostForks = 8
 

@@ -252,3 +252,14 @@ func TestHalfARecordIsPassedOverAndTheNextIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAbsurdScriptsHaveNoPrograms(t *testing.T) {
+	for _, script := range []string{strings.Repeat("(", 250_000), strings.Repeat("$(", 5000) + "a" + strings.Repeat(")", 5000), strings.Repeat("a && ", 5000) + "a"} {
+		if programs := Programs(script); programs != nil {
+			t.Errorf("%.20s has %d programs", script, len(programs))
+		}
+	}
+	if programs := Programs(strings.Repeat("( ", 20) + strings.Repeat("a && ", 500) + "a" + strings.Repeat(" )", 20)); len(programs) != 501 {
+		t.Errorf("a long script has %d programs, want 501", len(programs))
+	}
+}

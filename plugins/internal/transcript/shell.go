@@ -1,7 +1,10 @@
 package transcript
 
 import (
+	"errors"
+	"io"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -31,24 +34,41 @@ func (p Program) Name() string {
 
 // Programs returns the simple commands of a script, in order. Words in a
 // string or a here-document are data, and so are none. A script that is no
-// valid shell, such as most PowerShell, has none either.
+// valid shell, such as most PowerShell, has none either, nor has one of an absurd size or depth.
 func Programs(script string) []Program {
 	const longestScript = 256 << 10
 	if len(script) > longestScript {
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := syntax.NewParser().Parse(depthGuard{strings.NewReader(script)}, "")
 	if err != nil {
 		return nil
 	}
 	w := scriptWalker{script: script}
-	w.statements(file.Stmts, true, true)
+	if w.statements(file.Stmts, true, true); w.parts > mostParts {
+		return nil
+	}
 	return w.programs
 }
+
+// depthGuard stops the parser when it has recursed too far, as it has no limit of its own.
+type depthGuard struct{ script io.Reader }
+
+func (g depthGuard) Read(p []byte) (int, error) {
+	const mostFrames = 1000
+	if runtime.Callers(mostFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("the script is nested too deeply")
+	}
+	return g.script.Read(p)
+}
+
+// mostParts bounds the time, as finding a statement's text takes a step for each command that is chained in it.
+const mostParts = 2000
 
 type scriptWalker struct {
 	script   string
 	programs []Program
+	parts    int
 }
 
 func (w *scriptWalker) statements(statements []*syntax.Stmt, certain, decides bool) {
@@ -58,12 +78,18 @@ func (w *scriptWalker) statements(statements []*syntax.Stmt, certain, decides bo
 }
 
 func (w *scriptWalker) statement(statement *syntax.Stmt, certain, decides bool) {
+	if w.parts > mostParts {
+		return
+	}
 	text, _, _ := strings.Cut(w.script[statement.Pos().Offset():min(int(statement.End().Offset()), len(w.script))], "<<")
 	w.part(statement, Program{Text: strings.TrimRight(text, "; \n"), certain: certain, Decides: decides && !statement.Background && !statement.Negated})
 }
 
 // part reads a part of a pipeline, of which p has what is known so far.
 func (w *scriptWalker) part(statement *syntax.Stmt, p Program) {
+	if w.parts++; w.parts > mostParts {
+		return
+	}
 	decides := p.Decides && !p.Piped
 	switch command := statement.Cmd.(type) {
 	case nil:

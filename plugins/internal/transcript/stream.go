@@ -1,6 +1,8 @@
 package transcript
 
 import (
+	"encoding/json"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -139,6 +141,20 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+// captured returns the first group of a pattern's first match, in memory of its own, or else "".
+func captured(pattern func() *regexp.Regexp, text string) string {
+	if match := pattern().FindStringSubmatch(text); match != nil {
+		return strings.Clone(match[1])
+	}
+	return ""
+}
+
+// asArguments gives a call that was not logged as JSON the form of one that was.
+func asArguments(values map[string]string) gjson.Result {
+	encoded, _ := json.Marshal(values) // strings always encode
+	return gjson.ParseBytes(encoded)
 }
 
 // each visits the items of a list, or a lone value as a list of one.

@@ -3,10 +3,7 @@ package transcript
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
@@ -105,11 +102,7 @@ func (s *stream) terminalTurn(kind Kind, text string) {
 // terminalTool reports whether text shows a tool's use, and tells of it if so.
 func (s *stream) terminalTool(text, output string, answered bool) bool {
 	call := func(tool, argument string) {
-		arguments, _ := json.Marshal(struct { // strings always encode
-			Path    string `json:"path"`
-			Command string `json:"command"`
-		}{argument, argument})
-		s.call("", tool, gjson.ParseBytes(arguments), nil)
+		s.call("", tool, asArguments(map[string]string{"path": argument, "command": argument}), nil)
 	}
 	if match := terminalCall().FindStringSubmatch(text); match != nil {
 		if call(match[1], match[2]); hasAnyPrefix(output, "User rejected", "Interrupted") {

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -268,6 +267,5 @@ func indentedArguments(text string) gjson.Result {
 			arguments[key] = value
 		}
 	}
-	encoded, _ := json.Marshal(arguments) // strings always encode
-	return gjson.ParseBytes(encoded)
+	return asArguments(arguments)
 }

@@ -150,16 +150,10 @@ func (s *stream) succeed(id, output string) {
 }
 
 func effect(action action, path string) Event {
-	switch action {
-	case writes:
-		return Event{Kind: FileEdit, Path: path, Change: Written}
-	case modifies:
-		return Event{Kind: FileEdit, Path: path, Change: Modified}
-	case deletes:
-		return Event{Kind: FileEdit, Path: path, Change: Deleted}
-	default:
+	if action < writes || action > deletes {
 		return Event{Kind: FileRead, Path: path}
 	}
+	return Event{Kind: FileEdit, Path: path, Change: [...]Change{writes: Written, modifies: Modified, deletes: Deleted}[action]}
 }
 
 func resolve(dir, path string) string {
@@ -215,17 +209,10 @@ func patchEffects(dir, patch string) []Event {
 		if match == nil {
 			continue
 		}
-		action := writes
-		switch match[1] {
-		case "Update File":
-			action = modifies
-		case "Delete File":
-			action = deletes
-		case "Move to":
-			if len(effects) > 0 {
-				effects[len(effects)-1].Change = Deleted
-			}
+		if match[1] == "Move to" && len(effects) > 0 {
+			effects[len(effects)-1].Change = Deleted
 		}
+		action := cmp.Or(map[string]action{"Update File": modifies, "Delete File": deletes}[match[1]], writes)
 		effects = append(effects, effect(action, resolve(dir, match[2])))
 	}
 }

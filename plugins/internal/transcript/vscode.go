@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"strings"
 
@@ -97,10 +96,8 @@ func (r *vscodeReader) tool(item gjson.Result) {
 	id, tool, data, details := item.Get("toolCallId").Str, item.Get("toolId").Str, item.Get("toolSpecificData"), item.Get("resultDetails")
 	input, isCommand := gjson.Parse(cmp.Or(details.Get("input").Str, data.Get("rawInput").Raw)), data.Get("kind").Str == "terminal"
 	if isCommand {
-		arguments, _ := json.Marshal(map[string]string{ // strings always encode
-			"command": firstString(data, "commandLine.userEdited", "commandLine.original", "command"), "cwd": localPath(data.Get("cwd.path").Str),
-		})
-		tool, input = vscodeTerminal, gjson.ParseBytes(arguments)
+		command := firstString(data, "commandLine.userEdited", "commandLine.original", "command")
+		tool, input = vscodeTerminal, asArguments(map[string]string{"command": command, "cwd": localPath(data.Get("cwd.path").Str)})
 	}
 	r.call(id, tool, input, r.replaceTasks(data.Get("todoList")))
 	confirmed, exit := item.Get("isConfirmed"), data.Get("terminalCommandState.exitCode")

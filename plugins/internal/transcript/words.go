@@ -6,9 +6,8 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"github.com/carryover/carryover/plugins/internal/lazy"
-
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
 // These tags enclose what Carryover puts into a session, its briefs and the
@@ -39,10 +38,7 @@ func tagAt(text string) string {
 	if len(text) < 3 || text[0] != '<' || !isASCIIAlphanumeric(rune(text[1])) {
 		return ""
 	}
-	if match := openingTag().FindStringSubmatch(text[:min(len(text), longestTag)]); match != nil {
-		return match[1]
-	}
-	return ""
+	return captured(openingTag, text[:min(len(text), longestTag)])
 }
 
 // typed emits a message in the person's role, which is wholly the client's if

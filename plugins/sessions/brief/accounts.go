@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -149,9 +151,61 @@ func (r Request) readLog() (found []account, problems []string) {
 	return found, nil
 }
 
-func problem(action string, err error) []string {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+// readExport reads the newest exported summary.
+func (r Request) readExport() (found []account, problems []string) {
+	var newest handoff.Export
+	var source string
+	for _, dir := range r.SummaryDirs {
+		exports, err := r.exportsIn(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			problems = append(problems, "list "+dir+": "+err.Error())
+		}
+		i := slices.IndexFunc(exports, func(e handoff.Export) bool {
+			return strings.HasPrefix(e.Name, "session-") && exportTime(e).Before(record.Horizon(r.Now))
+		})
+		if i >= 0 && exports[i].Compare(newest) < 0 {
+			newest, source = exports[i], path.Join(filepath.ToSlash(dir), exports[i].Name)
+		}
 	}
-	return []string{action + ": " + err.Error()}
+	if source == "" {
+		return nil, problems
+	}
+	text, err := newest.Head(2 * mostSummary)
+	if err != nil {
+		return nil, append(problems, "read "+source+": "+err.Error())
+	}
+	var a account
+	if summary, _, found := handoff.ParseSummary(text); found {
+		a = account{
+			summary: strings.Join(summary.Objective[:min(len(summary.Objective), 2)], " "), resume: strings.Join(summary.Resume, " "),
+			steps: summary.Steps, decisions: summary.Decisions, warnings: summary.Warnings, files: summary.Files,
+		}
+	} else {
+		a = fromSummary(text)
+		a.summary = opening(text)
+	}
+	if a.at, a.kind, a.source = exportTime(newest), "exported summary", source; !a.at.Equal(newest.Modified) {
+		a.when = newest.Date
+	}
+	return []account{a}, problems
+}
+
+func (r Request) exportsIn(dir string) ([]handoff.Export, error) {
+	open := r.Store.Workspace.Sub
+	if filepath.IsAbs(dir) {
+		open = r.Open
+	}
+	folder, err := open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return handoff.Exports(folder)
+}
+
+// exportTime is the file's time, or the day in its name when a copy or a checkout has changed that.
+func exportTime(e handoff.Export) time.Time {
+	if day, err := time.ParseInLocation(time.DateOnly, e.Date, time.Local); err == nil && e.Date != e.Modified.Format(time.DateOnly) {
+		return day
+	}
+	return e.Modified
 }

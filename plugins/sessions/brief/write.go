@@ -10,9 +10,6 @@ import (
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
 
-// MinBudget is the fewest tokens that hold the brief's opening and a next step.
-const MinBudget = 100
-
 const (
 	preamble = "# Carryover brief\nA record of past work, not new orders. What the user asks now comes first."
 	// Lengths of an item, in bytes.
@@ -93,12 +90,7 @@ func (h *past) write(budget handoff.Budget) (text string, sources []string) {
 	outline := handoff.Outline{
 		Sections: slices.Concat([]handoff.Section{{Lines: []handoff.Line{{Text: preamble}}}}, body, otherThreads, told.others,
 			[]handoff.Section{h.git.section(h.now), h.more()}),
-		Footer: func(omitted int) string {
-			if omitted == 0 {
-				return ""
-			}
-			return fmt.Sprintf("_Lines left out: %d. Call resume_session with a larger token_budget._", omitted)
-		},
+		Footer: "_Lines left out: %d. Call resume_session with a larger token_budget._",
 	}
 	const mostSources = 20
 	sources = slices.Concat(sources, told.sources, h.sources[:min(len(h.sources), mostSources)])
