@@ -158,7 +158,8 @@ func TestAnOldConversationIsFoundAndOutlivesItsLog(t *testing.T) {
 	rig.Contains(t, server.Fail("read_history", rig.Args{"id": hit.Session, "turn": 9}), "its last is 3")
 	rig.Contains(t, server.Fail("read_history", rig.Args{"id": "../x"}), "no session", "list_history")
 
-	newChat(w, "new", time.Now()).ask("Paint the shed").write("shed.go").reply("Painted.")
+	newChat(w, "old2", time.Now()).ask("Paint the shed").write("shed.go").reply("Painted.")
+	rig.Contains(t, read(rig.Args{"id": "old"}), "marmalade") // a whole id need not be the start of only one
 	brief := rig.Call[struct{ Brief string }](server, "resume_session", rig.Args{"session": hit.Session}).Brief
 	rig.Contains(t, brief, "never closed", "> Now add a pool", "> The pool is in.", "import.go", "marmalade")
 	rig.Lacks(t, brief, "Paint")

@@ -118,16 +118,21 @@ func (in forgetInput) choose(store history.Store, sessions []*history.Session, b
 	return slices.Compact(ids), nil
 }
 
-// copiesLeft names the forks that stay, and that share turns with a conversation that goes.
+// copiesLeft names the forks that stay, and that share turns with a conversation that goes. ids are sorted.
 func copiesLeft(sessions []*history.Session, ids []string) (warnings []string) {
-	for _, going := range sessions {
-		if going.Kept == nil || !slices.Contains(ids, going.ID) {
-			continue
+	isGoing := func(s *history.Session) bool {
+		_, found := slices.BinarySearch(ids, s.ID)
+		return found
+	}
+	going := map[string]string{} // by family
+	for _, s := range sessions {
+		if s.Kept != nil && s.Kept.Family != "" && isGoing(s) {
+			going[s.Kept.Family] = s.ID
 		}
-		for _, other := range sessions {
-			if other.Kept != nil && !slices.Contains(ids, other.ID) && going.Kept.Family != "" && other.Kept.Family == going.Kept.Family {
-				warnings = append(warnings, fmt.Sprintf("Session %s starts with the same turns as %s, and is still kept; `carryover forget %[1]s` removes it.", other.ID, going.ID))
-			}
+	}
+	for _, s := range sessions {
+		if s.Kept != nil && going[s.Kept.Family] != "" && !isGoing(s) {
+			warnings = append(warnings, fmt.Sprintf("Session %s starts with the same turns as %s, and is still kept; `carryover forget %[1]s` removes it.", s.ID, going[s.Kept.Family]))
 		}
 	}
 	return warnings

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -57,21 +58,20 @@ func (p *past) behindCommit(ctx context.Context, name string) (behind map[*histo
 	})
 	if len(behind) == 0 {
 		for _, one := range commits {
-			p.addEditors(ctx, one, behind)
+			p.addEditors(ctx, one, filesOf(one), behind)
 		}
 		return behind, "No session is seen to make this commit. These edited its files between the commit before and this one.", nil
 	} else if len(sources) > 0 {
 		return behind, "", nil
 	}
 	// One session often commits what another has left.
+	left := filesOf(commit)
 	for s := range behind {
-		if s.Kept != nil {
-			commit.Files = slices.DeleteFunc(commit.Files, func(file string) bool {
-				return slices.ContainsFunc(s.Kept.Files, func(edit history.Deed) bool { return edit.Text == file })
-			})
+		for _, edit := range cmp.Or(s.Kept, &history.Facts{}).Files {
+			delete(left, edit.Text)
 		}
 	}
-	if editors := p.addEditors(ctx, commit, behind); len(editors) > 0 {
+	if editors := p.addEditors(ctx, commit, left, behind); len(editors) > 0 {
 		message = "Not seen to make this commit, but to edit its files between the commit before and this one: " + strings.Join(editors[:min(len(editors), 20)], ", ") + "."
 	}
 	return behind, message, nil
@@ -107,25 +107,29 @@ func (p *past) mayHaveGoneInto(s *history.Session, committed time.Time, squash g
 		(len(files) == 0 || slices.ContainsFunc(files, func(file history.Deed) bool { return slices.Contains(squash.Files, file.Text) }))
 }
 
-// addEditors adds the sessions whose edits were waiting for a commit, and returns their ids.
-func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, behind map[*history.Session]int) (ids []string) {
+func filesOf(commit gitrepo.Logged) map[string]bool {
+	files := map[string]bool{}
+	for _, file := range commit.Files {
+		files[file] = true
+	}
+	return files
+}
+
+// addEditors adds the sessions whose edits of some files were waiting for a commit, and returns their ids.
+func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, files map[string]bool, behind map[*history.Session]int) (ids []string) {
 	const mostAsked = 50
 	changed := map[string]time.Time{}
 	for _, s := range p.sessions {
-		if s.Kept == nil {
+		if s.Kept == nil || s.Kept.Began().After(commit.Authored()) {
 			continue
 		}
 		edits := s.Kept.Files
-		if s.Kept.Began().After(commit.Authored()) {
-			continue
-		} else if slices.ContainsFunc(edits, func(edit history.Deed) bool {
-			return edit.From.After(commit.Authored()) && slices.Contains(commit.Files, edit.Text)
-		}) {
+		if slices.ContainsFunc(edits, func(edit history.Deed) bool { return edit.From.After(commit.Authored()) && files[edit.Text] }) {
 			whole, _ := p.store.Load(s.ID) // the listing has read it
 			edits = slices.DeleteFunc(whole.FilesBy(commit.Authored()), func(edit history.Deed) bool { return s.Kept.Copied[edit.Turn] })
 		}
 		for _, edit := range edits {
-			if !slices.Contains(commit.Files, edit.Text) {
+			if !files[edit.Text] {
 				continue
 			}
 			before, known := changed[edit.Text]

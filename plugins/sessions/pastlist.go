@@ -201,8 +201,9 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 	files := s.Files(p.memory)
 	if w.isFile != nil {
 		var asked, others []history.Deed
+		began := s.Active()[0].From // a file that only a record names has no time
 		for _, file := range files {
-			if w.isFile(file.Text, cmp.Or(file.From, s.Active()[0].From)) {
+			if w.isFile(file.Text, cmp.Or(file.From, began)) {
 				asked = append(asked, file)
 			} else {
 				others = append(others, file)

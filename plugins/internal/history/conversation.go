@@ -236,8 +236,9 @@ func (c *Conversation) sumUp() {
 	for _, turn := range c.Turns {
 		when := c.TimeOf(turn)
 		rest := when
-		for _, still := range c.Pauses {
-			if !still.From.Before(rest.From) && !still.To.After(rest.To) {
+		i, _ := slices.BinarySearchFunc(c.Pauses, when.From, func(still Stretch, from time.Time) int { return still.From.Compare(from) })
+		for ; i < len(c.Pauses) && c.Pauses[i].From.Before(rest.To); i++ {
+			if still := c.Pauses[i]; !still.From.Before(rest.From) && !still.To.After(rest.To) {
 				stretches, rest.From = append(stretches, Stretch{rest.From, still.From}), still.To
 			}
 		}

@@ -114,18 +114,19 @@ func (s Store) WithWaiting(ctx context.Context, sessions []*Session) []*Session 
 	trees := s.project.Trees()
 	removed, _ := s.removedWorktrees(ctx, trees, true)
 	logs, _, _ := s.findChanged(ctx, append(trees, removed...), s.readSeen())
-	forgotten, _ := s.Forgotten()
+	forgotten, byID := s.forgottenSet(), map[string]*Session{}
+	for _, session := range sessions {
+		byID[session.ID] = session
+	}
 	for _, log := range slices.Backward(logs) {
 		id := ID(log.Client, log.ID)
-		if slices.Contains(forgotten, id) {
+		if forgotten[id] {
 			continue
+		} else if byID[id] == nil {
+			byID[id] = &Session{ID: id}
+			sessions = append(sessions, byID[id])
 		}
-		facts := &Facts{ID: id, Client: log.Client, Session: log.ID, Active: []Stretch{{log.Modified, log.Modified}}}
-		if i := slices.IndexFunc(sessions, func(known *Session) bool { return known.ID == id }); i < 0 {
-			sessions = append(sessions, &Session{ID: id, Kept: facts})
-		} else {
-			sessions[i].Kept = cmp.Or(sessions[i].Kept, facts)
-		}
+		byID[id].Kept = cmp.Or(byID[id].Kept, &Facts{ID: id, Client: log.Client, Session: log.ID, Active: []Stretch{{log.Modified, log.Modified}}})
 	}
 	return sessions
 }
@@ -243,13 +244,14 @@ func (s Store) take(ctx context.Context, id string, logs []found) (kept string, 
 func (s Store) readSeen() map[string]string {
 	text, _ := s.project.Folder.ReadFile(seenFile) // without it, the logs are opened
 	kept, _ := s.Kept()
-	forgotten, _ := s.Forgotten()
-	kept = append(kept, forgotten...)
-	slices.Sort(kept)
+	known := s.forgottenSet()
+	for _, id := range kept {
+		known[id] = true
+	}
 	seen := map[string]string{}
 	for line := range strings.Lines(string(text)) {
 		stamp, id, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		if _, has := slices.BinarySearch(kept, id); has || id == "" {
+		if known[id] || id == "" {
 			seen[stamp] = id
 		}
 	}

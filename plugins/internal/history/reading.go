@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +41,7 @@ type reading struct {
 	// calls has the commands' steps by their calls' ids, and closing the id of a close that is under way.
 	calls    map[string]place
 	commands map[string]bool
+	noted    map[notedStep]bool
 	closing  *string
 	// strayResult and strayThread say that a result's call, or an event's prompt, came before what was read.
 	strayResult, strayThread bool
@@ -50,9 +50,14 @@ type reading struct {
 // place has the indexes of a turn and of a step in it.
 type place struct{ turn, step int }
 
+type notedStep struct {
+	turn int
+	Step
+}
+
 // read returns the turns from a position on. With an error it has those that came before.
 func read(ctx context.Context, log found, from transcript.Position) (*reading, error) {
-	r := &reading{tops: log.tops, threads: map[int]int{}, calls: map[string]place{}, commands: map[string]bool{}}
+	r := &reading{tops: log.tops, threads: map[int]int{}, calls: map[string]place{}, commands: map[string]bool{}, noted: map[notedStep]bool{}}
 	return r, log.Read(ctx, transcript.Span{From: from, Subagents: true, Rewound: true}, r.add)
 }
 
@@ -154,7 +159,8 @@ func (r *reading) step(event transcript.Event, step Step) {
 
 // once adds what a client notes again and again.
 func (r *reading) once(step Step) {
-	if len(r.turns) > 0 && !slices.Contains(r.turn().Steps, step) {
+	if key := (notedStep{r.current, step}); len(r.turns) > 0 && !r.noted[key] {
+		r.noted[key] = true
 		r.turn().Steps = append(r.turn().Steps, step)
 	}
 }

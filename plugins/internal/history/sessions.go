@@ -41,7 +41,7 @@ const liveFor = 10 * time.Minute
 // Sessions joins the kept conversations with the records, and returns them newest first.
 func (s Store) Sessions(ctx context.Context, m *memory.Memory) (sessions []*Session, problems []string) {
 	kept, problems := s.List(ctx)
-	forgotten, _ := s.Forgotten() // it only explains what is missing
+	forgotten := s.forgottenSet()
 	byID, closedIn := map[string]*Session{}, ClosedIn(kept)
 	for _, facts := range kept {
 		byID[facts.ID] = &Session{ID: facts.ID, Kept: facts}
@@ -53,7 +53,7 @@ func (s Store) Sessions(ctx context.Context, m *memory.Memory) (sessions []*Sess
 		}
 		id := IDOf(e.Record, func() map[string]string { return closedIn })
 		if byID[id] == nil {
-			byID[id] = &Session{ID: id, Forgotten: slices.Contains(forgotten, id)}
+			byID[id] = &Session{ID: id, Forgotten: forgotten[id]}
 			sessions = append(sessions, byID[id])
 		}
 		byID[id].Records = append(byID[id].Records, e)
@@ -196,6 +196,7 @@ func Find(sessions []*Session, prefix string) (*Session, error) {
 	starts := func(id string) bool { return strings.HasPrefix(strings.ToLower(id), prefix) }
 	for _, named := range []func(*Session) bool{
 		func(s *Session) bool { return starts(s.ID) },
+		func(s *Session) bool { return s.Kept != nil && strings.EqualFold(s.Kept.Session, prefix) },
 		func(s *Session) bool {
 			return s.Kept != nil && starts(s.Kept.Session) ||
 				slices.ContainsFunc(s.Records, func(e memory.Entry) bool { return starts(e.ID) || starts(e.Transcript.ID) })

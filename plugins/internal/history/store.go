@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -59,11 +60,11 @@ func (s Store) Load(id string) (Conversation, error) {
 	if s.project.Folder == nil {
 		return Conversation{}, s.project.Problem
 	}
-	text, err := s.project.Folder.ReadText(fileOf(id))
+	file, err := s.project.Folder.ReadText(fileOf(id))
 	if err != nil {
 		return Conversation{}, err
 	}
-	c, err := Parse(text.Body)
+	c, err := Parse(file.Body)
 	if err != nil {
 		err = fmt.Errorf("read %s: %w", s.project.Folder.Path(fileOf(id)), err)
 	}
@@ -148,6 +149,12 @@ func (s Store) Kept() ([]string, error) { return s.names(keptDir, ".md") }
 
 // Forgotten lists the ids of the conversations that were forgotten.
 func (s Store) Forgotten() ([]string, error) { return s.names(forgottenDir, "") }
+
+// forgottenSet passes over a fault, as isForgotten has the last word before anything is kept.
+func (s Store) forgottenSet() text.Set {
+	ids, _ := s.Forgotten()
+	return text.SetOf(strings.Join(ids, " "))
+}
 
 func (s Store) isForgotten(id string) (bool, error) {
 	_, err := s.project.Folder.Stat(forgottenDir + "/" + id)
