@@ -111,13 +111,7 @@ func excerpt(body string, at int, marks []mark) string {
 		}
 		start += strings.IndexByte(body[start:at], ' ') + 1
 	}
-	var shown strings.Builder
-	for word := range strings.FieldsFuncSeq(withMarks(body, start, marks), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
-		if shown.WriteString(word + " "); shown.Len() > maxExcerpt+1 {
-			break
-		}
-	}
-	return lead + text.ShortenBytes(strings.TrimSuffix(shown.String(), " "), maxExcerpt)
+	return lead + text.ShortenBytes(withMarks(body, start, marks), maxExcerpt)
 }
 
 func printable(r rune) rune {

@@ -380,3 +380,18 @@ func TestTheIndexOutlastsAReadOnlyCache(t *testing.T) {
 		thawed.Kill()
 	}
 }
+
+func TestALargeUpdateIsMergedOnceAndLeavesMergingOn(t *testing.T) {
+	p := start(t, map[string]string{"notes/a.md": strings.Repeat("walrus and narwhal\n", 60_000)})
+	if r := p.search(request{Query: "walrus"}); len(r.Hits) != 1 || r.Warnings != nil {
+		t.Fatalf("got %+v", r)
+	}
+	db, err := sql.Open("sqlite", p.indexFile())
+	p.must(err)
+	defer db.Close()
+	var automerge, segments int
+	p.must(db.QueryRow("SELECT v, (SELECT count(DISTINCT segid) FROM terms_idx) FROM terms_config WHERE k = 'automerge'").Scan(&automerge, &segments))
+	if automerge != 4 || segments != 1 {
+		t.Errorf("automerge is %d, with %d segments", automerge, segments)
+	}
+}

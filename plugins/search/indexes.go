@@ -64,7 +64,7 @@ func (open *indexes) use(ctx context.Context, call *sdk.Call[Settings], where sc
 		return fmt.Errorf("wait for the search index: %w", context.Cause(ctx))
 	}
 	defer open.release(s)
-	s.index.Shelve(where.shelves)
+	s.index.SetRecordFolders(where.recordFolders)
 	return work(s.index, &s.kept)
 }
 

@@ -26,9 +26,9 @@ type scope struct {
 	// conversations is empty without a project.
 	conversations history.Store
 	sources       []index.Source
-	// store is nil, and there are no shelves, unless a plugin declares the records as a source.
-	store   *memory.Store
-	shelves []index.Shelf
+	// store is nil, and there are no recordFolders, unless a plugin declares the records as a source.
+	store         *memory.Store
+	recordFolders []index.RecordFolder
 	// skipped says which of the declared sources are left out, and unreached which other folders of records.
 	skipped, unreached []string
 }
@@ -124,7 +124,7 @@ func (s *scope) addRecords(store memory.Store) {
 		}
 		switch {
 		case err == nil:
-			s.shelves = append(s.shelves, index.Shelf{Path: shelf.Root.Path(name), Distant: shelf.Root != workspace && shelf.Root != store.Project.Folder})
+			s.recordFolders = append(s.recordFolders, index.RecordFolder{Path: shelf.Root.Path(name), Distant: shelf.Root != workspace && shelf.Root != store.Project.Folder})
 		case shelf.Root == workspace:
 			s.skipped = append(s.skipped, err.Error())
 		default:

@@ -89,7 +89,7 @@ type Index struct {
 	path, prefix, suffix string
 	sources              []Source
 	trees                []*watch.Tree
-	records              shelving
+	records              records
 	// conversations counts the updates that found a kept conversation changed.
 	conversations int
 
@@ -167,7 +167,7 @@ func (x *Index) disconnect() {
 // full or read-only, it is built in memory.
 func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
 	// Building it in memory took a while, so the disk is tried again only where that is cheap, or after some time.
-	if x.inMemory() && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall(ctx)) {
+	if x.inMemory() && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall()) {
 		x.Close()
 		x.unsaved = nil
 	}
@@ -192,8 +192,8 @@ func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot
 	return fmt.Errorf("use the search index %s (it is safe to delete): %w", x.path, err)
 }
 
-func (x *Index) isSmall(ctx context.Context) bool {
-	parts, err := (&Snapshot{ctx: ctx, index: x}).Size()
+func (x *Index) isSmall() bool {
+	parts, err := x.size()
 	return err != nil || parts <= smallIndex/10
 }
 

@@ -36,7 +36,7 @@ type reader map[string]*safefile.Root
 // load reads a file's parts. A file that has just gone has none. Of a record it
 // reads the first copy that is whole and, if none is, the first as plain text.
 func (x *Index) load(c change, files reader) loaded {
-	if c.shelved != "" {
+	if c.record != "" {
 		for _, one := range append([]change{c}, c.spares...) {
 			if file, err := files.read(one); err == nil {
 				if entries, err := entry.SplitRecord(file); err == nil {

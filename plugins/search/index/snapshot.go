@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -110,38 +111,39 @@ func (s *Snapshot) Named(title string, limit int) ([]Part, error) {
 }
 
 func (s *Snapshot) parts(from string, arguments ...any) (parts []Part, err error) {
-	err = s.each(func(rows *sql.Rows) error {
-		var p Part
-		var date sql.NullInt64
-		var turn sql.RawBytes
-		err := rows.Scan(&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Record, &p.Item, &p.Line, &p.Status, &turn, &p.Title, &p.Text, &p.Path)
-		if err == nil && p.Kind == entry.Conversation {
-			p.Turn = new(entry.Turn)
-			err = json.Unmarshal(turn, p.Turn)
+	var p Part
+	var date sql.NullInt64
+	var turn []byte
+	var unreadable error
+	into := columns{&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Record, &p.Item, &p.Line, &p.Status, &turn, &p.Title, &p.Text, &p.Path}
+	err = s.index.each(into, func() {
+		if p.Kind == entry.Conversation && json.Unmarshal(turn, &p.Turn) != nil {
+			unreadable = errDamaged
 		}
 		if date.Valid {
 			p.Date = time.Unix(date.Int64, 0)
 		}
-		parts = append(parts, p)
-		return err
+		parts, p = append(parts, p), Part{}
 	}, "SELECT "+partColumns+" FROM "+from, arguments...)
-	return parts, err
+	// Cancellation is heeded between statements, which costs none of them a goroutine.
+	return parts, cmp.Or(err, unreadable, s.ctx.Err())
 }
 
 // ConversationsRevision is the same in two views only if no kept conversation has changed between them.
 func (s *Snapshot) ConversationsRevision() int { return s.index.conversations }
 
 // Size is the number of parts.
-func (s *Snapshot) Size() (int, error) { return s.number("SELECT sum(parts) FROM totals") }
+func (s *Snapshot) Size() (int, error) { return s.index.size() }
 
 // Files is the number of files that are indexed.
 func (s *Snapshot) Files() (int, error) {
-	return s.number("SELECT count(*) FROM files WHERE problem IS NULL")
+	return s.index.number("SELECT count(*) FROM files WHERE problem IS NULL")
 }
 
 // Count is the number of parts that match an FTS5 expression.
 func (s *Snapshot) Count(expression string) (int, error) {
-	return s.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
+	count, err := s.index.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
+	return count, cmp.Or(err, s.ctx.Err())
 }
 
 // Known returns those of the terms that occur, each with its number of parts.
@@ -155,47 +157,25 @@ func (s *Snapshot) Completions(prefix string) (map[string]int, error) {
 }
 
 func (s *Snapshot) vocabulary(from string, arguments ...any) (map[string]int, error) {
-	counts := map[string]int{}
-	return counts, s.each(func(rows *sql.Rows) error {
-		var term string
-		var count int
-		err := rows.Scan(&term, &count)
-		counts[term] = count
-		return err
-	}, "SELECT term, doc FROM "+from, arguments...)
+	counts, term, count := map[string]int{}, "", 0
+	return counts, s.index.each(columns{&term, &count}, func() { counts[term] = count }, "SELECT term, doc FROM "+from, arguments...)
 }
 
 // Problems names at most limit files that could not be read, each with the reason.
 func (s *Snapshot) Problems(limit int) (problems []string, err error) {
-	err = s.each(func(rows *sql.Rows) error {
-		var path, problem string
-		err := rows.Scan(&path, &problem)
-		problems = append(problems, path+": "+problem)
-		return err
-	}, "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT +?", limit)
+	var problem string
+	err = s.index.each(columns{&problem}, func() { problems = append(problems, problem) },
+		"SELECT path || ': ' || problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT +?", limit)
 	return problems, err
 }
 
 // Verify reads the whole index. Its error makes View build a new one.
 func (s *Snapshot) Verify() error {
-	faults, err := s.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'")
+	faults, err := s.index.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'")
 	if err == nil && faults > 0 {
 		return errDamaged
 	}
 	return err
-}
-
-func (s *Snapshot) number(statement string, arguments ...any) (n int, err error) {
-	err = s.each(func(rows *sql.Rows) error { return rows.Scan(&n) }, statement, arguments...)
-	return n, err
-}
-
-// each heeds cancellation between statements, which costs none of them a goroutine.
-func (s *Snapshot) each(scan func(*sql.Rows) error, statement string, arguments ...any) error {
-	if err := s.ctx.Err(); err != nil {
-		return err
-	}
-	return s.index.each(scan, statement, arguments...)
 }
 
 func jsonList[T int64 | string](values []T) string {

@@ -44,7 +44,11 @@ func (x *Index) exec(statement string, arguments ...any) (sql.Result, error) {
 	return parsed.Exec(arguments...)
 }
 
-func (x *Index) each(scan func(*sql.Rows) error, statement string, arguments ...any) error {
+// columns are the places that a row's values go to.
+type columns []any
+
+// each scans the rows of a query one by one, and calls visit after each.
+func (x *Index) each(into columns, visit func(), statement string, arguments ...any) error {
 	parsed, err := x.prepared(statement)
 	if err != nil {
 		return err
@@ -55,9 +59,17 @@ func (x *Index) each(scan func(*sql.Rows) error, statement string, arguments ...
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := scan(rows); err != nil {
+		if err := rows.Scan(into...); err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err) // a value of the wrong type
 		}
+		visit()
 	}
 	return rows.Err()
 }
+
+func (x *Index) number(statement string, arguments ...any) (n int, err error) {
+	err = x.each(columns{&n}, func() {}, statement, arguments...)
+	return n, err
+}
+
+func (x *Index) size() (int, error) { return x.number("SELECT sum(parts) FROM totals") }

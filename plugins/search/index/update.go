@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,9 +28,9 @@ const (
 type change struct {
 	watch.File
 	source Source
-	// shelved is a record's name, and spares are its other copies.
-	shelved string
-	spares  []change
+	// record is a record's name, and spares are its other copies.
+	record string
+	spares []change
 	// old is the stored file's id, or 0.
 	old int64
 	// turns has the ids of the stored file's turns, by their sums.
@@ -41,14 +40,18 @@ type change struct {
 // extends holds for a conversation that has gone on. Its earlier turns stay as they are stored.
 func (c change) extends() bool { return c.old != 0 && c.source.Kind == entry.Conversation }
 
-func (x *Index) update(ctx context.Context, progress Progress) error {
-	changed := make([][]string, len(x.trees))
-	idle := x.db != nil
-	for i, tree := range x.trees {
-		changed[i] = tree.Changed()
-		idle = idle && len(changed[i]) == 0
+// poll returns the paths that may have changed in each source, and whether there is anything to do.
+func (x *Index) poll() (changed [][]string, due bool) {
+	for _, tree := range x.trees {
+		paths := tree.Changed()
+		changed, due = append(changed, paths), due || len(paths) > 0
 	}
-	if x.records.poll(); idle && x.records.idle() {
+	return changed, x.records.poll() || due || x.db == nil
+}
+
+func (x *Index) update(ctx context.Context, progress Progress) error {
+	changed, due := x.poll()
+	if !due {
 		return nil
 	}
 	unlock, err := x.lock(ctx)
@@ -58,10 +61,7 @@ func (x *Index) update(ctx context.Context, progress Progress) error {
 	defer unlock()
 	if x.db != nil && !x.current() { // replaced while this process waited
 		x.Close()
-		for i, tree := range x.trees {
-			changed[i] = tree.Changed()
-		}
-		x.records.poll()
+		changed, _ = x.poll()
 	}
 	if x.db == nil {
 		if err := x.open(); err != nil {
@@ -93,13 +93,9 @@ func (x *Index) compare(changes []change, source int, path string) ([]change, er
 	}
 	stored := map[string]known{}
 	folder := strings.TrimSuffix(path, string(filepath.Separator))
-	err := x.each(func(rows *sql.Rows) error {
-		var path string
-		var file known
-		err := rows.Scan(&path, &file.id, &file.stamp)
-		stored[path] = file
-		return err
-	}, "SELECT path, id, stamp FROM files WHERE +shelved IS NULL AND (path = ? OR path > ? AND path < ?)",
+	name, file := "", known{}
+	err := x.each(columns{&name, &file.id, &file.stamp}, func() { stored[name] = file },
+		"SELECT path, id, stamp FROM files WHERE +shelved IS NULL AND (path = ? OR path > ? AND path < ?)",
 		path, folder+string(filepath.Separator), folder+string(filepath.Separator+1))
 	if err != nil {
 		return nil, err
@@ -125,7 +121,7 @@ func (x *Index) compare(changes []change, source int, path string) ([]change, er
 // owner is the innermost source that holds path, so that no file is indexed twice.
 func (x *Index) owner(path string) int {
 	owner := -1
-	if slices.ContainsFunc(x.records.shelves, func(s *shelf) bool { return Holds(s.Path, path) }) {
+	if slices.ContainsFunc(x.records.folders, func(f *watchedFolder) bool { return Holds(f.Path, path) }) {
 		return owner
 	}
 	for i, source := range x.sources {
@@ -155,13 +151,21 @@ func (x *Index) apply(ctx context.Context, changes []change, progress Progress) 
 			progress(done, len(changes), fmt.Sprintf("Indexing: %d of %d files", done, len(changes)))
 		}
 	}
+	// Each segment of FTS5 is a place that a search must look into, so they are merged after an update of much of the index.
+	merges := false
+	if total >= largeUpdate {
+		files, err := x.number("SELECT count(*) FROM files")
+		if merges = len(changes) >= files/4; err != nil {
+			return err
+		}
+	}
 	report(0)
 	for done := 0; done < len(changes); {
 		end, size := done, int64(0)
 		for ; end < len(changes) && end-done < batchFiles && size < batchBytes; end++ {
 			size += changes[end].Size
 		}
-		if err := x.transact("BEGIN IMMEDIATE", func() error { return x.write(ctx, changes[done:end]) }); err != nil {
+		if err := x.transact("BEGIN IMMEDIATE", func() error { return x.write(ctx, changes[done:end], merges) }); err != nil {
 			return err
 		}
 		done = end
@@ -170,7 +174,7 @@ func (x *Index) apply(ctx context.Context, changes []change, progress Progress) 
 	if err := x.scrub(ctx, changes); err != nil || total < largeUpdate {
 		return err
 	}
-	return x.settle(ctx, len(changes))
+	return x.settle(ctx, merges)
 }
 
 // scrub takes forgotten text off the disk. SQLite has overwritten the text itself,
@@ -180,7 +184,7 @@ func (x *Index) scrub(ctx context.Context, changes []change) error {
 	if !slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && !c.extends() }) {
 		return nil
 	}
-	parts, err := (&Snapshot{ctx: ctx, index: x}).Size()
+	parts, err := x.size()
 	if err == nil && (parts <= smallIndex || slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && c.Path == "" })) {
 		err = x.merge(ctx)
 	}
@@ -195,15 +199,9 @@ func (x *Index) merge(ctx context.Context) error {
 	return err
 }
 
-// settle follows a large update. If that was much of the index it merges FTS5's
-// segments, each of which a search must look into. And as the process may now sit
-// idle for hours, it gives back the memory that the work took.
-func (x *Index) settle(ctx context.Context, changed int) error {
-	var files int
-	if err := x.db.QueryRow("SELECT count(*) FROM files").Scan(&files); err != nil {
-		return err
-	}
-	if changed >= files/4 {
+// settle follows a large update. As the process may now sit idle for hours, it gives back the memory that the work took.
+func (x *Index) settle(ctx context.Context, merges bool) error {
+	if merges {
 		if err := x.merge(ctx); err != nil {
 			return err
 		}

@@ -10,15 +10,21 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// write stores a batch, and reads the next files meanwhile.
-func (x *Index) write(ctx context.Context, batch []change) error {
+// write stores a batch, and reads the next files meanwhile. FTS5 merges its segments as they come, which
+// rewrites each term once for every fourfold growth. With mergeLater it leaves that to the one merge in settle.
+func (x *Index) write(ctx context.Context, batch []change, mergeLater bool) error {
 	w := &writer{index: x}
+	const setMerging = "INSERT INTO terms (terms, rank) VALUES ('automerge', ?), ('crisismerge', ?)"
+	if mergeLater {
+		w.exec(setMerging, 0, 1000)
+	}
 	// All deletions go first, as FTS5 writes a segment whenever ids fall.
 	for i, c := range batch {
 		if c.extends() {
 			batch[i].turns = w.turnsOf(c.old)
 		} else if c.old != 0 {
-			w.forget(c.old)
+			w.dropParts(c.old, nil)
+			w.exec("DELETE FROM files WHERE id = ?", c.old)
 		}
 	}
 	if w.err == nil {
@@ -49,7 +55,10 @@ func (x *Index) write(ctx context.Context, batch []change) error {
 				break
 			}
 		}
-		w.exec("UPDATE totals SET parts = parts + ?", w.added)
+		w.exec("UPDATE totals SET parts = parts + ?", w.added) // this also makes FTS5 write its segment
+		if mergeLater {
+			w.exec(setMerging, 4, 16) // its defaults
+		}
 		return w.err
 	})
 	return group.Wait()
@@ -74,34 +83,20 @@ func (w *writer) exec(statement string, arguments ...any) (id, rows int64) {
 	return id, rows
 }
 
-func (w *writer) forget(file int64) {
-	w.exec("DELETE FROM terms WHERE rowid IN (SELECT id FROM parts WHERE file = ?)", file)
-	_, parts := w.exec("DELETE FROM parts WHERE file = ?", file)
+// dropParts deletes a file's parts, but for those of some entries.
+func (w *writer) dropParts(file int64, except []int64) {
+	const outdated = "file = ? AND entry NOT IN (SELECT value FROM json_each(?))"
+	w.exec("DELETE FROM terms WHERE rowid IN (SELECT id FROM parts WHERE "+outdated+")", file, jsonList(except))
+	_, parts := w.exec("DELETE FROM parts WHERE "+outdated, file, jsonList(except))
 	w.added -= parts
-	w.exec("DELETE FROM files WHERE id = ?", file)
 }
 
 func (w *writer) turnsOf(file int64) map[string]int64 {
-	turns := map[string]int64{}
+	turns, sum, id := map[string]int64{}, "", int64(0)
 	if w.err == nil {
-		w.err = w.index.each(func(rows *sql.Rows) error {
-			var sum string
-			var id int64
-			err := rows.Scan(&sum, &id)
-			turns[sum] = id
-			return err
-		}, "SELECT turn ->> 'sum', id FROM parts WHERE file = ? AND id = entry", file)
+		w.err = w.index.each(columns{&sum, &id}, func() { turns[sum] = id }, "SELECT turn ->> 'sum', id FROM parts WHERE file = ? AND id = entry", file)
 	}
 	return turns
-}
-
-// keepTurns forgets the stored turns that a conversation no longer has as they are.
-func (w *writer) keepTurns(file loaded, problem sql.NullString) {
-	const outdated = "file = ? AND entry NOT IN (SELECT value FROM json_each(?))"
-	w.exec("DELETE FROM terms WHERE rowid IN (SELECT id FROM parts WHERE "+outdated+")", file.old, jsonList(file.unchanged))
-	_, parts := w.exec("DELETE FROM parts WHERE "+outdated, file.old, jsonList(file.unchanged))
-	w.added -= parts
-	w.exec("UPDATE files SET stamp = ?, problem = ? WHERE id = ?", file.Stamp, problem, file.old)
 }
 
 func (w *writer) add(file loaded) {
@@ -115,9 +110,10 @@ func (w *writer) add(file loaded) {
 	}
 	id := file.old
 	if file.extends() {
-		w.keepTurns(file, problem)
+		w.dropParts(id, file.unchanged)
+		w.exec("UPDATE files SET stamp = ?, problem = ? WHERE id = ?", file.Stamp, problem, id)
 	} else {
-		id, _ = w.exec("INSERT INTO files (path, stamp, problem, shelved) VALUES (?, ?, ?, nullif(?, ''))", file.Path, file.Stamp, problem, file.shelved)
+		id, _ = w.exec("INSERT INTO files (path, stamp, problem, shelved) VALUES (?, ?, ?, nullif(?, ''))", file.Path, file.Stamp, problem, file.record)
 	}
 	var first int64
 	for _, r := range file.rows {
