@@ -1,9 +1,7 @@
 package record
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"regexp"
 	"slices"
@@ -83,25 +81,6 @@ func (r Record) Document() string {
 		return r.Markdown() // or the lists could end up inside a fence or a comment
 	}
 	return r.Summary + "\n" + r.lists()
-}
-
-// AppendToLog adds those of the records that the log lacks, and reports whether there were any.
-func AppendToLog(ctx context.Context, workspace *safefile.Root, records ...Record) (bool, error) {
-	if _, err := workspace.ResolveNamesake(LogPath); err != nil {
-		return false, err
-	}
-	return workspace.Edit(ctx, LogPath, func(log safefile.Text) (string, error) {
-		return Appended(log, records...), nil
-	})
-}
-
-// PreviewLog returns the log's text before and after AppendToLog, and writes nothing.
-func PreviewLog(workspace *safefile.Root, records ...Record) (before, after string, err error) {
-	log, err := ReadLog(workspace)
-	if err == nil && !log.UTF8 {
-		err = fmt.Errorf("%s is %w", LogPath, safefile.ErrNotUTF8)
-	}
-	return log.Body, Appended(log, records...), err
 }
 
 // Appended returns the log's text with those of the records that it lacks.

@@ -105,7 +105,9 @@ func TestLogIsAddedToOnceInItsOwnStyle(t *testing.T) {
 		log, err := ReadLog(root)
 		must(t, err)
 		missing, problems := Unlogged(root, log)
-		changed, err := AppendToLog(t.Context(), root, append(missing, first)...)
+		changed, err := root.Edit(t.Context(), LogPath, func(log safefile.Text) (string, error) {
+			return Appended(log, append(missing, first)...), nil
+		})
 		if len(missing) != want || changed != (want > 0) || problems != nil || err != nil {
 			t.Fatalf("%d missing, changed %v: %v, %v", len(missing), changed, problems, err)
 		}

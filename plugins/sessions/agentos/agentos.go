@@ -12,10 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/carryover/carryover/plugins/internal/markdown"
-	"github.com/carryover/carryover/plugins/internal/secrets"
+	"github.com/carryover/carryover/plugins/sessions/viewfile"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -41,9 +39,6 @@ type Update struct {
 	Hidden map[string]string
 	DryRun bool
 }
-
-// ErrHidden is why a file of Update.Hidden is left alone.
-var ErrHidden = errors.New("it is outside the sparse checkout, or is marked skip-worktree or assume-unchanged")
 
 // Folders lists where the product files may be.
 func Folders() []string { return slices.Clone(folders) }
@@ -72,7 +67,7 @@ func Paths() []string {
 // Apply ticks the roadmap and brings the decisions log up to date. A file that cannot be
 // changed costs a warning; the only error is that of a cancelled context.
 func Apply(ctx context.Context, root *safefile.Root, update Update) (Result, error) {
-	run := application{root: root, hidden: update.Hidden, dryRun: update.DryRun}
+	run := application{editor: viewfile.Editor{Root: root, Hidden: update.Hidden, DryRun: update.DryRun}}
 	run.Product = Read(root, update.Hidden)
 	if len(update.Accomplishments) > 0 {
 		var ticked ticking
@@ -99,9 +94,7 @@ func Apply(ctx context.Context, root *safefile.Root, update Update) (Result, err
 
 type application struct {
 	Result
-	root   *safefile.Root
-	hidden map[string]string
-	dryRun bool
+	editor viewfile.Editor
 }
 
 func (a *application) updateLog(ctx context.Context, update Update) {
@@ -126,30 +119,19 @@ func (a *application) updateLog(ctx context.Context, update Update) {
 
 // edit changes a product file, if there is one, and reports the change.
 func (a *application) edit(ctx context.Context, base string, change func(safefile.Text) (string, error)) (name string, changed bool) {
-	name, err := find(a.root, a.hidden, base)
+	name, err := find(a.editor.Root, a.editor.Hidden, base)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", false
 	}
-	checked := func(old safefile.Text) (string, error) {
-		if line := markdown.ConflictLine(old.Body); line > 0 {
-			return "", fmt.Errorf("line %d is a merge conflict marker; resolve the conflict", line)
-		}
-		body, err := change(old)
-		if info, _ := a.root.Stat(name); err == nil && body != old.Body && info != nil && info.Mode().Perm()&0o222 == 0 {
-			return "", errors.New("it is read-only; make it writable") // a dry run must know it too
-		}
-		return body, err
-	}
-	switch staged, hidden := a.hidden[name]; {
-	case err != nil:
-	case hidden:
-		if body, _ := change(safefile.Decode([]byte(staged))); body != staged {
-			err = ErrHidden
-		}
-	case a.dryRun:
-		changed, err = a.preview(name, checked)
-	default:
-		changed, err = a.root.Edit(ctx, name, checked)
+	if err == nil {
+		var diff string
+		changed, diff, err = a.editor.Edit(ctx, name, func(old safefile.Text) (string, error) {
+			if line := markdown.ConflictLine(old.Body); line > 0 {
+				return "", fmt.Errorf("line %d is a merge conflict marker; resolve the conflict", line)
+			}
+			return change(old)
+		})
+		a.Diff += diff
 	}
 	if err != nil {
 		a.Warnings = append(a.Warnings, fmt.Sprintf("%s was left alone: %v", name, err))
@@ -157,23 +139,6 @@ func (a *application) edit(ctx context.Context, base string, change func(safefil
 		a.Updated = append(a.Updated, name)
 	}
 	return name, changed
-}
-
-func (a *application) preview(name string, change func(safefile.Text) (string, error)) (changed bool, err error) {
-	old, err := a.root.ReadText(name)
-	if err != nil {
-		return false, err
-	}
-	if !old.UTF8 {
-		return false, fmt.Errorf("%s is %w", name, safefile.ErrNotUTF8)
-	}
-	body, err := change(old)
-	if err != nil {
-		return false, err
-	}
-	diff, _ := secrets.Redact(udiff.Unified("a/"+name, "b/"+name, string(old.Encode(old.Body)), string(old.Encode(body))))
-	a.Diff += diff
-	return body != old.Body, nil
 }
 
 // find returns the real name of a product file, in the newest layout that has it.

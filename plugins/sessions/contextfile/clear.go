@@ -23,7 +23,7 @@ type Clearing struct {
 // and deletes a file that holds nothing else. What was typed in a block stays.
 func Clear(ctx context.Context, root *safefile.Root, c Clearing) (Result, error) {
 	var result Result
-	all := Options{Ignored: c.Ignored, Hidden: c.Hidden}
+	all := Options{Ignored: c.Ignored, Hidden: c.Hidden, DryRun: c.DryRun}
 	for _, name := range slices.Concat(c.Files, c.Others) {
 		if len(all.Files) <= maxFiles {
 			all.Files = appendOnce(all.Files, name)
@@ -43,7 +43,7 @@ func Clear(ctx context.Context, root *safefile.Root, c Clearing) (Result, error)
 		}
 	}
 	s.files, s.warnings = retired, nil
-	s.save(ctx, &result, c.DryRun)
+	s.save(ctx, &result)
 	for _, f := range s.files {
 		// A file that a link leads to stays, empty, so that the user's link does not break.
 		if f.problem == nil && f.merged == "" && slices.Contains(result.Updated, f.name) && slices.Equal(f.aliases, []string{f.name}) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/plugins/sessions/agentos"
+	"github.com/carryover/carryover/plugins/sessions/viewfile"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -24,6 +25,7 @@ const (
 // set is the context files of one workspace, as one attempt at a sync finds them.
 type set struct {
 	root                  *safefile.Root
+	editor                viewfile.Editor
 	files                 []*file
 	product               agentos.Product
 	rulesOnly, noNewRules bool
@@ -62,6 +64,7 @@ type file struct {
 
 func load(root *safefile.Root, options Options) (*set, error) {
 	s := &set{root: root, product: options.Product, rulesOnly: options.RulesOnly, noNewRules: options.NoNewRules}
+	s.editor = viewfile.Editor{Root: root, Hidden: options.Hidden, DryRun: options.DryRun}
 	for _, wanted := range options.Files {
 		for _, name := range spellings(root, path.Clean(filepath.ToSlash(wanted))) {
 			s.add(name)

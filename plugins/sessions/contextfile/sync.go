@@ -18,10 +18,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
+	"github.com/carryover/carryover/plugins/sessions/viewfile"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -99,7 +97,7 @@ func Sync(ctx context.Context, root *safefile.Root, options Options) (Result, er
 			return result, err
 		}
 		files.merge(options.Work)
-		stale := files.save(ctx, &result, options.DryRun)
+		stale := files.save(ctx, &result)
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
@@ -110,25 +108,25 @@ func Sync(ctx context.Context, root *safefile.Root, options Options) (Result, er
 	}
 }
 
-func (s *set) save(ctx context.Context, result *Result, dryRun bool) (stale bool) {
+func (s *set) save(ctx context.Context, result *Result) (stale bool) {
 	for _, f := range s.importedFirst() {
 		if ctx.Err() != nil || f.problem != nil || f.merged == f.text.Body {
 			continue
 		}
-		if f.hidden {
-			s.warn("%s was left alone: %v", f.name, agentos.ErrHidden)
+		_, diff, err := s.editor.Edit(ctx, f.name, func(now safefile.Text) (string, error) {
+			if now.Body != f.text.Body {
+				return "", errStale
+			}
+			return f.merged, nil
+		})
+		if errors.Is(err, viewfile.ErrHidden) {
+			s.warn("%s was left alone: %v", f.name, err)
 			continue
 		}
-		if f.info != nil && f.info.Mode().Perm()&0o222 == 0 { // a dry run must know it too
-			f.problem = errors.New("it is read-only; make it writable and sync again")
-			continue
-		}
-		if dryRun {
-			result.Diff += f.diff()
-		} else if f.problem = f.write(ctx, s.root); f.problem != nil {
-			stale = stale || errors.Is(f.problem, errStale)
-			if _, bySystem := errors.AsType[syscall.Errno](f.problem); bySystem {
-				result.Refused = f.problem
+		if f.problem, result.Diff = err, result.Diff+diff; err != nil {
+			stale = stale || errors.Is(err, errStale)
+			if _, bySystem := errors.AsType[syscall.Errno](err); bySystem {
+				result.Refused = err
 			}
 			continue
 		}
@@ -138,26 +136,6 @@ func (s *set) save(ctx context.Context, result *Result, dryRun bool) (stale bool
 		result.Warnings = append(result.Warnings, f.notes...)
 	}
 	return stale
-}
-
-func (f *file) write(ctx context.Context, root *safefile.Root) error {
-	_, err := root.Edit(ctx, f.name, func(now safefile.Text) (string, error) {
-		if now.Body != f.text.Body {
-			return "", errStale
-		}
-		return f.merged, nil
-	})
-	return err
-}
-
-func (f *file) diff() string {
-	from := "a/" + f.name
-	if f.isNew {
-		from = "/dev/null"
-	}
-	// The lines around a change are own text, which may hold a secret.
-	diff, _ := secrets.Redact(udiff.Unified(from, "b/"+f.name, string(f.text.Encode(f.text.Body)), string(f.text.Encode(f.merged))))
-	return diff
 }
 
 func (s *set) report(result *Result) {

@@ -5,38 +5,31 @@ import (
 	"fmt"
 
 	"github.com/carryover/carryover/plugins/internal/record"
-	"github.com/carryover/carryover/plugins/sessions/agentos"
+	"github.com/carryover/carryover/plugins/sessions/viewfile"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
 // Log adds to the summary log, if that is kept up, those of the records that it lacks.
-// It returns the log's text before and after in a dry run.
-func (s *Set) Log(ctx context.Context, records ...record.Record) (before, after string) {
+// In a dry run it returns the diff.
+func (s *Set) Log(ctx context.Context, records ...record.Record) (diff string) {
 	if !s.shows(Summary) {
-		return "", ""
+		return ""
 	}
 	action, changed := updated, false
 	if _, err := s.Root.Stat(record.LogPath); err != nil {
 		action = created
 	}
-	var err error
-	switch {
-	case s.logIsHidden():
-		err = agentos.ErrHidden
-	case s.DryRun:
-		before, after, err = record.PreviewLog(s.Root, records...)
-		changed = before != after
-	default:
-		changed, err = record.AppendToLog(ctx, s.Root, records...)
+	_, err := s.Root.ResolveNamesake(record.LogPath)
+	if err == nil {
+		editor := viewfile.Editor{Root: s.Root, Hidden: s.hidden, DryRun: s.DryRun}
+		changed, diff, err = editor.Edit(ctx, record.LogPath, func(log safefile.Text) (string, error) { return record.Appended(log, records...), nil })
 	}
 	if err != nil {
 		s.skipLog(err)
-		return "", ""
-	}
-	if changed {
+	} else if changed {
 		s.note(record.LogPath, action)
 	}
-	return before, after
+	return diff
 }
 
 func (s *Set) logIsHidden() bool {
@@ -67,8 +60,7 @@ func (s *Set) completeLog(ctx context.Context) {
 		missing[i] = s.Redact(missing[i])
 	}
 	if len(missing) > 0 {
-		before, after := s.Log(ctx, missing...)
-		s.addDiff(record.LogPath, before, after)
+		s.Diff += s.Log(ctx, missing...)
 	}
 }
 

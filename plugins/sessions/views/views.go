@@ -21,6 +21,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
+	"github.com/carryover/carryover/plugins/sessions/viewfile"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -205,7 +206,7 @@ func (s *Set) rewrite(ctx context.Context, name string, removeEmpty bool, change
 	case body == old.Body:
 		return nil
 	case hidden:
-		s.warn(fmt.Sprintf("%s was left alone: %v", name, agentos.ErrHidden))
+		s.warn(fmt.Sprintf("%s was left alone: %v", name, viewfile.ErrHidden))
 		return nil
 	case s.DryRun:
 		s.addDiff(name, old.Body, body)
