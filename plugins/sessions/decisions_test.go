@@ -34,3 +34,18 @@ func TestTheDecisionsLogFollowsTheLedger(t *testing.T) {
 	private.sync(false)
 	wantEqual(t, p.read(log), "- Use SQLite\n- Use Postgres (dropped)\n")
 }
+
+func TestNoDecisionStaysOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	const log = ".agent-os/product/decisions.md"
+	const both = "- Use Go\n- Auth — Why: use JWT\n- Auth — Why: rotate the keys\n"
+	p := newProject(t, withCommit+"mkdir -p .agent-os/product; echo '- Use Go' > "+log)
+	p.end(endInput{Summary: "Chose a login", Decisions: []string{"Auth: use JWT"}})
+	p.end(endInput{Summary: "Went on", Decisions: []string{"Auth: use JWT", "Auth: rotate the keys", "Ship weekly"}})
+	wantEqual(t, p.read(log), both+"- Ship weekly\n")
+
+	p.sh("sed -i.old '$d' " + log) // as a merge that took the other side does
+	wantEqual(t, p.sync(true).OutOfStep, []string{log})
+	p.sync(false)
+	wantEqual(t, p.read(log), both+"- Ship weekly\n")
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/decisionlog"
@@ -20,6 +21,8 @@ type Decision struct {
 	// Rationale may be empty.
 	Rationale string
 	Date      time.Time
+	// MayBeTopic says that Details may be only a topic, as in "Auth: use JWT", which several decisions share.
+	MayBeTopic bool
 }
 
 // longestHeading bounds a title, in characters with its ellipsis, when the entry has the full text below it.
@@ -29,11 +32,12 @@ const longestHeading = 73
 func appendDecisions(log safefile.Text, decisions []Decision) (string, error) {
 	entries := decisionlog.Parse(log.Body)
 	style, said := readStyle(log.Body, entries), statements(log.Body, entries)
-	id := style.highestID
+	id, words := style.highestID, sync.OnceValue(func() string { return text.Key(log.Body) })
 	var added strings.Builder
 	for _, decision := range decisions {
 		statement := statementKey(decision.Details)
-		if statement == "" || said[statement] {
+		isNewOnTopic := decision.MayBeTopic && !strings.Contains(words(), text.Key(markdown.Inert(decision.Rationale)))
+		if statement == "" || said[statement] && !isNewOnTopic {
 			continue
 		}
 		said[statement] = true
@@ -46,18 +50,18 @@ func appendDecisions(log safefile.Text, decisions []Decision) (string, error) {
 	if markdown.EndsOpen(log.Body) {
 		return "", errors.New("it ends inside a code fence or a comment; close that")
 	}
-	text := added.String()
+	addition := added.String()
 	if style.marker == decisionlog.RowMarker { // a blank line would end the table
 		end := len(strings.TrimRight(log.Body, "\r\n"))
-		return log.Body[:end] + log.Fit("\n"+strings.TrimSuffix(text, "\n")) + log.Body[end:], nil
+		return log.Body[:end] + log.Fit("\n"+strings.TrimSuffix(addition, "\n")) + log.Body[end:], nil
 	}
 	switch tail := strings.ReplaceAll(log.Body, "\r", ""); {
 	case tail == "" || strings.HasSuffix(tail, "\n\n"):
-		text = strings.TrimPrefix(text, "\n")
+		addition = strings.TrimPrefix(addition, "\n")
 	case !strings.HasSuffix(tail, "\n"):
-		text = "\n" + text
+		addition = "\n" + addition
 	}
-	return log.Body + log.Fit(text), nil
+	return log.Body + log.Fit(addition), nil
 }
 
 // statements holds the key of each whole title, decision and paragraph: a

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
@@ -22,7 +23,10 @@ func decisionOf(r *record.Record, said string) agentos.Decision {
 
 func decisionsOf(r record.Record) (decisions []agentos.Decision) {
 	for _, said := range r.Decisions {
-		decisions = append(decisions, decisionOf(&r, said))
+		decision := decisionOf(&r, said)
+		after := strings.TrimSpace(strings.TrimPrefix(said, decision.Details))
+		decision.MayBeTopic = strings.IndexAny(after, ":-–—") == 0
+		decisions = append(decisions, decision)
 	}
 	return decisions
 }
