@@ -124,10 +124,7 @@ func (d *draft) addHeading(heading string) (err error) {
 	line := cmp.Or(address[1], "##") + " " + address[2]
 	d.remark("Added the heading %s.", quote(line))
 	if above := withLF(d.Body[:d.end()]); above != "" && !strings.HasSuffix(above, "\n\n") {
-		line = "\n" + line
-		if !endsLine(above) {
-			line = "\n" + line
-		}
+		line = blankLineAfter(above) + line
 	}
 	d.Body = putLines(d.Text, d.end(), d.end(), line)
 	return nil
@@ -320,9 +317,7 @@ func putLines(text safefile.Text, start, end int, content string) string {
 	}
 	// A divider straight under a paragraph would make a heading of it.
 	if first, _, _ := strings.Cut(withLF(content), "\n"); strings.HasPrefix(first, "---") && strings.Trim(first, "- ") == "" && endsInParagraph(before) {
-		if content = "\n" + content; !endsLine(before) {
-			content = "\n" + content
-		}
+		content = blankLineAfter(before) + content
 	}
 	if before != "" && !endsLine(before) && !strings.HasPrefix(text.Fit(content), text.LineEnd()) {
 		content = "\n" + content
@@ -342,6 +337,13 @@ func endsInParagraph(text string) bool {
 	for last = range markdown.NoteLines(text) { // Only the last line matters.
 	}
 	return text != "" && last.Kind == markdown.Prose && last.Depth == 0
+}
+
+func blankLineAfter(text string) string {
+	if endsLine(text) {
+		return "\n"
+	}
+	return "\n\n"
 }
 
 func endsLine(text string) bool {

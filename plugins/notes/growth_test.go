@@ -34,7 +34,7 @@ func BenchmarkOddShapes(b *testing.B) {
 			b.Run(fmt.Sprintf("%q/%d", shape[1], size), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() { // a quick refusal counts too
-					counts := overview{folders: newTally(), tags: newTally(), keys: newTally()}
+					counts := overview{folders: tally{}, tags: tally{}, keys: tally{}}
 					counts.add(&card{labels: labelsOf(text)})
 					_, _, _ = links.rewrite("b.md", text)
 					_, _ = findPart(text, "^"+shape[1])

@@ -62,7 +62,7 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 		return listResult{}, errors.New("property has no key; write it as status or status=draft")
 	}
 	if in.Overview {
-		counts := overview{folders: newTally(), tags: newTally(), keys: newTally()}
+		counts := overview{folders: tally{}, tags: tally{}, keys: tally{}}
 		err := v.eachCard(ctx, folder, wanted, counts.add)
 		result := counts.result(v.room())
 		result.Warnings = v.warnings.list()
@@ -78,7 +78,7 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 		page.limit = cmp.Or(max(in.Limit, 0), math.MaxInt32)
 	}
 	total := 0
-	err = v.eachMatch(ctx, folder, wanted, func(n note) {
+	offer := func(n note) {
 		var modified int64
 		if order == byModified {
 			info, err := os.Lstat(v.root.Path(n.file))
@@ -90,7 +90,12 @@ func (v *vault) list(ctx context.Context, in listArguments) (listResult, error) 
 		}
 		total++
 		page.offer(placeOf(n, modified))
-	})
+	}
+	if wanted == (filter{}) {
+		err = v.walkNotes(ctx, folder, offer) // no note is read
+	} else {
+		err = v.eachCard(ctx, folder, wanted, func(c *card) { offer(c.note) })
+	}
 	if err != nil {
 		return listResult{}, err
 	}
@@ -133,13 +138,6 @@ func (v *vault) describe(places []place) (notes []listedNote, used int) {
 		notes = append(notes, listed)
 	}
 	return notes, used
-}
-
-func (v *vault) eachMatch(ctx context.Context, folder string, wanted filter, visit func(note)) error {
-	if wanted == (filter{}) {
-		return v.walkNotes(ctx, folder, visit)
-	}
-	return v.eachCard(ctx, folder, wanted, func(c *card) { visit(c.note) })
 }
 
 func (v *vault) findFolder(folder string) (string, error) {

@@ -17,23 +17,20 @@ type count struct {
 }
 
 // tally counts a note once under each name and under those above it.
-type tally struct {
-	counts map[string]*count
-	last   map[string]*card
+type tally map[string]tallied
+
+type tallied struct {
+	count
+	last *card
 }
 
-func newTally() tally { return tally{counts: map[string]*count{}, last: map[string]*card{}} }
-
 func (t tally) add(c *card, name string) {
-	key := fold(name)
-	if t.counts[key] == nil {
-		t.counts[key] = &count{Name: name}
+	old := t[fold(name)]
+	if old.last != c {
+		old.Count++
 	}
-	t.counts[key].Name = max(t.counts[key].Name, name) // the same spelling every time, and lower case if there is one
-	if t.last[key] != c {
-		t.last[key] = c
-		t.counts[key].Count++
-	}
+	// The greatest spelling is the same every time, and is in lower case if there is one.
+	t[fold(name)] = tallied{count{max(old.Name, name), old.Count}, c}
 }
 
 func (t tally) addNested(c *card, name string) {
@@ -45,9 +42,9 @@ func (t tally) addNested(c *card, name string) {
 
 // largest returns, by name, the largest counts that fit, and says if there are more.
 func (t tally) largest(what string, room int) (counts []count, omitted string) {
-	counts = make([]count, 0, len(t.counts))
-	for _, c := range t.counts {
-		counts = append(counts, *c)
+	counts = make([]count, 0, len(t))
+	for _, c := range t {
+		counts = append(counts, c.count)
 	}
 	slices.SortFunc(counts, func(a, b count) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.Name, b.Name)) })
 	for i, c := range counts {

@@ -59,7 +59,7 @@ func Plugin() sdk.Plugin[Settings] {
 
 func tools(m *memory) []sdk.Tool[Settings] {
 	return []sdk.Tool[Settings]{
-		changing(m, sdk.ToolSpec{
+		tool(m, sdk.ToolSpec{
 			Name: "create_note", Title: "Create a note",
 			Description: "Create a Markdown note. Fails if it exists.",
 			Command:     sdk.Command{Name: "note create", Args: []string{"title", "content"}, Input: "content"},
@@ -69,7 +69,7 @@ func tools(m *memory) []sdk.Tool[Settings] {
 			Description: "Read a note or one section. Long text comes in pages.",
 			Command:     sdk.Command{Name: "note read", Args: []string{"title"}},
 		}, (*vault).read),
-		changing(m, sdk.ToolSpec{
+		tool(m, sdk.ToolSpec{
 			Name: "update_note", Title: "Replace a note's text", Destructive: true, Idempotent: true,
 			Description: "Replace a note's whole text. The old text goes to the trash.",
 			Command:     sdk.Command{Name: "note update", Args: []string{"title", "content"}, Input: "content", InputRequired: true},
@@ -79,17 +79,17 @@ func tools(m *memory) []sdk.Tool[Settings] {
 			Description: "List notes, a page at a time.",
 			Command:     sdk.Command{Name: "note list", Args: []string{"folder"}},
 		}, (*vault).list),
-		changing(m, sdk.ToolSpec{
+		tool(m, sdk.ToolSpec{
 			Name: "edit_note", Title: "Edit part of a note", Destructive: true,
 			Description: "Change part of a note, leaving the rest as it is.",
 			Command:     sdk.Command{Name: "note edit", Args: []string{"title", "operation", "content"}, Input: "content"},
 		}, (*vault).edit),
-		changing(m, sdk.ToolSpec{
+		tool(m, sdk.ToolSpec{
 			Name: "move_note", Title: "Move a note", Destructive: true,
 			Description: "Rename or move a note and update links to it.",
 			Command:     sdk.Command{Name: "note move", Args: []string{"title", "new_title"}},
 		}, (*vault).move),
-		changing(m, sdk.ToolSpec{
+		tool(m, sdk.ToolSpec{
 			Name: "delete_note", Title: "Delete a note", Destructive: true,
 			Description: "Move a note to the trash.",
 			Command:     sdk.Command{Name: "note delete", Args: []string{"title"}},
@@ -97,6 +97,8 @@ func tools(m *memory) []sdk.Tool[Settings] {
 	}
 }
 
+// tool runs a tool that changes the vault under its lock, so that no other process
+// comes between finding a note and changing it, its trash or its links.
 func tool[In, Out any](m *memory, spec sdk.ToolSpec, run func(*vault, context.Context, In) (Out, error)) sdk.Tool[Settings] {
 	return sdk.NewTool(spec, func(ctx context.Context, call *sdk.Call[Settings], in In) (out Out, err error) {
 		v, err := m.openVault(call)
@@ -105,24 +107,17 @@ func tool[In, Out any](m *memory, spec sdk.ToolSpec, run func(*vault, context.Co
 			return out, err
 		case call.Settings.ReadOnly && !spec.ReadOnly:
 			return out, errors.New("the vault is read-only, so nothing was changed; only the user can allow changes, with the setting plugins.notes.read_only")
-		case spec.ReadOnly && !call.Settings.ReadOnly:
+		case !spec.ReadOnly:
+			unlock, err := v.root.Lock(ctx, vaultLock)
+			if err != nil {
+				return out, err
+			}
+			defer unlock()
+			if err := v.finishMove(ctx); err != nil {
+				return out, err
+			}
+		case !call.Settings.ReadOnly:
 			v.finishMoveIfFree(ctx)
-		}
-		return run(v, ctx, in)
-	})
-}
-
-// changing makes a tool that runs under the vault's lock, so that no other
-// process comes between finding a note and changing it, its trash or its links.
-func changing[In, Out any](m *memory, spec sdk.ToolSpec, run func(*vault, context.Context, In) (Out, error)) sdk.Tool[Settings] {
-	return tool(m, spec, func(v *vault, ctx context.Context, in In) (out Out, err error) {
-		unlock, err := v.root.Lock(ctx, vaultLock)
-		if err != nil {
-			return out, err
-		}
-		defer unlock()
-		if err := v.finishMove(ctx); err != nil {
-			return out, err
 		}
 		return run(v, ctx, in)
 	})
@@ -131,36 +126,19 @@ func changing[In, Out any](m *memory, spec sdk.ToolSpec, run func(*vault, contex
 type vaultSummary struct {
 	Path      string `json:"path"`
 	NoteCount int    `json:"note_count"`
-	skipped   []string
-	// unknown are the excluded folders that do not exist, and so may be mistyped.
-	unknown []string
 }
 
-func (m *memory) summarize(ctx context.Context, call *sdk.Call[Settings]) (vaultSummary, error) {
-	v, err := m.openVault(call)
-	if err != nil {
-		return vaultSummary{}, err
+func (m *memory) summarize(ctx context.Context, call *sdk.Call[Settings]) (v *vault, found vaultSummary, err error) {
+	if v, err = m.openVault(call); err == nil {
+		found.Path = v.root.Dir()
+		err = v.walkNotes(ctx, ".", func(note) { found.NoteCount++ })
 	}
-	count := 0
-	err = v.walkNotes(ctx, ".", func(note) { count++ })
-	found := vaultSummary{Path: v.root.Dir(), NoteCount: count, skipped: v.warnings.list()}
-	for _, folder := range call.Settings.Exclude {
-		exists := func(name string) bool {
-			return name == "." || strings.ContainsAny(name, "*?[") || len(v.namesakes(name)) > 0
-		}
-		if !slices.ContainsFunc(notename.Exclude(v.root, []string{folder}), exists) {
-			found.unknown = append(found.unknown, folder)
-		}
-	}
-	return found, err
+	return v, found, err
 }
 
 func (m *memory) vaultResource(ctx context.Context, call *sdk.Call[Settings], _ map[string]string) (string, error) {
-	found, err := m.summarize(ctx, call)
-	if err != nil {
-		return "", err
-	}
-	text, err := json.Marshal(found)
+	_, found, err := m.summarize(ctx, call)
+	text, _ := json.Marshal(found) // a string and a number always encode
 	return string(text), err
 }
 
@@ -184,21 +162,26 @@ func (m *memory) check(ctx context.Context, call *sdk.Call[Settings]) []sdk.Find
 	if _, err := call.Workspace(); err != nil && !filepath.IsAbs(call.Settings.Dir) {
 		return nil
 	}
-	found, err := m.summarize(ctx, call)
+	v, found, err := m.summarize(ctx, call)
 	if err != nil {
 		return []sdk.Finding{{Subject: "vault", Detail: err.Error(), Cure: "set plugins.notes.dir to a folder that you can read"}}
 	}
 	finding := sdk.Finding{Subject: "vault", Detail: fmt.Sprintf("%s, notes: %d", found.Path, found.NoteCount)}
-	if len(found.skipped) > 0 {
-		finding.Detail += "; " + strings.Join(found.skipped, "; ")
+	if skipped := v.warnings.list(); len(skipped) > 0 {
+		finding.Detail += "; " + strings.Join(skipped, "; ")
 		finding.Cure = "repair or remove the files that were skipped"
 	}
 	findings := []sdk.Finding{finding}
-	for _, folder := range found.unknown {
-		findings = append(findings, sdk.Finding{
-			Subject: "vault", Detail: "there is no folder " + quote(folder) + " to exclude",
-			Cure: "in plugins.notes.exclude, write each folder's path from the top of the vault",
-		})
+	exists := func(name string) bool {
+		return name == "." || strings.ContainsAny(name, "*?[") || len(v.namesakes(name)) > 0
+	}
+	for _, folder := range call.Settings.Exclude {
+		if !slices.ContainsFunc(notename.Exclude(v.root, []string{folder}), exists) {
+			findings = append(findings, sdk.Finding{
+				Subject: "vault", Detail: "there is no folder " + quote(folder) + " to exclude",
+				Cure: "in plugins.notes.exclude, write each folder's path from the top of the vault",
+			})
+		}
 	}
 	return findings
 }

@@ -89,7 +89,11 @@ func listNearLines(text, target string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(target), "\n")
 	wanted, words := skeleton(clip(first, maxQuoted)), strings.Fields(fold(clip(first, maxQuoted)))
 	lines := strings.Split(text, "\n")
-	near := nearest(len(lines), func(i int) int {
+	numbers := make([]int, len(lines))
+	for i := range numbers {
+		numbers[i] = i
+	}
+	near := nearest(numbers, func(i int) int {
 		line, absent := fold(lines[i]), 0
 		for _, word := range words {
 			if !strings.Contains(line, word) {

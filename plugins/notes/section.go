@@ -47,17 +47,8 @@ func findSection(text, wanted string) (markdown.Section, error) {
 // nearFirst keeps the likely headings in sight when a note has too many to list.
 func nearFirst(sections []markdown.Section, title string) []markdown.Section {
 	wanted := skeleton(clip(title, maxQuoted))
-	near := nearest(len(sections), func(i int) int { return distance(wanted, skeleton(sections[i].Title)) })
-	var ordered []markdown.Section
-	for _, i := range near {
-		ordered = append(ordered, sections[i])
-	}
-	for i, section := range sections {
-		if !slices.Contains(near, i) {
-			ordered = append(ordered, section)
-		}
-	}
-	return ordered
+	near := nearest(sections, func(s markdown.Section) int { return distance(wanted, skeleton(s.Title)) })
+	return append(near, slices.DeleteFunc(sections, func(s markdown.Section) bool { return slices.Contains(near, s) })...)
 }
 
 func listHeadings(sections []markdown.Section) string {

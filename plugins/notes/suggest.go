@@ -1,7 +1,6 @@
 package notes
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -18,35 +17,25 @@ const maxSuggestions = 5
 func nearTitles(wanted string, titles []string) []string {
 	slices.Sort(titles)
 	whole, base := skeleton(titleOf(wanted)), skeleton(path.Base(titleOf(wanted)))
-	var near []string
-	for _, i := range nearest(len(titles), func(i int) int {
+	return nearest(titles, func(title string) int {
 		// A note in another folder ranks after one that is as close in the right folder.
-		return min(2*distance(whole, skeleton(titles[i])), 2*distance(base, skeleton(path.Base(titles[i])))+1)
-	}) {
-		near = append(near, titles[i])
-	}
-	return near
+		return min(2*distance(whole, skeleton(title)), 2*distance(base, skeleton(path.Base(title)))+1)
+	})
 }
 
 // far is the distance between texts that are not alike.
 const far = 1 << 20
 
-// nearest returns the indexes of the few items at the least distance, in order.
-func nearest(count int, distanceOf func(i int) int) []int {
-	type ranked struct{ index, distance int }
-	var best []ranked
-	for i := range count {
-		if d := distanceOf(i); d < far && (len(best) < maxSuggestions || d < best[len(best)-1].distance) {
-			best = append(best, ranked{i, d})
-			slices.SortStableFunc(best, func(a, b ranked) int { return cmp.Compare(a.distance, b.distance) })
-			best = best[:min(len(best), maxSuggestions)]
+// nearest returns the few items at the least distance, in order.
+func nearest[Item any](items []Item, distanceOf func(Item) int) (best []Item) {
+	var distances []int
+	for _, item := range items {
+		d := distanceOf(item)
+		if at, _ := slices.BinarySearch(distances, d+1); d < far && at < maxSuggestions {
+			best, distances = slices.Insert(best, at, item), slices.Insert(distances, at, d)
 		}
 	}
-	var indexes []int
-	for _, item := range best {
-		indexes = append(indexes, item.index)
-	}
-	return indexes
+	return best[:min(len(best), maxSuggestions)]
 }
 
 // distance counts the typos between two skeletons. Holding the other whole

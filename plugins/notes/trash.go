@@ -95,19 +95,10 @@ func (v *vault) copyPrivately(ctx context.Context, n note, name string, data []b
 	if err != nil {
 		return err
 	}
-	if info.Mode().Perm()&0o044 == 0o044 {
-		return v.root.Create(ctx, name, data)
+	if info.Mode().Perm()&0o044 != 0o044 {
+		return v.root.Private().Create(ctx, name, data)
 	}
-	if err := v.root.Create(ctx, name, nil); err != nil {
-		return err
-	}
-	if err = os.Chmod(v.root.Path(name), info.Mode().Perm()|0o600); err == nil {
-		err = v.root.Write(ctx, name, data)
-	}
-	if err != nil {
-		v.discard(ctx, name)
-	}
-	return err
+	return v.root.Create(ctx, name, data)
 }
 
 // discard removes a version, if there is one, that is not needed after all.

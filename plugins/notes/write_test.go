@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/sdktest"
 )
 
@@ -177,9 +178,15 @@ func TestCreatedAtSurvives(t *testing.T) {
 func TestSizeLimit(t *testing.T) {
 	f := start(t, nil)
 	full := strings.Repeat("x", maxNoteSize)
-	f.refuses("create_note", createArguments{Title: "a", Content: full + "x"}, "16 MiB")
+	// These two calls stay in this process, as sending so much is slow under the race detector.
+	v, err := new(memory).openVault(&sdk.Call[Settings]{Settings: Settings{Dir: f.dir}, Home: f.Home})
+	f.must(err)
+	if _, err := v.create(t.Context(), createArguments{Title: "a", Content: full + "x"}); err == nil || !strings.Contains(err.Error(), "16 MiB") {
+		t.Errorf("one byte more gives %v", err)
+	}
 	f.refuses("create_note", createArguments{Title: "a", Content: "\x00"}, "NUL")
-	f.create("a", full)
+	_, err = v.create(t.Context(), createArguments{Title: "a", Content: full})
+	f.must(err)
 	f.refuses("edit_note", editArguments{Title: "a", Operation: "append", Content: "x"}, "16 MiB")
 	f.must(os.Truncate(f.path("a.md"), maxNoteSize+1))
 	f.refuses("read_note", readArguments{Title: "a"}, "16 MiB")

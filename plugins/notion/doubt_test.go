@@ -19,18 +19,19 @@ var doubtfulFaults = []notiontest.Fault{
 func TestDoubtfulWriteAmongEqualText(t *testing.T) {
 	t.Parallel()
 	same := slices.Repeat([]string{"same"}, 201) // three writes
+	earlier := same[:100]
 	for _, fault := range append(doubtfulFaults, notiontest.Fault{Status: 409}) {
 		for write := 1; write <= 3; write++ {
 			t.Run(fmt.Sprintf("%+v on write %d", fault, write), func(t *testing.T) {
 				b := newBench(t, t.TempDir())
-				b.onWrites(map[int]notiontest.Fault{3 + write: fault})
-				b.deliver(document(same...))
-				b.wantLines(b.deliver(document(same...)), slices.Concat(same, same)...)
+				b.onWrites(map[int]notiontest.Fault{1 + write: fault})
+				b.deliver(document(earlier...))
+				b.wantLines(b.deliver(document(same...)), slices.Concat(earlier, same)...)
 
 				database := b.useDatabase(notiontest.CloserColumns())
-				b.onWrites(map[int]notiontest.Fault{b.Writes() + 3 + write: fault})
-				first, second := b.deliver(document(same...)), b.deliver(document(same...))
-				b.wantLines(first, same...)
+				b.onWrites(map[int]notiontest.Fault{b.Writes() + 1 + write: fault})
+				first, second := b.deliver(document(earlier...)), b.deliver(document(same...))
+				b.wantLines(first, earlier...)
 				b.wantLines(second, same...)
 				if rows := len(b.Rows(database)); rows != 2 || first == second {
 					t.Errorf("%d rows, want 2", rows)

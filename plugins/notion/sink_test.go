@@ -169,7 +169,7 @@ func TestEveryLimit(t *testing.T) {
 		"bytes in one block": "```\n" + strings.Repeat("<&語", 40_000) + "\n```",
 		"long link":          "[語](https://example.com/" + strings.Repeat("a", 2000) + ")",
 		"long table":         "|語|語|\n|-|-|\n" + strings.Repeat("|語|語|\n", 1200),
-		"heavy table":        "|語|\n|-|\n" + strings.Repeat("|"+strings.Repeat("語", 50_000)+"|\n", 5),
+		"heavy table":        "|語|\n|-|\n" + strings.Repeat("|語"+strings.Repeat("x", 150_000)+"語|\n", 4),
 		"heavy cell":         "|語|\n|-|\n|" + strings.Repeat("*語* 語 ", 60) + "|",
 		"deep table":         "- 語\n  - 語\n\n    |語|\n    |-|\n    |語|",
 	} {

@@ -74,21 +74,26 @@ func readTable(ctx context.Context, notion api.Client, id string) (table, error)
 type field struct {
 	// key is its name in notion.columns, and column the name that is filled without that.
 	key, column string
-	value       func(api.Column) (api.Value, bool)
+	value       filler
 }
 
+// filler returns a value for a column, and whether the column can hold it.
+type filler func(api.Column) (api.Value, bool)
+
 func fields(entry sdk.Entry, project string) []field {
+	day, link := entry.Time.Format(time.DateOnly), webLink(entry.Remote)
+	repo := orElse("url", api.Value{URL: link}, link != "" && blocks.Units(link) <= blocks.MaxUnits, choiceValue(cmp.Or(entry.Remote, entry.Project)))
 	all := []field{
-		{"date", "Date", dateValue(entry.Time)},
+		{"date", "Date", orElse("date", api.Value{Date: api.Date{Start: day}}, true, textValue(day))},
 		{"project", "Project", choiceValue(text.OneLine(project))},
 		{"complete", "Complete", checkboxValue(len(entry.Blockers) == 0)},
 		{"follow_up_required", "Follow-up Required", checkboxValue(len(entry.Blockers)+len(entry.NextSteps) > 0)},
 		{"author", "Author", choiceValue(entry.Author)},
 		{"branch", "Branch", choiceValue(entry.Branch)},
 		{"commit", "Commit", textValue(entry.Commit)},
-		{"repo", "Repo", repoValue(entry)},
+		{"repo", "Repo", repo},
 		// A column of one of these names is likely to be for something else.
-		{"remote", "", repoValue(entry)},
+		{"remote", "", repo},
 		{"client", "", choiceValue(entry.Client)},
 		{"summary", "", textValue(entry.Summary)},
 		{"id", "", textValue(entry.ID)},
@@ -179,7 +184,7 @@ func excerpt(text string) blocks.RichText {
 	return head
 }
 
-func textValue(text string) func(api.Column) (api.Value, bool) {
+func textValue(text string) filler {
 	return func(column api.Column) (api.Value, bool) {
 		if column.Type != "rich_text" || text == "" {
 			return api.Value{}, false
@@ -188,30 +193,19 @@ func textValue(text string) func(api.Column) (api.Value, bool) {
 	}
 }
 
-func checkboxValue(checked bool) func(api.Column) (api.Value, bool) {
+func checkboxValue(checked bool) filler {
 	return func(column api.Column) (api.Value, bool) {
 		return api.Value{Checkbox: &checked}, column.Type == "checkbox"
 	}
 }
 
-func dateValue(when time.Time) func(api.Column) (api.Value, bool) {
-	day := when.Format(time.DateOnly)
+// orElse gives a column of that type the value, if it is usable, and any other column what other gives it.
+func orElse(columnType string, value api.Value, usable bool, other filler) filler {
 	return func(column api.Column) (api.Value, bool) {
-		if column.Type == "date" {
-			return api.Value{Date: api.Date{Start: day}}, true
+		if column.Type == columnType {
+			return value, usable
 		}
-		return textValue(day)(column)
-	}
-}
-
-// repoValue is the remote, as a link in a column of links. Without one it is the project's name.
-func repoValue(entry sdk.Entry) func(api.Column) (api.Value, bool) {
-	return func(column api.Column) (api.Value, bool) {
-		if column.Type == "url" {
-			link := webLink(entry.Remote)
-			return api.Value{URL: link}, link != "" && blocks.Units(link) <= blocks.MaxUnits
-		}
-		return choiceValue(cmp.Or(entry.Remote, entry.Project))(column)
+		return other(column)
 	}
 }
 
@@ -230,7 +224,7 @@ func webLink(remote string) string {
 	return address.String()
 }
 
-func choiceValue(choice string) func(api.Column) (api.Value, bool) {
+func choiceValue(choice string) filler {
 	// Notion refuses a comma in an option's name.
 	name, _ := blocks.Cut(text.OneLine(strings.ReplaceAll(choice, ",", " ")), maxOptionUnits)
 	option := func(existing api.Options) (api.Option, bool) {

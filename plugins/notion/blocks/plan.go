@@ -36,12 +36,12 @@ func Plan(document []Block, reserve int) []Step {
 			step := Step{Parent: left.Parent, Offset: left.Offset, Opens: map[int]int{}}
 			room := weight{blocks: maxBlocks, bytes: maxBytes - reserve}
 			for _, block := range left.Blocks[:min(len(left.Blocks), maxChildren)] {
-				sent, cost := sendable(block)
+				sent, cost := sendable(block, weight{maxBlocks, maxBytes})
 				if cost.exceeds(room) {
 					if len(step.Blocks) > 0 {
 						break
 					}
-					sent, cost = sendableIn(block, room)
+					sent, cost = sendable(block, room)
 				}
 				if count := len(sent.Children); count < len(block.Children) {
 					step.Opens[len(step.Blocks)] = len(parents)
@@ -66,10 +66,8 @@ func (w weight) plus(other weight) weight {
 
 func (w weight) exceeds(room weight) bool { return w.blocks > room.blocks || w.bytes > room.bytes }
 
-// sendable returns block with as many of its children as an empty request can carry.
-func sendable(block Block) (Block, weight) { return sendableIn(block, weight{maxBlocks, maxBytes}) }
-
-func sendableIn(block Block, room weight) (Block, weight) {
+// sendable returns block with as many of its children as fit the room.
+func sendable(block Block, room weight) (Block, weight) {
 	cost, count := ownWeight(block), 0
 	for _, child := range block.Children[:min(len(block.Children), maxChildren)] {
 		childCost, ok := wholeWeight(child, maxLevels-1)
