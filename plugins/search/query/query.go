@@ -19,7 +19,7 @@ const MaxClauses = 64
 // Query is the things that a question asks for, in its order.
 type Query struct {
 	clauses, hints []clause
-	// Cut is true when the question had more than MaxClauses.
+	// Cut is true when the question had more than MaxClauses, or a phrase of more words than that.
 	Cut bool
 	// Guessed lists the words that no text holds, and for which Resolve put near ones.
 	Guessed []string
@@ -73,6 +73,10 @@ func Parse(analyzer *text.Analyzer, question string) *Query {
 	q.AsksReason = slices.ContainsFunc(clauses, func(c clause) bool { return slices.Contains(reasonTerms, c.forms[0][0]) })
 	lightenFraming(clauses, isQuestion)
 	for _, c := range clauses {
+		// Matching a phrase can cost its length for each word of a text.
+		for i, run := range c.forms {
+			c.forms[i], q.Cut = run[:min(len(run), MaxClauses)], q.Cut || len(run) > MaxClauses
+		}
 		if c.within != "" {
 			clauses = append(clauses, clause{forms: []form{c.forms[0], {c.within}}, weight: guessWeight})
 		}

@@ -32,6 +32,13 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestALongPhraseIsCut(t *testing.T) {
+	q := Parse(new(text.Analyzer), `"`+strings.Repeat("x ", 2000)+`"`)
+	if words := strings.Count(q.Expression(), "x"); words != MaxClauses || !q.Cut {
+		t.Errorf("%d words, and Cut is %v", words, q.Cut)
+	}
+}
+
 // checked passes each expression to FTS5, and knows the terms of even length.
 type checked struct{ db *sql.DB }
 
