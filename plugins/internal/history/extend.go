@@ -71,14 +71,9 @@ func (c *Conversation) goesOnIn(r *reading, at int) bool {
 	if len(r.turns) == 0 || !r.turns[0].From.Equal(c.Turns[at].From) || r.turns[0].Prompt() != c.Turns[at].Prompt() || r.earliest.Before(r.turns[0].From) {
 		return false
 	}
-	for _, turn := range c.Turns[:at] {
-		// Codex logs the end of a long command as if it were run again.
-		mayHaveEnded := func(step Step) bool { return step.Kind == Started && (r.strayResult || r.commands[step.Text]) }
-		if turn.Rewound && r.strayThread || slices.ContainsFunc(turn.Steps, mayHaveEnded) {
-			return false
-		}
-	}
-	return true
+	// Codex logs the end of a long command as if it were run again.
+	mayHaveEnded := func(step Step) bool { return step.Kind == Started && (r.strayResult || r.commands[step.Text]) }
+	return !r.strayThread && !slices.ContainsFunc(c.Turns[:at], func(turn Turn) bool { return slices.ContainsFunc(turn.Steps, mayHaveEnded) })
 }
 
 // dropRepeats leaves a pull request in the turn that first has it, as a client notes it again in later ones.

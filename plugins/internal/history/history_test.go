@@ -240,7 +240,7 @@ func TestBothOfTwoTerminalsAreKept(t *testing.T) {
 		} {
 			d.add(record.parent, record.role, object{"type": "text", "text": record.text})
 		}
-	}, "1: Do a Did a 2: (rewound) Do left Did left 3: Do right Did right 4: More left Left again 5: More right Right again")
+	}, "1: Do a Did a 2: Do left Did left 3: Do right Did right 4: More left Left again 5: More right Right again")
 }
 
 func TestAResultAfterTheNextPromptIsNoted(t *testing.T) {

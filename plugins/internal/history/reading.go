@@ -35,9 +35,8 @@ type reading struct {
 	pauses         []Stretch
 	branch, logged string
 	// current is the turn of the event at hand, and threads has the last turn of each of the log's threads.
-	current  int
-	threads  map[int]int
-	branched bool
+	current int
+	threads map[int]int
 	// calls has the commands' steps by their calls' ids, and closing the id of a close that is under way.
 	calls    map[string]place
 	commands map[string]bool
@@ -63,8 +62,8 @@ func read(ctx context.Context, log found, from transcript.Position) (*reading, e
 
 // findTurn sets the turn that an event belongs to. That is the last, unless two terminals write to the log at once.
 func (r *reading) findTurn(event transcript.Event) {
-	r.current, r.branched = len(r.turns)-1, r.branched || event.Rewound
-	if turn, known := r.threads[event.Thread]; known && r.branched && !event.Subagent {
+	r.current = len(r.turns) - 1
+	if turn, known := r.threads[event.Thread]; known && !event.Subagent {
 		r.current = turn
 	} else if event.Thread == 0 && len(r.threads) > 0 {
 		r.strayThread = true

@@ -129,6 +129,7 @@ func readClaude(s *stream) func(gjson.Result) {
 		switch record := parseClaude(line); {
 		case record.repeats(r.seen):
 		case record.kind == "progress":
+			r.follow(record)
 			r.side.in(s.dir)
 			r.side.read(parseClaude(line.Get("data.message")))
 		case record.sidechain && !subagent:
@@ -147,7 +148,7 @@ func (r *claudeReader) follow(record claudeRecord) {
 	}
 	if record.kind == "user" && !record.meta && !record.message.Get("content.0.tool_use_id").Exists() {
 		r.thread = len(r.threads) + 1
-	} else {
+	} else if record.parent != "" { // a compaction has none
 		r.thread = r.threads[record.parent]
 	}
 	r.threads[strings.Clone(record.id)] = r.thread
