@@ -57,6 +57,8 @@ func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamin
 	})
 	if dir, moves := errors.AsType[moveError](err); moves && request.GetMovedTo() == "" {
 		return stream.Send(&pb.ToolEvent{Event: &pb.ToolEvent_Move{Move: string(dir)}})
+	} else if _, refused := errors.AsType[usageError](err); refused {
+		return status.Error(codes.InvalidArgument, valid(err.Error()))
 	} else if err != nil {
 		return failed(err)
 	}

@@ -144,3 +144,11 @@ func fillLists(value reflect.Value) {
 		}
 	}
 }
+
+// WrongUsage marks an error as a refusal of the arguments, before anything was done.
+// A command then exits with 2, as it does for an argument that fails the schema.
+func WrongUsage(err error) error { return usageError{err} }
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }

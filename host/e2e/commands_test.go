@@ -40,6 +40,7 @@ func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
 		{"end x --dry", 2, "unknown flag"},
 		{"call list_notes {", 2, "not JSON"},
 		{"call list_note", 2, "did you mean list_notes?"},
+		{"forget", 2, "say what to forget"},
 		{"serve extra", 2, "extra"},
 	} {
 		got := w.Run(strings.Fields(test.line)...)
@@ -167,5 +168,14 @@ func TestAToolThatIsOnlyACommandIsKeptFromModels(t *testing.T) {
 	}
 	if text, err := c.Try("rewind", rig.Args{"act": "show"}); err == nil || !strings.Contains(err.Error(), "there is no tool rewind") {
 		t.Errorf("a client called it: %s, %v", text, err)
+	}
+}
+
+func TestWordsThatAreEchoedCannotSteerTheTerminal(t *testing.T) {
+	w := rig.New(t)
+	for _, command := range [][]string{{"hook", "codex"}, {"__complete", "doctor"}} {
+		got := w.Run(append(command, "--no\x1b[2Jsuch", "")...)
+		rig.Contains(t, got.Stderr, "[2Jsuch")
+		rig.Lacks(t, got.Stderr, "\x1b")
 	}
 }

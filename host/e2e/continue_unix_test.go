@@ -112,6 +112,15 @@ func TestAContinuedSessionIsContinuedInTurn(t *testing.T) {
 	rig.Lacks(t, first, "quoting.go")
 }
 
+func TestPrintedPromptLeavesTheBriefToAClientsHook(t *testing.T) {
+	w := cutOff(t)
+	w.OK("init", "cursor")
+	printed := w.OK("continue", "--print", "cursor")
+	rig.Contains(t, printed, "Call resume_session, unless")
+	rig.Lacks(t, printed, "export.go")
+	rig.Contains(t, w.OK("continue", "--print", "vscode"), "export.go")
+}
+
 func TestContinueSaysWhatToDoInstead(t *testing.T) {
 	w := cutOff(t, "codex", "qwen")
 	for args, want := range map[string]string{

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/carryover/carryover/host/e2e/rig"
@@ -53,4 +55,20 @@ func TestCloseUnderUnreadableSettingsIsSavedAndGoesNowhere(t *testing.T) {
 	w.Write(".carryover.yaml", "")
 	w.OK("outbox", "flush")
 	sink.await(t, 1)
+}
+
+func TestAnotherProjectAtTheOldPathDoesNotGetTheTarget(t *testing.T) {
+	w := rig.New(t)
+	w.Git("commit", "--allow-empty", "-m", "Start the shop")
+	w.OK("config", "set", "notion.database_id", "shop", "--project")
+	if strings.Contains(w.Read(filepath.Join(w.Home, "config.yaml")), "folder_id: unknown") {
+		t.Skip("this disk does not say when a folder was made")
+	}
+	w.Must(os.Rename(w.Workspace, w.Workspace+"2"))
+	w.Write("README.md", "Another project")
+	w.Git("init")
+	rig.Lacks(t, w.OK("config", "get", "notion.database_id"), "shop")
+	rig.Contains(t, w.OK("config", "get", "notion.database_id", "--workspace", w.Workspace+"2"), "shop")
+	w.OK("config", "set", "notion.database_id", "own", "--project")
+	rig.Contains(t, w.OK("config", "get", "notion.database_id"), "own")
 }

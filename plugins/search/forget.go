@@ -45,7 +45,7 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 		return result, fmt.Errorf("before: %w", err)
 	}
 	if ways := slices.DeleteFunc([]bool{len(in.IDs) > 0, !before.IsZero(), in.All}, func(given bool) bool { return !given }); len(ways) != 1 {
-		return result, errors.New("say what to forget in one way: ids from `carryover log`, --before DATE, or --all")
+		return result, sdk.WrongUsage(errors.New("say what to forget in one way: ids from `carryover log`, --before DATE, or --all"))
 	}
 	records, err := openRecords(ctx, call)
 	if err != nil {

@@ -175,6 +175,11 @@ func (p Place) identify(ctx context.Context, all *safefile.Root) (e entry, settl
 	return entry{name: name}, false, nil
 }
 
+// IsNewcomer reports whether it has moved to its path, or has taken that over from another project.
+func (p Project) IsNewcomer() bool {
+	return p.Folder != nil && filepath.Base(p.Folder.Dir()) != p.folderName()
+}
+
 // Note brings the project's marks up to date, after a close.
 func (p Project) Note(ctx context.Context, head, remote string) error {
 	if p.Folder == nil || p.gitDir == "" {

@@ -30,6 +30,9 @@ func Prompt(brief string) string {
 	return strings.Join([]string{request, "", clients.BriefOpen, strings.TrimSpace(brief), clients.BriefClose, clients.PromptOpen, method, clients.PromptClose}, "\n")
 }
 
+// PromptWithoutBrief is for an agent that gets the brief from its hook, or else from a tool.
+const PromptWithoutBrief = request + " Call resume_session, unless a Carryover brief is already here. " + method
+
 // Start is an agent to run.
 type Start struct {
 	Client *clients.Client
@@ -85,7 +88,7 @@ func (s Start) arguments() []string {
 	case s.isBatchFile() && s.Session != "":
 		prompt = request + " Call resume_session with the session " + notInID.ReplaceAllString(s.Session, "") + ". " + method
 	case s.isBatchFile():
-		prompt = request + " Call resume_session, unless a Carryover brief is already here. " + method
+		prompt = PromptWithoutBrief
 	case s.Client.Start.Attaches:
 		// A brief quotes other people's text, which must not make the agent send a file.
 		prompt = strings.ReplaceAll(prompt, "@", `\@`)

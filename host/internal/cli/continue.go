@@ -78,7 +78,7 @@ func (h *handover) check(names, args []string) (err error) {
 		return nil
 	}
 	if h.client, err = clients.Named(names[0]); err == nil && h.client.Start == nil && !h.prints {
-		return fmt.Errorf("%s cannot be started with a prompt; run `carryover continue --print`, and paste that in its chat", h.client.Title)
+		return fmt.Errorf("%s cannot be started with a prompt; run `carryover continue --print %s`, and paste that in its chat", h.client.Title, h.client.Name)
 	}
 	return err
 }
@@ -101,7 +101,11 @@ func (h *handover) run(ctx context.Context, args []string) error {
 		}
 	}
 	if !h.prints && h.machine.Agent(h.client) == "" {
-		return fmt.Errorf("%s is not on PATH; install %s for the terminal, or run `carryover continue --print` and paste that in its chat", h.client.Start.Programs[0], h.client.Title)
+		return fmt.Errorf("%s is not on PATH; install %s for the terminal, or run `carryover continue --print %s` and paste that in its chat", h.client.Start.Programs[0], h.client.Title, h.client.Name)
+	}
+	if h.prints && h.session == "" && h.isSetUp(h.client) && h.client.Hooks != nil {
+		h.write(agent.PromptWithoutBrief + "\n")
+		return nil
 	}
 	var resumed struct {
 		Brief    string

@@ -37,14 +37,14 @@ func (a *app) hookCommand() *cobra.Command {
 		Run: func(command *cobra.Command, args []string) {
 			client, err := clients.Named(strings.Join(args, " "))
 			if err != nil {
-				fmt.Fprintln(os.Stderr, "carryover:", err)
+				complain(err.Error())
 				return
 			}
 			a.hook(command.Context(), client)
 		},
 	}
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		fmt.Fprintln(os.Stderr, "carryover:", err)
+		complain(err.Error())
 		return nil
 	})
 	return command

@@ -16,6 +16,7 @@ import (
 
 	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/host/internal/spelling"
+	"github.com/carryover/carryover/host/internal/terminal"
 	"github.com/carryover/carryover/host/internal/version"
 )
 
@@ -72,6 +73,12 @@ func Main() int {
 	}()
 
 	root, args := a.rootCommand(), os.Args[1:]
+	// Cobra echoes the words of a line that it cannot complete.
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		for i, word := range args {
+			args[i] = terminal.Clean(word)
+		}
+	}
 	// Only the plugins know the other commands, and help and completion list them.
 	if found, _, _ := root.Find(args); found == root {
 		args = protectTexts(args)

@@ -164,6 +164,8 @@ func (c *toolCommand) runForPerson(ctx context.Context, values jsonobject.Object
 	result, text, err := c.textOf(ctx, c.tool, values.Bytes())
 	if refusal, refused := errors.AsType[registry.ArgumentError](err); refused && len(refusal.Faults) > 0 {
 		return nil, usageError{errors.New(c.rewordFaults(refusal.Faults))}
+	} else if refused {
+		return nil, usageError{errors.New(c.reword(err.Error()))}
 	} else if err != nil {
 		return nil, errors.New(c.reword(err.Error()))
 	}

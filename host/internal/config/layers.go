@@ -77,7 +77,10 @@ func (l *Loader) layers(s *Settings, dir string) []layer {
 			all = append(all, misnamed(watched, folder.path, near, file.origin)...)
 		}
 		for _, section := range sections {
-			if section.names(folder.path) || section.follows(folder.path, s.findProject) {
+			if follows := section.follows(folder.path, s.findProject); follows || section.names(folder.path) {
+				if !follows && section.id != "" && section.id != unknownID && folder.path == s.Project && s.findProject().IsNewcomer() {
+					section.layer = l.withoutTargets(section.layer)
+				}
 				section.depth, section.above = depth, !folder.inProject
 				own = append(own, section.layer)
 			}

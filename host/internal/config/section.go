@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,9 @@ import (
 
 // idKey holds, in an item of `workspaces`, what tells its folder under another name.
 const idKey = "folder_id"
+
+// unknownID is its value on a disk that does not say when a folder was made.
+const unknownID = "unknown"
 
 // section is the user's settings for the workspaces at or under path.
 type section struct {
@@ -46,6 +50,18 @@ func (s section) follows(folder string, find func() project.Project) bool {
 	}
 	p := find()
 	return p.Main == folder && slices.ContainsFunc(p.Former, func(f project.Former) bool { return f.Path == s.path })
+}
+
+// withoutTargets is for a section that was written for an earlier project at the same path.
+// What it forbids may as well hold, but this project's sessions must not go to the other's targets.
+func (l *Loader) withoutTargets(from layer) layer {
+	from.values = maps.Clone(from.values)
+	for _, k := range l.keys {
+		if k.declared.GetTarget() && from.values[k.name] != nil {
+			from.values[k.name] = ""
+		}
+	}
+	return from
 }
 
 // findProject notes in the home a project that is new or has moved.
@@ -89,7 +105,7 @@ func (l *Loader) within(folder string, change func(*yaml.Node)) func(*yaml.Node)
 // claimItem returns the folder's item, which it adds or brings up to date. An item that an earlier
 // folder at this path left behind may be all that keeps that folder private, so it is given no new values.
 func (l *Loader) claimItem(list *yaml.Node, folder string, change func(*yaml.Node)) *yaml.Node {
-	id := cmp.Or(project.Birth(folder), "unknown")
+	id := cmp.Or(project.Birth(folder), unknownID)
 	var own, inherited *yaml.Node
 	moved := false
 	for _, item := range list.Content { // of two, the later wins

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
+	"github.com/carryover/carryover/host/internal/supervisor"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/proto/process"
 )
@@ -72,6 +73,9 @@ func (r *Registry) call(ctx context.Context, caller Caller, tool *Tool, argument
 		succeeded()
 	}
 	r.Log.Debug("call", "tool", tool.Name, "ok", err == nil, "took", time.Since(started))
+	if _, refused := errors.AsType[supervisor.UsageError](err); refused {
+		return nil, ArgumentError{error: r.secrets.error(err)}
+	}
 	return result, r.secrets.error(err)
 }
 

@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
@@ -27,25 +29,35 @@ type scrubber struct {
 func (s *scrubber) learn(secrets []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var forms []string
 	for _, secret := range secrets {
-		// A log shows a secret line by line, without its "Bearer", as part of an
-		// address, or quoted by the plugin and then again by hclog.
-		forms = append(forms, url.QueryEscape(secret), url.PathEscape(secret))
-		forms = append(forms, slices.DeleteFunc(strings.Fields(secret), func(word string) bool { return len(word) < 16 })...)
-		inJSON, _ := json.Marshal(secret) // a string always can be
-		for _, quoted := range []string{`"` + secret + `"`, strconv.Quote(secret), string(inJSON)} {
-			form := quoted[1 : len(quoted)-1]
-			forms = append(forms, form, strings.ReplaceAll(form, `"`, `\"`))
-		}
-	}
-	for _, secret := range forms {
 		if len(secret) >= shortestSecret && !slices.Contains(s.secrets, secret) {
-			s.secrets = append(s.secrets, secret)
+			s.secrets = append(s.secrets, formsOf(secret)...)
 			// One secret may be the start of another.
-			slices.SortFunc(s.secrets, func(a, b string) int { return len(b) - len(a) })
+			slices.SortFunc(s.secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+			s.secrets = slices.Compact(s.secrets)
 		}
 	}
+}
+
+// formsOf lists the ways in which a log may show a secret: line by line, without its "Bearer",
+// as part of an address, quoted by the plugin and then again by hclog, or in base64.
+func formsOf(secret string) []string {
+	forms := slices.DeleteFunc(strings.Fields(secret), func(word string) bool { return len(word) < 16 })
+	forms = append(forms, url.QueryEscape(secret), url.PathEscape(secret))
+	inJSON, _ := json.Marshal(secret) // a string always can be
+	for _, quoted := range []string{`"` + secret + `"`, strconv.Quote(secret), string(inJSON)} {
+		form := quoted[1 : len(quoted)-1]
+		forms = append(forms, form, strings.ReplaceAll(form, `"`, `\"`))
+	}
+	// In Basic authentication a secret follows a name, so it starts at any of three offsets.
+	// The characters at its two ends also depend on its neighbours, and are left out.
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		for offset := range 3 {
+			padded := append(make([]byte, offset), secret...)
+			forms = append(forms, encoding.EncodeToString(padded)[(offset*8+5)/6:len(padded)*8/6])
+		}
+	}
+	return forms
 }
 
 func (s *scrubber) text(text string) string {

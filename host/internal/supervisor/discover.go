@@ -13,7 +13,8 @@ import (
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 )
 
-const programPrefix = "carryover-plugin-"
+// ProgramPrefix and a plugin's name make the name of its program.
+const ProgramPrefix = "carryover-plugin-"
 
 // bundled come first, so that no other plugin can take their tools' names.
 var bundled = []string{"sessions", "notes", "context", "search", bundledSink}
@@ -55,7 +56,7 @@ func Discover(dirs []string) []*Plugin {
 	slices.SortFunc(plugins[len(bundled):], func(a, b *Plugin) int { return cmp.Compare(a.Name, b.Name) })
 	for _, plugin := range plugins {
 		if plugin.Program == "" {
-			plugin.Err = fmt.Errorf("plugin %s is missing: put %s%s beside the carryover program, or install Carryover again", plugin.Name, programPrefix, plugin.Name)
+			plugin.Err = fmt.Errorf("plugin %s is missing: put %s%s beside the carryover program, or install Carryover again", plugin.Name, ProgramPrefix, plugin.Name)
 		}
 	}
 	return plugins
@@ -108,7 +109,7 @@ func fileNames(dir string) []string {
 }
 
 func pluginName(file string) (string, bool) {
-	name, ok := strings.CutPrefix(file, programPrefix)
+	name, ok := strings.CutPrefix(file, ProgramPrefix)
 	if ok && runtime.GOOS == "windows" {
 		name, ok = strings.CutSuffix(strings.ToLower(name), ".exe")
 	}

@@ -18,9 +18,9 @@ func UserDir(home string) string { return filepath.Join(home, "plugins") }
 // programName is the name that a plugin's file must have.
 func programName(plugin string) string {
 	if runtime.GOOS == "windows" {
-		return programPrefix + plugin + ".exe"
+		return ProgramPrefix + plugin + ".exe"
 	}
-	return programPrefix + plugin
+	return ProgramPrefix + plugin
 }
 
 // Install puts a program, or what a Go module's folder builds, in the user's
@@ -47,7 +47,7 @@ func (s *Supervisor) Install(ctx context.Context, source string, accept func(*Pl
 
 	p := &Plugin{Program: filepath.Join(stage, filepath.Base(source)), options: s.options, Log: s.options.Log}
 	if info.IsDir() {
-		p.Program = filepath.Join(stage, programName(strings.TrimPrefix(filepath.Base(source), programPrefix)))
+		p.Program = filepath.Join(stage, programName(strings.TrimPrefix(filepath.Base(source), ProgramPrefix)))
 		err = build(ctx, source, p.Program)
 	} else {
 		err = copyProgram(source, p.Program)

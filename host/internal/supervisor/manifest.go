@@ -128,7 +128,7 @@ func (p *Plugin) ask(ctx context.Context, timeout time.Duration) (*pb.Manifest, 
 // check takes any name from a plugin that has none yet.
 func (p *Plugin) check(manifest *pb.Manifest) error {
 	if p.Name != "" && manifest.GetName() != p.Name {
-		return fmt.Errorf("it calls itself %q, so its program must be named %s%s", manifest.GetName(), programPrefix, manifest.GetName())
+		return fmt.Errorf("it calls itself %q, so its program must be named %s%s", manifest.GetName(), ProgramPrefix, manifest.GetName())
 	}
 	for _, setting := range manifest.GetSettings() {
 		if _, err := schema.Parse([]byte(setting.GetSchema())); err != nil {

@@ -27,6 +27,11 @@ const (
 // ErrNotFound is wrapped by a plugin's answer that a resource does not exist.
 var ErrNotFound = errors.New("not found")
 
+// UsageError is a plugin's answer that it has refused a tool's arguments.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
 // Plugin is one plugin, and its process while it has one.
 type Plugin struct {
 	Name    string
@@ -66,7 +71,7 @@ type instance struct {
 
 // Use runs one request, for at most timeout, starting the plugin if need be.
 // The request is never repeated. The error is the plugin's own message, or
-// names the plugin and the cure.
+// names the plugin and the fix.
 func (p *Plugin) Use(ctx context.Context, timeout time.Duration, request func(context.Context, *process.Process) error) error {
 	if p.Err != nil {
 		return p.Err
@@ -100,6 +105,8 @@ func (p *Plugin) Use(ctx context.Context, timeout time.Duration, request func(co
 		err = fmt.Errorf("plugin %s did not answer within %s, and the work may be partly done; try again, or raise plugins.%s.timeout", p.Name, timeout, p.Name)
 	case code == codes.Unknown:
 		err = errors.New(status.Convert(err).Message())
+	case code == codes.InvalidArgument:
+		err = UsageError(status.Convert(err).Message())
 	case code == codes.NotFound:
 		err = fmt.Errorf("%w: %s", ErrNotFound, status.Convert(err).Message())
 	case code == codes.Unavailable, code == codes.Canceled:
