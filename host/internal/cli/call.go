@@ -20,28 +20,24 @@ import (
 )
 
 func (a *app) callCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "call TOOL [JSON]", Short: "Call any tool with JSON arguments", Long: "Call a tool as a model would, and print its result. A JSON of - is read from stdin.", Args: takes(1, 2),
-		RunE: func(command *cobra.Command, args []string) error {
-			offered, err := a.registry(command.Context())
-			if err != nil {
-				return err
-			}
-			tool, err := offered.Tool(args[0])
-			if err != nil {
-				return usageError{err}
-			}
-			arguments, err := textArgument(append(args, "{}")[1])
-			if err != nil {
-				return err
-			}
-			if err := json.Unmarshal([]byte(arguments), &json.RawMessage{}); err != nil {
-				return usageError{fmt.Errorf("the arguments are not JSON: %w", err)}
-			}
-			result, err := a.call(command.Context(), tool, json.RawMessage(arguments))
-			return a.printResultJSON(result, err)
-		},
+	command := a.command("call TOOL [JSON]", "Call any tool with JSON arguments", takes(1, 2), a.callTool)
+	command.Long = "Call a tool as a model would, and print its result. A JSON of - is read from stdin."
+	return command
+}
+
+func (a *app) callTool(ctx context.Context, args []string) error {
+	tool, err := a.opened.Tool(args[0])
+	if err != nil {
+		return usageError{err}
 	}
+	arguments, err := textArgument(append(args, "{}")[1])
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal([]byte(arguments), &json.RawMessage{}); err != nil {
+		return usageError{fmt.Errorf("the arguments are not JSON: %w", err)}
+	}
+	return a.printResultJSON(a.call(ctx, tool, json.RawMessage(arguments)))
 }
 
 // call runs a tool for its JSON, showing its progress.
@@ -102,25 +98,16 @@ func decodeText(data []byte) (string, error) {
 	return text.Body, nil
 }
 
-func (a *app) toolsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "tools", Short: "List the tools of all plugins", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		offered, err := a.registry(command.Context())
-		if err != nil {
-			return err
-		}
-		definitions := []mcp.Tool{}
-		var p page.Page
-		table := p.Table(page.Whole("TOOL"), page.Whole("PLUGIN"), page.Cut("DESCRIPTION"))
-		for _, tool := range offered.Tools() {
-			definitions = append(definitions, mcpserver.Definition(offered, tool))
-			table.Row(page.Name(tool.Name), page.Faint(tool.Plugin), page.Plain(firstSentence(tool.Declared.GetDescription())))
-		}
-		a.printEither(*asJSON, definitions, &p)
-		return nil
+func (a *app) listTools(_ context.Context, _ []string) error {
+	definitions := []mcp.Tool{}
+	var p page.Page
+	table := p.Table(page.Whole("TOOL"), page.Whole("PLUGIN"), page.Cut("DESCRIPTION"))
+	for _, tool := range a.opened.Tools() {
+		definitions = append(definitions, mcpserver.Definition(a.opened, tool))
+		table.Row(page.Name(tool.Name), page.Faint(tool.Plugin), page.Plain(firstSentence(tool.Declared.GetDescription())))
 	}
-	return command
+	a.printEither(definitions, &p)
+	return nil
 }
 
 func firstSentence(text string) string {

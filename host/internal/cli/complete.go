@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/schema"
 	"github.com/carryover/carryover/host/internal/terminal"
 	"github.com/carryover/carryover/sdk"
 )
@@ -71,9 +72,9 @@ func (c *toolCommand) completer(f *argumentFlag) cobra.CompletionFunc {
 		return folders
 	}
 	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		choices := named(f.choices())
+		choices := named(schema.Words(f.Enum))
 		if f.help.GetCompletes() {
-			choices = append(choices, valuesFrom(command.Context(), c.opened, c.tool, f.Name)...)
+			choices = append(choices, c.valuesFrom(command.Context(), c.tool, f.Name)...)
 		}
 		if f.Kind() != "array" {
 			args = nil
@@ -82,8 +83,8 @@ func (c *toolCommand) completer(f *argumentFlag) cobra.CompletionFunc {
 	}
 }
 
-func valuesFrom(ctx context.Context, offered *registry.Registry, tool *registry.Tool, argument string) (choices []sdk.Choice) {
-	given, _ := offered.Complete(ctx, person, tool, argument) // a shell has no place for an error
+func (a *app) valuesFrom(ctx context.Context, tool *registry.Tool, argument string) (choices []sdk.Choice) {
+	given, _ := a.opened.Complete(ctx, person, tool, argument) // a shell has no place for an error
 	for _, choice := range given {
 		choices = append(choices, sdk.Choice{Value: choice.GetValue(), Description: choice.GetDescription()})
 	}
@@ -101,29 +102,25 @@ func (c *toolCommand) completePositional(command *cobra.Command, args []string, 
 // addCompletions completes the host's own commands. It needs the registry open.
 func (a *app) addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	from := func(list func(context.Context, *registry.Registry) []sdk.Choice) cobra.CompletionFunc {
-		return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return offer(list(command.Context(), a.opened), args, typed)
-		}
-	}
+	plugins, waiting := first(from(func(context.Context) []sdk.Choice { return named(a.pluginNames()) })), first(from(a.waitingIDs))
 	for path, complete := range map[string]cobra.CompletionFunc{
 		"config get": first(a.completeKey), "config unset": first(a.completeKey), "config set": a.completeSetting,
-		"plugins test": first(from(pluginNames)), "plugins logs": first(from(pluginNames)), "plugins remove": first(from(pluginNames)),
-		"plugins install": first(files), "power export": first(folders), "call": first(from(toolNames)),
-		"outbox retry": first(from(waitingIDs)), "outbox drop": first(from(waitingIDs)), "publish": from(sessionIDs),
+		"plugins test": plugins, "plugins logs": plugins, "plugins remove": plugins,
+		"plugins install": first(files), "power export": first(folders), "call": first(from(a.toolNames)),
+		"outbox retry": waiting, "outbox drop": waiting, "publish": from(a.sessionIDs),
 	} {
 		if command, _, err := root.Find(strings.Fields(path)); err == nil {
 			command.ValidArgsFunction = complete
-			completeFlag(command, "sink", from(sinkNames))
+			completeFlag(command, "sink", from(a.sinkNames))
 		}
 	}
 	for _, command := range root.Commands() {
 		if command.Name() == "continue" {
-			completeFlag(command, "session", from(resumableIDs))
+			completeFlag(command, "session", from(a.resumableIDs))
 		}
 		// Cobra offers ValidArgs for the first argument alone.
 		if names := command.ValidArgs; len(names) > 0 && strings.HasSuffix(command.Use, "...]") {
-			command.ValidArgs, command.ValidArgsFunction = nil, from(func(context.Context, *registry.Registry) []sdk.Choice { return named(names) })
+			command.ValidArgs, command.ValidArgsFunction = nil, from(func(context.Context) []sdk.Choice { return named(names) })
 		}
 	}
 	completeFlag(root, "workspace", folders)
@@ -131,6 +128,12 @@ func (a *app) addCompletions(root *cobra.Command) {
 	completeFlag(root, "log-level", func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		return a.completeSetting(command, []string{"log_level"}, typed)
 	})
+}
+
+func from(list func(context.Context) []sdk.Choice) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return offer(list(command.Context()), args, typed)
+	}
 }
 
 // first completes a command's first argument, and no other.
@@ -156,7 +159,7 @@ func (a *app) completeKey(_ *cobra.Command, _ []string, typed string) ([]cobra.C
 }
 
 // valuesOf lists what a setting may be, where that is known.
-func (a *app) valuesOf(key string) (values []string) {
+func (a *app) valuesOf(key string) []string {
 	property := a.opened.Settings().Schema(key)
 	switch {
 	case property.Schema == nil:
@@ -164,12 +167,9 @@ func (a *app) valuesOf(key string) (values []string) {
 	case property.Kind() == "boolean":
 		return []string{"true", "false"}
 	case property.Items != nil:
-		property.Schema = property.Items
+		return schema.Words(property.Items.Enum)
 	}
-	for _, value := range property.Enum {
-		values = append(values, fmt.Sprint(value))
-	}
-	return values
+	return schema.Words(property.Enum)
 }
 
 func (a *app) completeSetting(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -195,26 +195,19 @@ func (a *app) completeOverride(command *cobra.Command, _ []string, typed string)
 	return keys, directive | cobra.ShellCompDirectiveNoSpace
 }
 
-func pluginNames(_ context.Context, offered *registry.Registry) (choices []sdk.Choice) {
-	for _, plugin := range offered.Plugins() {
-		choices = append(choices, sdk.Choice{Value: plugin.Name})
-	}
-	return choices
+func (a *app) sinkNames(context.Context) []sdk.Choice {
+	return named(slices.DeleteFunc(a.pluginNames(), func(name string) bool { return !a.opened.Plugin(name).MayBeSink() }))
 }
 
-func sinkNames(ctx context.Context, offered *registry.Registry) []sdk.Choice {
-	return slices.DeleteFunc(pluginNames(ctx, offered), func(choice sdk.Choice) bool { return !offered.Plugin(choice.Value).MayBeSink() })
-}
-
-func toolNames(_ context.Context, offered *registry.Registry) (choices []sdk.Choice) {
-	for _, tool := range offered.Tools() {
+func (a *app) toolNames(context.Context) (choices []sdk.Choice) {
+	for _, tool := range a.opened.Tools() {
 		choices = append(choices, sdk.Choice{Value: tool.Name, Description: tool.Declared.GetTitle()})
 	}
 	return choices
 }
 
-func waitingIDs(_ context.Context, offered *registry.Registry) (choices []sdk.Choice) {
-	for _, waiting := range offered.Outbox.List() {
+func (a *app) waitingIDs(context.Context) (choices []sdk.Choice) {
+	for _, waiting := range a.opened.Outbox.List() {
 		if choice := (sdk.Choice{Value: waiting.ID, Description: waiting.Title}); !slices.Contains(choices, choice) {
 			choices = append(choices, choice)
 		}
@@ -222,17 +215,17 @@ func waitingIDs(_ context.Context, offered *registry.Registry) (choices []sdk.Ch
 	return choices
 }
 
-func resumableIDs(ctx context.Context, offered *registry.Registry) []sdk.Choice {
-	tool, err := offered.Tool("resume_session")
+func (a *app) resumableIDs(ctx context.Context) []sdk.Choice {
+	tool, err := a.opened.Tool("resume_session")
 	if err != nil {
 		return nil
 	}
-	return valuesFrom(ctx, offered, tool, "session")
+	return a.valuesFrom(ctx, tool, "session")
 }
 
-func sessionIDs(ctx context.Context, offered *registry.Registry) (choices []sdk.Choice) {
+func (a *app) sessionIDs(ctx context.Context) (choices []sdk.Choice) {
 	const newest = 200
-	sessions, _ := offered.Sessions(ctx, offered.Locate(person), sdk.SessionQuery{Limit: newest}) // a shell has no place for an error
+	sessions, _ := a.opened.Sessions(ctx, a.opened.Locate(person), sdk.SessionQuery{Limit: newest}) // a shell has no place for an error
 	for _, session := range sessions {
 		if session.Problem == "" {
 			choices = append(choices, sdk.Choice{Value: session.Entry.ID, Description: session.Entry.Title})

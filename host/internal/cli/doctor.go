@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/outbox"
 	"github.com/carryover/carryover/host/internal/profile"
@@ -25,22 +23,12 @@ type checkReport struct {
 	Cure    string `json:"cure,omitempty"`
 }
 
-func (a *app) doctorCommand() *cobra.Command {
-	command := &cobra.Command{Use: "doctor", Short: "Check everything, and say how to mend what is wrong", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		a.options.Fresh = true
-		offered, err := a.registry(command.Context())
-		if err != nil {
-			return err
-		}
-		return a.printFindings(examine(command.Context(), offered), *asJSON)
-	}
-	return command
+func (a *app) doctor(ctx context.Context, _ []string) error {
+	return a.printFindings(examine(ctx, a.opened))
 }
 
 // printFindings fails if any finding is a problem.
-func (a *app) printFindings(findings []sdk.Finding, asJSON bool) error {
+func (a *app) printFindings(findings []sdk.Finding) error {
 	report := struct {
 		OK      bool          `json:"ok"`
 		Version string        `json:"version"`
@@ -57,7 +45,7 @@ func (a *app) printFindings(findings []sdk.Finding, asJSON bool) error {
 			p.Item(page.Caution("         fix: "), page.Plain(f.Cure))
 		}
 	}
-	a.printEither(asJSON, report, &p)
+	a.printEither(report, &p)
 	if !report.OK {
 		return errReported
 	}
@@ -77,7 +65,7 @@ func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
 		findings = append(findings, finding("settings", problem.Message, "correct it; `carryover config` lists every setting"))
 	}
 	if file, _ := config.FileIn(offered.Home, config.UserFile); len(place.Settings.Problems) == 0 {
-		findings = append(findings, sdk.Finding{Subject: "settings", Detail: "no faults; yours belong in " + file})
+		findings = append(findings, sdk.Finding{Subject: "settings", Detail: "no problems; your own settings file is " + file})
 	}
 	for _, dir := range place.Settings.PluginDirs() {
 		if _, err := os.ReadDir(dir); err != nil {
@@ -110,12 +98,12 @@ func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
 	return append(findings, examineOutbox(offered.Outbox)...)
 }
 
-// finding splits a message of the usual form "fault; cure". Any other gets the general cure.
-func finding(subject, message, generalCure string) sdk.Finding {
+// finding splits a message of the usual form "problem; fix". Any other gets the general fix.
+func finding(subject, message, generalFix string) sdk.Finding {
 	if i := strings.LastIndex(message, "; "); i >= 0 {
 		return sdk.Finding{Subject: subject, Detail: message[:i], Cure: message[i+2:]}
 	}
-	return sdk.Finding{Subject: subject, Detail: message, Cure: generalCure}
+	return sdk.Finding{Subject: subject, Detail: message, Cure: generalFix}
 }
 
 func examineHome(home string) sdk.Finding {
@@ -139,7 +127,7 @@ func examineOutbox(box *outbox.Outbox) []sdk.Finding {
 		if waiting.Status == outbox.Failed {
 			findings = append(findings, sdk.Finding{
 				Subject: "outbox", Detail: fmt.Sprintf("%s failed for %s: %s", waiting.ID, waiting.Sink, waiting.Error),
-				Cure: fmt.Sprintf("mend that and run `carryover outbox retry %s`, with --retarget if you changed where it goes, or drop it", waiting.ID),
+				Cure: fmt.Sprintf("fix that and run `carryover outbox retry %s`, with --retarget if you changed where it goes, or drop it", waiting.ID),
 			})
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/carryover/carryover/host/internal/profile"
 	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/host/internal/setup"
+	"github.com/carryover/carryover/host/internal/terminal"
 	"github.com/carryover/carryover/host/internal/workspace"
 	"github.com/carryover/carryover/sdk/page"
 )
@@ -51,7 +53,7 @@ func (a *app) initCommand() *cobra.Command {
 	flags.BoolVar(&options.Team, "team", false, "write files that are fit to commit, which find carryover on PATH")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the diff and change nothing")
 	flags.BoolVar(&options.Remove, "remove", false, "take out what init added, and the blocks and the log that closes kept up")
-	asJSON := jsonFlag(command)
+	a.withJSON(command)
 	var profileName string
 	flags.StringVar(&profileName, "profile", "", "the `name` of a profile: private, shared or full")
 	_ = command.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(profile.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
@@ -68,7 +70,7 @@ func (a *app) initCommand() *cobra.Command {
 		if err := s.survey(ctx, hasProfile); err != nil {
 			return err
 		}
-		if !hasProfile && !options.Remove && !*asJSON && isTerminal(os.Stdin) && isTerminal(os.Stdout) && s.isFirst() {
+		if !hasProfile && !options.Remove && !a.asJSON && terminal.CanAsk() && s.isFirst() {
 			if wanted, err = s.ask(ctx); err != nil {
 				return err
 			}
@@ -89,7 +91,7 @@ func (a *app) initCommand() *cobra.Command {
 			s.report.Notes = append(s.report.Notes, s.whatIsKept()...)
 		}
 		s.report.Success = err == nil && !slices.ContainsFunc(s.report.Changes, func(c setup.Change) bool { return c.Action == setup.Failed })
-		if *asJSON {
+		if a.asJSON {
 			a.printJSON(s.report)
 		} else {
 			a.printInit(s.report, options.Remove)
@@ -134,7 +136,7 @@ func (s *initRun) whatIsKept() []string {
 	if !s.before.Transcripts() || !s.before.Enabled("search") || s.before.Blocked("search") != nil || s.before.Of("search")["keep_conversations"] != true {
 		return nil
 	}
-	return []string{"Your conversations are kept for search: prompts, replies, and a line for each edit and command, less secrets. " +
+	return []string{"Your conversations are kept for search: prompts, replies, and a line for each edit and command, with secrets removed. " +
 		"They stay in " + filepath.Join(s.machine.Home, "projects") + ", which only you can read. " +
 		"`carryover config set plugins.search.keep_conversations false` turns that off, and `carryover forget` removes them."}
 }
@@ -232,4 +234,16 @@ func (a *app) printInit(r initReport, removing bool) {
 	for _, fault := range faults {
 		complain(fault)
 	}
+}
+
+// passingCache matches where npx, pnpm dlx and bunx unpack a package in order to run it.
+var passingCache = regexp.MustCompile(`/(_npx/[^/]+|dlx/[^/]+/[^/]+|bunx-\d+-.+)/node_modules/`)
+
+// checkLasting refuses a program whose path must not go into a client's settings.
+func checkLasting(program string) error {
+	if !passingCache.MatchString(filepath.ToSlash(program)) {
+		return nil
+	}
+	return fmt.Errorf("%s is in the cache of npx or a tool like it, which may be cleared at any time: "+
+		"install the same files with `npm install --global`, then run `carryover init`", program)
 }

@@ -10,19 +10,12 @@ import (
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-	"github.com/spf13/cobra"
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/terminal"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/sdk/page"
 )
-
-const jsonUsage = "Print the result as JSON"
-
-func isTerminal(file *os.File) bool { return terminal.Is(file) }
-
-func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, jsonUsage) }
 
 func (a *app) printJSON(value any) {
 	var indented bytes.Buffer
@@ -31,8 +24,8 @@ func (a *app) printJSON(value any) {
 }
 
 // printEither prints a value for programs, or its page for people.
-func (a *app) printEither(asJSON bool, value any, p *page.Page) {
-	if asJSON {
+func (a *app) printEither(value any, p *page.Page) {
+	if a.asJSON {
 		a.printJSON(value)
 	} else {
 		a.show(p.Wire())
@@ -86,7 +79,7 @@ func (a *app) write(text string) {
 
 // short writes the user's home as ~, where a table has little room.
 func (a *app) short(path string) string {
-	if below, inside := strings.CutPrefix(path, a.opened.UserHome+string(filepath.Separator)); inside && a.opened.UserHome != "" && isTerminal(os.Stdout) {
+	if below, inside := strings.CutPrefix(path, a.opened.UserHome+string(filepath.Separator)); inside && a.opened.UserHome != "" && terminal.Is(os.Stdout) {
 		return filepath.Join("~", below)
 	}
 	return path

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -15,7 +16,11 @@ import (
 
 func (a *app) pluginsCommand() *cobra.Command {
 	return group("plugins", "List, install, test and remove plugins, or start one of your own",
-		a.listPluginsCommand(), a.installPluginCommand(), a.removePluginCommand(), a.testPluginCommand(), a.pluginLogsCommand(), a.newPluginCommand())
+		a.withJSON(a.withFreshPlugins(a.command("list", "Show what was found, and why any plugin is off", cobra.NoArgs, a.listPlugins))),
+		a.withJSON(a.command("install PATH", "Install or upgrade a plugin, from its program or its Go module's folder", takes(1, 1), a.installPlugin)),
+		a.pluginCommand("remove", "Remove a plugin that you installed", a.removePlugin),
+		a.withJSON(a.withFreshPlugins(a.pluginCommand("test", "Run a plugin's own checks, and deliver a made-up entry to a sink", a.testPlugin))),
+		a.pluginLogsCommand(), a.newPluginCommand())
 }
 
 type pluginReport struct {
@@ -33,43 +38,33 @@ type pluginReport struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-func (a *app) listPluginsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "Show what was found, and why any plugin is off", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		a.options.Fresh = true
-		offered, err := a.registry(command.Context())
-		if err != nil {
-			return err
-		}
-		place := offered.Locate(person)
-		var reports []pluginReport
-		for _, plugin := range offered.Plugins() {
-			reports = append(reports, reportOn(plugin, offered, place))
-		}
-		for _, stray := range offered.Strays() {
-			reports = append(reports, pluginReport{Name: filepath.Base(stray.Path), Status: "misnamed", Program: stray.Path, Tools: []string{}, Notes: []string{stray.Reason}})
-		}
-		var p page.Page
-		table := p.Table(page.Whole("PLUGIN"), page.Whole("STATUS"), page.Whole("TOOLS"), page.Whole("SINK"), page.Cut("VERSION"), page.Wrapped("FOLDER"))
-		for _, report := range reports {
-			status := page.Bad(report.Status)
-			switch report.Status {
-			case "on":
-				status = page.Good(report.Status)
-			case "off":
-				status = page.Faint(report.Status)
-			}
-			folder, _ := filepath.Split(report.Program)
-			table.Row(page.Name(report.Name), status, page.Plain(strconv.Itoa(len(report.Tools))), page.Plain(report.Sink), page.Faint(report.Version), page.Faint(a.short(folder)))
-			for _, note := range report.Notes {
-				p.Item(page.Caution("note: "), page.Plain(note))
-			}
-		}
-		a.printEither(*asJSON, reports, &p)
-		return nil
+func (a *app) listPlugins(_ context.Context, _ []string) error {
+	place := a.opened.Locate(person)
+	var reports []pluginReport
+	for _, plugin := range a.opened.Plugins() {
+		reports = append(reports, reportOn(plugin, a.opened, place))
 	}
-	return command
+	for _, stray := range a.opened.Strays() {
+		reports = append(reports, pluginReport{Name: filepath.Base(stray.Path), Status: "misnamed", Program: stray.Path, Tools: []string{}, Notes: []string{stray.Reason}})
+	}
+	var p page.Page
+	table := p.Table(page.Whole("PLUGIN"), page.Whole("STATUS"), page.Whole("TOOLS"), page.Whole("SINK"), page.Cut("VERSION"), page.Wrapped("FOLDER"))
+	for _, report := range reports {
+		status := page.Bad(report.Status)
+		switch report.Status {
+		case "on":
+			status = page.Good(report.Status)
+		case "off":
+			status = page.Faint(report.Status)
+		}
+		folder, _ := filepath.Split(report.Program)
+		table.Row(page.Name(report.Name), status, page.Plain(strconv.Itoa(len(report.Tools))), page.Plain(report.Sink), page.Faint(report.Version), page.Faint(a.short(folder)))
+		for _, note := range report.Notes {
+			p.Item(page.Caution("note: "), page.Plain(note))
+		}
+	}
+	a.printEither(reports, &p)
+	return nil
 }
 
 func reportOn(plugin *supervisor.Plugin, offered *registry.Registry, place registry.Place) pluginReport {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carryover/carryover/host/internal/power"
+	"github.com/carryover/carryover/sdk/page"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -18,7 +19,6 @@ func (a *app) powerCommand() *cobra.Command {
 		Args:  takes(1, 1),
 	}
 	onPath := command.Flags().Bool("on-path", false, "leave the programs out and run carryover from PATH, so that the Power suits any system")
-	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if args[0] == "" {
 			return usageError{errors.New("name the folder to write")}
@@ -39,15 +39,13 @@ func (a *app) powerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			a.printJSON(struct {
-				Path  string   `json:"path"`
-				Files []string `json:"files"`
-			}{dir.Dir(), files})
-			return nil
-		}
-		a.say("Wrote the Power to %s (%d files).\nIn Kiro, open the Powers panel, choose Add Custom Power, and pick that folder.", dir.Dir(), len(files))
+		var p page.Page
+		p.Linef("Wrote the Power to %s (%d files).\nIn Kiro, open the Powers panel, choose Add Custom Power, and pick that folder.", dir.Dir(), len(files))
+		a.printEither(struct {
+			Path  string   `json:"path"`
+			Files []string `json:"files"`
+		}{dir.Dir(), files}, &p)
 		return nil
 	}
-	return group("power", "Package Carryover as a Kiro Power", command)
+	return group("power", "Package Carryover as a Kiro Power", a.withJSON(command))
 }

@@ -40,23 +40,9 @@ type publishOptions struct {
 }
 
 func (a *app) publishCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "publish [ID...]", Short: "Send past sessions to the sinks that do not have them",
-		Long: "Send this workspace's past sessions, oldest first and with their own dates, to the sinks that do not have them.\n" +
-			"Without an ID it leaves out teammates' sessions, and those closed with --publish=false.",
-	}
 	var options publishOptions
-	asJSON := jsonFlag(command)
-	command.Flags().StringVar(&options.since, "since", "", "only from this `date` on: 2026-03-04, today, yesterday or 7d")
-	command.Flags().StringVar(&options.sink, "sink", "", "only to the sink of this `name`")
-	command.Flags().BoolVar(&options.allAuthors, "all-authors", false, "send teammates' sessions too")
-	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would be sent, and send nothing")
-	command.RunE = func(command *cobra.Command, ids []string) error {
-		offered, err := a.registry(command.Context())
-		if err != nil {
-			return err
-		}
-		report, err := publish(command.Context(), offered, ids, options)
+	command := a.command("publish [ID...]", "Send past sessions to the sinks that do not have them", cobra.ArbitraryArgs, func(ctx context.Context, ids []string) error {
+		report, err := publish(ctx, a.opened, ids, options)
 		if err != nil {
 			return err
 		}
@@ -67,7 +53,7 @@ func (a *app) publishCommand() *cobra.Command {
 			left = left || d.Status == outbox.Queued || d.Status == outbox.Failed
 		}
 		p.Line(page.Plain(report.Message))
-		if a.printEither(*asJSON, report, &p); !*asJSON {
+		if a.printEither(report, &p); !a.asJSON {
 			for _, warning := range report.Warnings {
 				warn(warning)
 			}
@@ -76,8 +62,14 @@ func (a *app) publishCommand() *cobra.Command {
 			return errors.New("some entries wait in the outbox; `carryover outbox list` says why, and this command may be repeated")
 		}
 		return nil
-	}
-	return command
+	})
+	command.Long = "Send this workspace's past sessions, oldest first and with their own dates, to the sinks that do not have them.\n" +
+		"Without an ID it leaves out teammates' sessions, and those closed with --publish=false."
+	command.Flags().StringVar(&options.since, "since", "", "only from this `date` on: 2026-03-04, today, yesterday or 7d")
+	command.Flags().StringVar(&options.sink, "sink", "", "only to the sink of this `name`")
+	command.Flags().BoolVar(&options.allAuthors, "all-authors", false, "send teammates' sessions too")
+	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "say what would be sent, and send nothing")
+	return a.withJSON(command)
 }
 
 func publish(ctx context.Context, offered *registry.Registry, ids []string, options publishOptions) (publishReport, error) {

@@ -37,7 +37,9 @@ type app struct {
 	// options are filled in by the global flags.
 	options  registry.Options
 	logLevel string
-	opened   *registry.Registry
+	// asJSON is the value of --json, for the commands that have it.
+	asJSON bool
+	opened *registry.Registry
 	// commandOf has, by a tool's name, the command that runs it.
 	commandOf map[string]string
 	// outputErr is why stdout did not take a result.
@@ -55,6 +57,31 @@ func (a *app) registry(ctx context.Context) (*registry.Registry, error) {
 		a.opened, err = registry.Open(ctx, options)
 	}
 	return a.opened, err
+}
+
+// work is what a command does, with the registry open.
+type work func(ctx context.Context, args []string) error
+
+// command returns one that opens the registry for its work.
+func (a *app) command(use, short string, args cobra.PositionalArgs, run work) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(command *cobra.Command, args []string) error {
+		if _, err := a.registry(command.Context()); err != nil {
+			return err
+		}
+		return run(command.Context(), args)
+	}}
+}
+
+// withJSON gives a command the flag --json.
+func (a *app) withJSON(command *cobra.Command) *cobra.Command {
+	command.Flags().BoolVar(&a.asJSON, "json", false, "Print the result as JSON")
+	return command
+}
+
+// withFreshPlugins makes a command start every plugin, and trust no cached manifest.
+func (a *app) withFreshPlugins(command *cobra.Command) *cobra.Command {
+	command.PreRun = func(*cobra.Command, []string) { a.options.Fresh = true }
+	return command
 }
 
 // person is the caller of a command.
@@ -137,8 +164,11 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	a.addGlobalFlags(root)
 	root.AddCommand(
-		a.continueCommand(), a.serveCommand(), a.callCommand(), a.toolsCommand(), a.pluginsCommand(), a.configCommand(),
-		a.outboxCommand(), a.publishCommand(), a.doctorCommand(), a.initCommand(), a.hookCommand(), a.powerCommand(), a.versionCommand(),
+		a.continueCommand(), a.callCommand(), a.pluginsCommand(), a.configCommand(), a.outboxCommand(),
+		a.publishCommand(), a.initCommand(), a.hookCommand(), a.powerCommand(), a.versionCommand(),
+		a.command("serve", "Run the MCP server on stdin and stdout", cobra.NoArgs, a.serve),
+		a.withJSON(a.command("tools", "List the tools of all plugins", cobra.NoArgs, a.listTools)),
+		a.withJSON(a.withFreshPlugins(a.command("doctor", "Check everything, and say how to fix what is wrong", cobra.NoArgs, a.doctor))),
 	)
 	return root
 }

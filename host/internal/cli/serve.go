@@ -1,43 +1,34 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/carryover/carryover/host/internal/mcpserver"
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/terminal"
 )
 
-func (a *app) serveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "serve", Short: "Run the MCP server on stdin and stdout", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			offered, err := a.registry(command.Context())
-			if err != nil {
-				return err
-			}
-			if isTerminal(os.Stdin) {
-				fmt.Fprintln(os.Stderr, "This is the MCP server, which your editor starts: `carryover init` sets that up. Press Ctrl+C to leave.")
-			}
-			for _, plugin := range offered.Plugins() {
-				if registry.Broken(plugin) {
-					offered.Log.Warn(plugin.Err.Error())
-				}
-			}
-			for _, problem := range offered.Locate(registry.Caller{}).Settings.Problems {
-				offered.Log.Warn(problem.Message)
-			}
-			offered.Outbox.Start()
-			in, restore := serverInput()
-			defer restore()
-			return mcpserver.Serve(command.Context(), offered, in, os.Stdout)
-		},
+func (a *app) serve(ctx context.Context, _ []string) error {
+	if terminal.Is(os.Stdin) {
+		fmt.Fprintln(os.Stderr, "This is the MCP server, which your editor starts: `carryover init` sets that up. Press Ctrl+C to leave.")
 	}
+	for _, plugin := range a.opened.Plugins() {
+		if registry.Broken(plugin) {
+			a.opened.Log.Warn(plugin.Err.Error())
+		}
+	}
+	for _, problem := range a.opened.Locate(registry.Caller{}).Settings.Problems {
+		a.opened.Log.Warn(problem.Message)
+	}
+	a.opened.Outbox.Start()
+	in, restore := serverInput()
+	defer restore()
+	return mcpserver.Serve(ctx, a.opened, in, os.Stdout)
 }
 
 // serverInput returns stdin. Where that is a pipe of its own, Go's poller waits on it, and the

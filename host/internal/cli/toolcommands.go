@@ -82,8 +82,8 @@ type toolCommand struct {
 	tool      *registry.Tool
 	arguments []*argumentFlag
 	// positional are some of the arguments, in the order of the command line.
-	positional    []*argumentFlag
-	asJSON, check bool
+	positional []*argumentFlag
+	check      bool
 	// file is the value of --file.
 	file string
 }
@@ -100,7 +100,7 @@ func (a *app) newToolCommand(name string, tool *registry.Tool, arguments []regis
 	flags := c.Flags()
 	// The schema's own spelling, such as --dryRun, works too.
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })
-	flags.BoolVar(&c.asJSON, "json", false, jsonUsage)
+	a.withJSON(c.Command)
 	if declared.GetCheck() != "" {
 		flags.BoolVar(&c.check, "check", false, "Change nothing, and exit 1 if something would change")
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/schema"
 	"github.com/carryover/carryover/host/internal/workspace"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 )
@@ -69,17 +70,10 @@ func (f *argumentFlag) word() string {
 	return "--" + f.flag
 }
 
-func (f *argumentFlag) choices() (choices []string) {
-	for _, choice := range f.Enum {
-		choices = append(choices, fmt.Sprint(choice))
-	}
-	return choices
-}
-
 func (f *argumentFlag) usage() string {
 	usage := strings.ReplaceAll(cmp.Or(f.help.GetUsage(), f.Description), "`", "")
 	if len(f.Enum) > 0 {
-		usage += " (" + strings.Join(f.choices(), ", ") + ")"
+		usage += " (" + strings.Join(schema.Words(f.Enum), ", ") + ")"
 	} else if f.Kind() == "array" && !f.positional {
 		usage += " (repeat for each)"
 	}

@@ -115,10 +115,10 @@ func (r *Registry) Strays() []supervisor.Stray {
 // Install installs or upgrades a plugin from a program or a Go module's folder.
 func (r *Registry) Install(ctx context.Context, source string) (plugin *supervisor.Plugin, replaced bool, err error) {
 	plugin, err = r.supervisor.Install(ctx, source, func(next *supervisor.Plugin) error {
-		if now := r.Plugin(next.Name); now != nil {
-			if replaced = now.Program == next.Program; !replaced && filepath.Dir(now.Program) == r.programDir {
-				return fmt.Errorf("a plugin named %s is installed beside carryover, and would hide yours; give yours another name", next.Name)
-			}
+		now := r.Plugin(next.Name)
+		replaced = now != nil && now.Program == next.Program
+		if err := r.CheckFree(next.Name); err != nil && !replaced {
+			return err
 		}
 		new(catalog).add(next, false)
 		return next.Err
@@ -128,6 +128,14 @@ func (r *Registry) Install(ctx context.Context, source string) (plugin *supervis
 	}
 	r.Refresh(ctx)
 	return cmp.Or(r.Plugin(plugin.Name), plugin), replaced, nil
+}
+
+// CheckFree fails if a plugin of that name stands beside the host, where it would hide one of the user's.
+func (r *Registry) CheckFree(name string) error {
+	if p := r.Plugin(name); p != nil && filepath.Dir(p.Program) == r.programDir {
+		return fmt.Errorf("a plugin named %s is installed beside carryover, and would hide yours; choose another name", name)
+	}
+	return nil
 }
 
 func declarations(plugins []*supervisor.Plugin) []config.Plugin {

@@ -131,10 +131,12 @@ func (p Property) bounds() string {
 	return ""
 }
 
-func list(values []any) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = fmt.Sprint(value)
+// Words gives the values of an enum as a person would type them.
+func Words(values []any) (words []string) {
+	for _, value := range values {
+		words = append(words, fmt.Sprint(value))
 	}
-	return strings.Join(words, ", ")
+	return words
 }
+
+func list(values []any) string { return strings.Join(Words(values), ", ") }
