@@ -120,7 +120,7 @@ type Delivery struct {
 }
 
 // Permanent marks a failure that will last until a person acts. The entry is
-// kept and shown with err, which should name the cure.
+// kept and shown with err, which should say how to fix it.
 func Permanent(err error) error { return &deliveryError{error: err, permanent: true} }
 
 // RetryAfter marks a failure that must not be retried before wait has passed.

@@ -56,13 +56,13 @@ func (r *Root) lockPath(purpose, path string) string {
 // Whoever has locked a file that was just removed must therefore start again.
 func tryLock(path string) (func(), error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, fmt.Errorf("create the lock folder: %w", withCure(err))
+		return nil, fmt.Errorf("create the lock folder: %w", withAdvice(err))
 	}
 	for {
 		lock := flock.New(path)
 		locked, err := lock.TryLock()
 		if err != nil {
-			return nil, fmt.Errorf("take a lock: %w", withCure(err))
+			return nil, fmt.Errorf("take a lock: %w", withAdvice(err))
 		}
 		if !locked {
 			return nil, nil

@@ -48,7 +48,7 @@ func (r *Root) replace(ctx context.Context, resolved string, data []byte, allow 
 		return syncFolder(root, folder)
 	})
 	if err != nil {
-		return fmt.Errorf("write %s: %w", r.Path(resolved), withCure(err))
+		return fmt.Errorf("write %s: %w", r.Path(resolved), withAdvice(err))
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func overwrite(root *os.Root, name string, data []byte) error {
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
-func withCure(err error) error {
+func withAdvice(err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("%w; the file is unchanged: free some space and try again", err)

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/jsonobject"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/profile"
 	"github.com/carryover/carryover/host/internal/setup"
 )
@@ -145,7 +145,7 @@ func (s *initRun) adviseOn(p profile.Profile) {
 
 func (s *initRun) noteRecords() {
 	const records = ".agent-os/sessions"
-	if found, _ := os.ReadDir(filepath.Join(s.machine.Workspace, records)); len(found) > 0 { // mostly there is no such folder
+	if len(paths.Names(filepath.Join(s.machine.Workspace, records))) > 0 {
 		s.note("The earlier records stay in %s, as they are the project's history.", records)
 	}
 }

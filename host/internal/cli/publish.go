@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/carryover/carryover/host/internal/outbox"
 	"github.com/carryover/carryover/host/internal/registry"
+	"github.com/carryover/carryover/host/internal/spelling"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -125,10 +127,14 @@ func publish(ctx context.Context, offered *registry.Registry, ids []string, opti
 // choose returns the entries to send, oldest first, and a sentence on each kind that it left out.
 func (r *publishReport) choose(sessions []sdk.Session, ids []string, allAuthors bool) (entries []sdk.Entry, omissions []string, err error) {
 	named := map[string]bool{}
+	var known []string
+	for _, session := range sessions {
+		known = append(known, session.Entry.ID)
+	}
 	for _, id := range ids {
-		whole, err := wholeID(sessions, id)
-		if err != nil {
-			return nil, nil, err
+		whole, err := spelling.Complete(id, known)
+		if whole == "" {
+			return nil, nil, cmp.Or(err, fmt.Errorf("no closed session here has the id %.100q; an id ends its record's file name, and `carryover publish --dry-run` lists them", id))
 		}
 		named[whole] = true
 	}
@@ -155,24 +161,6 @@ func (r *publishReport) choose(sessions []sdk.Session, ids []string, allAuthors 
 		omissions = append(omissions, "Left out "+page.Count(others, "session")+" by others, who may have sent theirs; --all-authors includes them.")
 	}
 	return entries, omissions, nil
-}
-
-func wholeID(sessions []sdk.Session, prefix string) (whole string, err error) {
-	for _, session := range sessions {
-		switch id := session.Entry.ID; {
-		case prefix == "" || id == whole || !strings.HasPrefix(id, prefix):
-		case id == prefix:
-			return id, nil
-		case whole != "":
-			err = fmt.Errorf("both %s and %s start with %s; give more of the id", whole, id, prefix)
-		default:
-			whole = id
-		}
-	}
-	if whole == "" {
-		err = fmt.Errorf("no closed session here has the id %.100q; an id ends its record's file name, and `carryover publish --dry-run` lists them", prefix)
-	}
-	return whole, err
 }
 
 // send queues all the entries before it delivers any, so that an interruption loses none.

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/schema"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -159,9 +160,7 @@ func (l *Loader) rewrite(ctx context.Context, path string, secret bool, change f
 	if err := os.MkdirAll(l.inputs.Home, 0o700); err != nil {
 		return false, err
 	}
-	if real, err := filepath.EvalSymlinks(path); err == nil { // it may be in the user's dotfiles
-		path = real
-	}
+	path = paths.Resolved(path) // it may be in the user's dotfiles
 	root, err := safefile.New(filepath.Dir(path), filepath.Join(l.inputs.Home, "locks"))
 	if err != nil {
 		return false, err

@@ -14,6 +14,7 @@ import (
 	"github.com/knadh/koanf/providers/file"
 	"github.com/knadh/koanf/v2"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/spelling"
 	"github.com/carryover/carryover/host/internal/stamp"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -37,13 +38,7 @@ var nearEnding = sync.OnceValue(func() *regexp.Regexp {
 // with an ending for settings. To pass over such a file would be to commit and
 // send what it forbids. A backup or an example is not among them.
 func nearNames(dir string, stems ...string) []string {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1) // what could be read is used
-	return slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool {
+	return slices.Sorted(slices.Values(slices.DeleteFunc(paths.Names(dir), func(name string) bool {
 		name = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "."))
 		stem, _, _ := strings.Cut(name, ".")
 		return !slices.ContainsFunc(stems, func(right string) bool { return strings.HasPrefix(stem, right[:1]) }) ||
@@ -67,7 +62,7 @@ func FileIn(dir, name string) (string, error) {
 	if _, err := os.Lstat(short); err != nil {
 		return path, nil //nolint:nilerr // There is no such file, which is the usual case.
 	}
-	if _, err := os.Lstat(path); err != nil || sameFile(path, short) {
+	if _, err := os.Lstat(path); err != nil || paths.Same(path, short) {
 		return short, nil //nolint:nilerr // The short name is the only one.
 	}
 	return path, fmt.Errorf("%s is beside it; move the settings of both into one file", filepath.Base(short))
@@ -126,7 +121,7 @@ func misnamed(watched stamp.Set, dir string, near []string, right string) []laye
 	var found []layer
 	for _, name := range near {
 		path := filepath.Join(dir, name)
-		if checkFile(path) != nil || sameFile(path, right) || path == strings.TrimSuffix(right, ".yaml")+".yml" {
+		if checkFile(path) != nil || paths.Same(path, right) || path == strings.TrimSuffix(right, ".yaml")+".yml" {
 			continue
 		}
 		watched.Add(path)

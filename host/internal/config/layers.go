@@ -12,6 +12,7 @@ import (
 	"github.com/knadh/koanf/providers/env/v2"
 	"github.com/knadh/koanf/v2"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/stamp"
 )
 
@@ -64,7 +65,7 @@ func (l *Loader) layers(s *Settings, dir string) []layer {
 	var own []layer
 	folders := lineage(dir)
 	// What ~/.carryover.yaml forbids holds too for a project on another disk.
-	if home := l.inputs.UserHome; dir != "" && home != "" && !slices.ContainsFunc(folders, func(f folder) bool { return sameFile(f.path, home) }) {
+	if home := l.inputs.UserHome; dir != "" && home != "" && !slices.ContainsFunc(folders, func(f folder) bool { return paths.Same(f.path, home) }) {
 		file := readLayer(watched, home, WorkspaceFile, true)
 		file.above = true
 		all = append(all, file)
@@ -128,13 +129,7 @@ func (l *Loader) sectionPath(written string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", errors.New("needs an absolute path")
 	}
-	path = filepath.Clean(path)
-	for _, above := range upFrom(path) {
-		if real, err := filepath.EvalSymlinks(above); err == nil {
-			return filepath.Join(real, path[len(above):]), nil
-		}
-	}
-	return path, nil
+	return paths.Resolved(filepath.Clean(path)), nil
 }
 
 func (l *Loader) variableLayer() layer {

@@ -1,10 +1,10 @@
 package config
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/sdk/project"
 )
 
@@ -28,33 +28,15 @@ func lineage(dir string) []folder {
 		}
 	}
 	top := project.Locate(dir).Top
-	for _, above := range upFrom(dir) {
+	for _, above := range paths.Upward(dir) {
 		add(above, len(above) >= len(top))
 		// What a repository forbids must hold in a worktree even before git has repaired it, hence Parent.
 		if place := project.Locate(above); place.Top == above && place.Parent != above {
-			for _, twin := range upFrom(filepath.Join(place.Parent, dir[len(above):])) {
+			for _, twin := range paths.Upward(filepath.Join(place.Parent, dir[len(above):])) {
 				add(twin, above == top && len(twin) >= len(place.Parent))
 			}
 		}
 	}
 	slices.Reverse(found)
 	return found
-}
-
-// upFrom lists an absolute path and the folders above it.
-func upFrom(path string) []string {
-	all := []string{path}
-	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
-		all = append(all, filepath.Dir(path))
-	}
-	return all
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
 }

@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -32,8 +33,8 @@ type section struct {
 // names reports whether the section is for this very folder. A path that does
 // not exist may be a pattern, or be written in another letter case.
 func (s section) names(folder string) bool {
-	if _, err := os.Stat(s.path); err == nil {
-		return sameFile(s.path, folder)
+	if paths.Exists(s.path) {
+		return paths.Same(s.path, folder)
 	}
 	matches, _ := filepath.Match(strings.ToLower(s.path), strings.ToLower(folder)) // a bad pattern matches nothing
 	return matches || s.path == folder
@@ -91,7 +92,7 @@ func (l *Loader) within(folder string, change func(*yaml.Node)) func(*yaml.Node)
 		} else if list.Kind != yaml.SequenceNode {
 			return errors.New("workspaces must be a list, each item with a path and plugins")
 		}
-		item := l.claimItem(list, folder, change)
+		item := l.itemFor(list, folder, change)
 		if change(item); !holdsSettings(item) {
 			list.Content = slices.DeleteFunc(list.Content, func(other *yaml.Node) bool { return other == item })
 		}
@@ -102,16 +103,16 @@ func (l *Loader) within(folder string, change func(*yaml.Node)) func(*yaml.Node)
 	}
 }
 
-// claimItem returns the folder's item, which it adds or brings up to date. An item that an earlier
+// itemFor returns the folder's item, which it adds or brings up to date. An item that an earlier
 // folder at this path left behind may be all that keeps that folder private, so it is given no new values.
-func (l *Loader) claimItem(list *yaml.Node, folder string, change func(*yaml.Node)) *yaml.Node {
+func (l *Loader) itemFor(list *yaml.Node, folder string, change func(*yaml.Node)) *yaml.Node {
 	id := cmp.Or(project.Birth(folder), unknownID)
 	var own, inherited *yaml.Node
 	moved := false
 	for _, item := range list.Content { // of two, the later wins
 		s := section{id: cmp.Or(lookUp(item, idKey), &yaml.Node{}).Value}
 		s.path, _ = l.sectionPath(cmp.Or(lookUp(item, "path"), &yaml.Node{}).Value) // a bad one names no folder
-		switch here := sameFile(s.path, folder); {
+		switch here := paths.Same(s.path, folder); {
 		case here && (s.id == "" || s.id == id), s.follows(folder, func() project.Project { return l.findProject(folder) }):
 			own, moved = item, !here
 		case here:

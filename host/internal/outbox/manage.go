@@ -1,15 +1,17 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/carryover/carryover/host/internal/spelling"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -32,35 +34,33 @@ type Waiting struct {
 // List returns the entries not yet delivered, by sink, oldest first. It withdraws unwanted ones.
 func (o *Outbox) List() []Waiting {
 	list := []Waiting{}
-	for _, sink := range o.sinkNames() {
-		for _, slot := range o.allSlots(sink) {
-			item, err := o.item(slot)
-			if errors.Is(err, fs.ErrNotExist) || o.receipt(slot) != nil {
+	for _, slot := range o.Slots("") {
+		item, err := o.item(slot)
+		if errors.Is(err, fs.ErrNotExist) || o.receipt(slot) != nil {
+			continue
+		}
+		state := o.progress(slot)
+		nanoseconds, _ := strconv.ParseInt(slot.queued, 10, 64) // only shown
+		waiting := Waiting{
+			Slot: slot, ID: slot.ID, Sink: slot.Sink, Status: Queued, Attempts: state.Attempts, Error: state.Error,
+			QueuedAt: time.Unix(0, nanoseconds).Truncate(time.Second),
+		}
+		if state.Failed || err != nil {
+			waiting.Status = Failed
+		}
+		if err == nil {
+			waiting.Title, waiting.Workspace = item.Entry.Title, item.Workspace
+			if _, waiting.Unready = o.sinks.Ready(slot.Sink, item); o.withdraw(slot, item, state, waiting.Unready) {
 				continue
 			}
-			state := o.progress(slot)
-			nanoseconds, _ := strconv.ParseInt(slot.queued, 10, 64) // only shown
-			waiting := Waiting{
-				Slot: slot, ID: slot.ID, Sink: sink, Status: Queued, Attempts: state.Attempts, Error: state.Error,
-				QueuedAt: time.Unix(0, nanoseconds).Truncate(time.Second),
+			if !state.Failed {
+				err = waiting.Unready
 			}
-			if state.Failed || err != nil {
-				waiting.Status = Failed
-			}
-			if err == nil {
-				waiting.Title, waiting.Workspace = item.Entry.Title, item.Workspace
-				if _, waiting.Unready = o.sinks.Ready(sink, item); o.withdraw(slot, item, state, waiting.Unready) {
-					continue
-				}
-				if !state.Failed {
-					err = waiting.Unready
-				}
-			}
-			if err != nil {
-				waiting.Error = err.Error()
-			}
-			list = append(list, waiting)
 		}
+		if err != nil {
+			waiting.Error = err.Error()
+		}
+		list = append(list, waiting)
 	}
 	return list
 }
@@ -100,27 +100,16 @@ func (o *Outbox) Deliveries(slots []Slot) []sdk.Delivery {
 // Find returns the slots of the one entry whose id is, or starts with, id.
 // sink, unless it is empty, limits them to that sink.
 func (o *Outbox) Find(id, sink string) ([]Slot, error) {
-	var exact, begun []Slot
-	for _, slot := range o.Slots(sink) {
-		switch {
-		case slot.ID == id:
-			exact = append(exact, slot)
-		case id != "" && strings.HasPrefix(slot.ID, id):
-			begun = append(begun, slot)
-		}
+	slots := o.Slots(sink)
+	var ids []string
+	for _, slot := range slots {
+		ids = append(ids, slot.ID)
 	}
-	if len(exact) > 0 {
-		return exact, nil
+	whole, err := spelling.Complete(id, ids)
+	if whole == "" {
+		return nil, cmp.Or(err, fmt.Errorf("no entry %s is waiting; `carryover outbox list` shows the ids", id))
 	}
-	if len(begun) == 0 {
-		return nil, fmt.Errorf("no entry %s is waiting; `carryover outbox list` shows the ids", id)
-	}
-	for _, slot := range begun {
-		if slot.ID != begun[0].ID {
-			return nil, fmt.Errorf("both %s and %s start with %s; give more of the id", begun[0].ID, slot.ID, id)
-		}
-	}
-	return begun, nil
+	return slices.DeleteFunc(slots, func(slot Slot) bool { return slot.ID != whole }), nil
 }
 
 // Retry queues a failed entry again. change, unless it is nil, may alter the

@@ -11,17 +11,18 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/carryover/carryover/configs"
+	"github.com/carryover/carryover/host/internal/supervisor"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
 const (
-	name         = "carryover"
-	pluginPrefix = "carryover-plugin-"
-	source       = "kiro-power"
-	programDir   = "bin"
+	name       = "carryover"
+	source     = "kiro-power"
+	programDir = "bin"
 )
 
 // Export writes the Power into dir, which must be missing, empty or an earlier
@@ -49,7 +50,7 @@ func Export(ctx context.Context, dir *safefile.Root, program string) ([]string, 
 		}
 		written = append(written, copied.name)
 	}
-	return written, removeStalePrograms(ctx, dir, programs)
+	return written, removeStalePrograms(ctx, dir, written)
 }
 
 // checkTarget keeps an export from overwriting another plugin's files.
@@ -122,7 +123,7 @@ func findPrograms(program string) ([]executable, error) {
 	}
 	programs := []executable{{host, hostName(program)}}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), pluginPrefix) && !entry.IsDir() {
+		if strings.HasPrefix(entry.Name(), supervisor.ProgramPrefix) && !entry.IsDir() {
 			programs = append(programs, executable{filepath.Join(filepath.Dir(host), entry.Name()), path.Join(programDir, entry.Name())})
 		}
 	}
@@ -144,16 +145,12 @@ func copyProgram(ctx context.Context, dir *safefile.Root, program executable) er
 }
 
 // removeStalePrograms drops what an earlier export copied and this one did not.
-func removeStalePrograms(ctx context.Context, dir *safefile.Root, programs []executable) error {
-	current := map[string]bool{}
-	for _, program := range programs {
-		current[program.name] = true
-	}
+func removeStalePrograms(ctx context.Context, dir *safefile.Root, written []string) error {
 	entries, _ := dir.ReadDir(programDir) // usually there is no such folder
 	left := len(entries)
 	for _, entry := range entries {
 		file := path.Join(programDir, entry.Name())
-		if current[file] || file != hostName(file) && !strings.HasPrefix(entry.Name(), pluginPrefix) {
+		if slices.Contains(written, file) || file != hostName(file) && !strings.HasPrefix(entry.Name(), supervisor.ProgramPrefix) {
 			continue
 		}
 		if err := dir.Remove(ctx, file); err != nil {

@@ -2,12 +2,11 @@ package profile
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/carryover/carryover/host/internal/config"
+	"github.com/carryover/carryover/host/internal/paths"
 )
 
 // The settings that a profile is made of, besides the folders.
@@ -86,12 +85,11 @@ func (m Move) resolve(dir string) string {
 }
 
 func (m Move) isInWorkspace(dir string) bool {
-	return !filepath.IsAbs(dir) || m.Workspace != "" && isBelow(dir, m.Workspace) && !isBelow(dir, m.Home)
+	return !filepath.IsAbs(dir) || m.Workspace != "" && paths.Within(dir, m.Workspace) && !paths.Within(dir, m.Home)
 }
 
 func (m Move) isInHome(dir string, f folder) bool {
-	home, _ := filepath.EvalSymlinks(m.Home) // a project's folder is given with its links resolved
-	return filepath.Base(dir) == f.holds && (isBelow(dir, m.Home) || home != "" && isBelow(dir, home))
+	return filepath.Base(dir) == f.holds && paths.Within(paths.Resolved(dir), paths.Resolved(m.Home))
 }
 
 // isUsed looks, for the general settings, at every project's folder.
@@ -100,15 +98,7 @@ func (m Move) isUsed(dir string, f folder) bool {
 		return hasEntries(dir)
 	}
 	all := filepath.Join(m.Home, "projects")
-	projects, _ := os.ReadDir(all) // there may be none
-	return slices.ContainsFunc(projects, func(p os.DirEntry) bool { return hasEntries(filepath.Join(all, p.Name(), f.holds)) })
+	return slices.ContainsFunc(paths.Names(all), func(project string) bool { return hasEntries(filepath.Join(all, project, f.holds)) })
 }
 
-func isBelow(path, dir string) bool {
-	return strings.HasPrefix(path+string(filepath.Separator), dir+string(filepath.Separator))
-}
-
-func hasEntries(dir string) bool {
-	entries, _ := os.ReadDir(dir) // it may be missing
-	return len(entries) > 0
-}
+func hasEntries(dir string) bool { return len(paths.Names(dir)) > 0 }

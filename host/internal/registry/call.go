@@ -139,29 +139,20 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 	if move != "" {
 		return nil, moveError(move)
 	}
-	if !json.Valid(result) || result[0] != '{' {
+	fields, err := jsonobject.Parse(result)
+	if err != nil {
 		return nil, fmt.Errorf("plugin %s gave no JSON object as the result of %s; its author must fix that", tool.Plugin, tool.Name)
 	}
-	var fields jsonobject.Object
 	if len(parcels) > 0 {
-		if fields, err = jsonobject.Parse(result); err == nil {
-			err = r.deliver(ctx, parcels, &fields)
-		}
-		if err != nil {
+		if err := r.deliver(ctx, parcels, &fields); err != nil {
 			return nil, err
 		}
-		result = fields.Bytes()
 	}
-	warnings := r.warnings(place, tool, redacted, parcels)
-	if len(warnings) == 0 {
-		return result, nil
+	if warnings := r.warnings(place, tool, redacted, parcels); len(warnings) > 0 {
+		var own []string
+		_ = json.Unmarshal(fields.Get("warnings"), &own) // it may be absent
+		fields.Set("warnings", jsonobject.Encode(append(own, warnings...)))
 	}
-	if fields, err = jsonobject.Parse(result); err != nil {
-		return nil, err
-	}
-	var own []string
-	_ = json.Unmarshal(fields.Get("warnings"), &own) // it may be absent
-	fields.Set("warnings", jsonobject.Encode(append(own, warnings...)))
 	return fields.Bytes(), nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/carryover/carryover/host/internal/config"
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/outbox"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/supervisor"
 	"github.com/carryover/carryover/host/internal/workspace"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
@@ -88,7 +88,7 @@ type sinks struct{ *Registry }
 // settingsFor are today's settings, with the target that the item was queued for.
 func (s sinks) settingsFor(sink string, item *outbox.Item) (Place, map[string]any) {
 	dir := item.Workspace
-	if _, err := os.Stat(dir); err != nil && item.Sender != nil {
+	if !paths.Exists(dir) && item.Sender != nil {
 		dir = item.Sender.Project // its worktree has been removed
 	}
 	place := s.settingsAt(dir)
@@ -115,7 +115,7 @@ func (s sinks) Ready(sink string, item *outbox.Item) (outbox.Route, error) {
 	if err := cmp.Or(place.Usable(plugin), Unmet(plugin, values)); err != nil {
 		return outbox.Route{}, err
 	}
-	if _, err := os.Stat(item.Workspace); inDoubt && item.Workspace != "" && err != nil {
+	if inDoubt && item.Workspace != "" && !paths.Exists(item.Workspace) {
 		return outbox.Route{}, fmt.Errorf("the settings in %s had a fault and may have forbidden it, and that folder is gone; drop it, or send it with `carryover outbox retry %s`", item.Workspace, item.Entry.ID)
 	}
 	// Variables and flags belong to one host, and so to the projects that it serves.

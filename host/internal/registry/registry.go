@@ -122,29 +122,21 @@ func (r *Registry) Plugin(name string) *supervisor.Plugin {
 // Instructions tell a model when to use what. Codex shows only the first line,
 // which is that of the sessions plugin, as the plugins are in order of importance.
 func (r *Registry) Instructions() string {
-	var lines []string
+	var lines, broken []string
 	for _, plugin := range r.Plugins() {
 		if text := plugin.Manifest.GetInstructions(); text != "" {
 			lines = append(lines, text)
+		} else if Broken(plugin) {
+			broken = append(broken, plugin.Name)
 		}
 	}
 	if !r.workspaces.Pinned() {
 		lines = append(lines, "Pass the project's absolute path as `workspace` when you know it.")
 	}
-	if names := r.brokenPlugins(); len(names) > 0 {
-		lines = append(lines, "These plugins do not work, and `carryover doctor` says why: "+strings.Join(names, ", ")+".")
+	if len(broken) > 0 {
+		lines = append(lines, "These plugins do not work, and `carryover doctor` says why: "+strings.Join(broken, ", ")+".")
 	}
 	return strings.Join(lines, "\n")
-}
-
-func (r *Registry) brokenPlugins() []string {
-	var names []string
-	for _, plugin := range r.Plugins() {
-		if Broken(plugin) {
-			names = append(names, plugin.Name)
-		}
-	}
-	return names
 }
 
 // Broken reports whether a plugin is unusable although the user wants it.

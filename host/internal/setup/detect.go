@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/paths"
 )
 
 // Detect lists the clients that have left a trace in the workspace or among
@@ -15,8 +16,8 @@ func (m Machine) Detect() []*clients.Client {
 		// A shared file of servers is a trace of the client whose hooks stand beside it, or else of the first.
 		serverFile, _ := m.files(client, false)
 		inProject := m.Workspace != "" && client.PerProject() &&
-			(isTrace(m.absolute(client.Marker)) || exists(m.absolute(serverFile)) && m.ownsServerFile(client, false))
-		if inProject || isTrace(m.Path(client.Folder)) || exists(m.Path(client.Server.User)) || m.lookPath(client.Program) != "" {
+			(isTrace(m.absolute(client.Marker)) || paths.Exists(m.absolute(serverFile)) && m.ownsServerFile(client, false))
+		if inProject || isTrace(m.Path(client.Folder)) || paths.Exists(m.Path(client.Server.User)) || m.lookPath(client.Program) != "" {
 			found = append(found, client)
 		}
 	}
@@ -40,11 +41,6 @@ func (m Machine) Agent(client *clients.Client) string {
 // for another client: Cursor's context file, or VS Code's hooks in Copilot's folder.
 func isTrace(marker string) bool {
 	files, _ := os.ReadDir(marker) // it may be a file, or missing
-	return exists(marker) && (len(files) != 1 || files[0].Name() != "context.md" &&
+	return paths.Exists(marker) && (len(files) != 1 || files[0].Name() != "context.md" &&
 		(files[0].Name() != "hooks" || filepath.Base(marker) != ".copilot"))
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

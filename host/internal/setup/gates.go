@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/setup/jsonc"
 	"github.com/carryover/carryover/sdk/project"
 )
@@ -39,13 +40,13 @@ func (c check) gates() []fault {
 
 // settingsFiles lists the files of a client that keeps its hooks among its settings, the one that wins first.
 func (c check) settingsFiles() []string {
-	var paths []string
+	var files []string
 	for _, global := range c.scopes(c.client) {
-		_, files := c.files(c.client, global)
-		slices.Reverse(files)
-		paths = append(paths, files...)
+		_, own := c.files(c.client, global)
+		slices.Reverse(own)
+		files = append(files, own...)
 	}
-	return paths
+	return files
 }
 
 // switches are the settings by which the agents turn hooks or a server off. None has them all.
@@ -61,10 +62,10 @@ type switches struct {
 	MCP                struct{ Allowed, Excluded []string }
 }
 
-func (c check) switchedOff(paths ...string) []fault {
+func (c check) switchedOff(files ...string) []fault {
 	var faults []fault
 	hooksDecided := false
-	for _, path := range paths {
+	for _, path := range files {
 		var s switches
 		c.readJSON(path).Decode(nil, &s)
 		if slices.Contains(append(s.DisabledMcpServers, s.MCP.Excluded...), c.entry.name) {
@@ -163,12 +164,7 @@ func (c check) geminiGates() []fault {
 
 // isWithin reports whether the workspace is that folder, or below it.
 func (c check) isWithin(folder string) bool {
-	for dir := c.Workspace; !sameFile(dir, folder); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-	return true
+	return slices.ContainsFunc(paths.Upward(c.Workspace), func(dir string) bool { return paths.Same(dir, folder) })
 }
 
 func (c check) qwenGates() []fault {
@@ -180,7 +176,7 @@ func (c check) qwenGates() []fault {
 	c.readJSON(path).Decode(nil, &approvals)
 	for folder, servers := range approvals {
 		switch status := servers[c.entry.name].Status; {
-		case !sameFile(folder, c.Workspace):
+		case !paths.Same(folder, c.Workspace):
 		case status == "rejected":
 			return []fault{{path, "the server was refused in Qwen Code's dialog", "run `qwen mcp approve " + c.entry.name + "`"}}
 		case status == "approved":
@@ -220,7 +216,7 @@ func (c check) codexGates() []fault {
 	// A worktree shares the trust of its main checkout.
 	trusted, main := c.global, project.Locate(c.Workspace).Main
 	for folder, settings := range config.Projects {
-		trusted = trusted || settings.Trust == "trusted" && (sameFile(folder, c.Workspace) || sameFile(folder, main))
+		trusted = trusted || settings.Trust == "trusted" && (paths.Same(folder, c.Workspace) || paths.Same(folder, main))
 	}
 	if !trusted {
 		return []fault{{detail: "the project is not trusted, so Codex skips the server and the hooks", fix: "start Codex here, trust the project, then trust the hooks with /hooks"}}
@@ -232,7 +228,7 @@ func (c check) codexGates() []fault {
 		key, hash := codexIdentity(c.readJSON(h.path), h)
 		approved := false
 		for stored, state := range config.Hooks.State {
-			if file, found := strings.CutSuffix(stored, key); found && (sameFile(file, c.absolute(h.path)) || sameFile(file, filepath.Join(main, h.path))) {
+			if file, found := strings.CutSuffix(stored, key); found && (paths.Same(file, c.absolute(h.path)) || paths.Same(file, filepath.Join(main, h.path))) {
 				approved = approved || state.Hash == hash && (state.Enabled == nil || *state.Enabled)
 			}
 		}

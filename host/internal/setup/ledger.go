@@ -65,10 +65,6 @@ func (l *ledger) save(ctx context.Context) error {
 	return l.root.Write(ctx, ledgerFile, append(data, '\n'))
 }
 
-func (l *ledger) snapshot() map[string]string { return maps.Clone(l.Places) }
-
-func (l *ledger) restore(snapshot map[string]string) { l.Places = maps.Clone(snapshot) }
-
 // page is the ledger's entries for one file or folder.
 type page struct {
 	places map[string]string

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/setup/jsonc"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -39,16 +40,10 @@ func ThisMachine(workspace, home string) (Machine, error) {
 	}
 	m := Machine{Workspace: workspace, Home: home, Program: program, System: clients.ThisSystem()}
 	// A link on PATH outlives an upgrade that moves the file behind it.
-	if link := m.lookPath(serverName); sameFile(link, program) {
+	if link := m.lookPath(serverName); paths.Same(link, program) {
 		m.Program = link
 	}
 	return m, nil
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // lookPath finds a program in the absolute folders of PATH, or returns "".

@@ -15,6 +15,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -197,7 +198,7 @@ func (m Machine) files(client *clients.Client, global bool) (serverFile string, 
 		serverFile = m.Path(client.Server.User)
 	}
 	// OpenCode reads both files, so an entry stays in the one that has it.
-	if client.Server.Dialect == clients.ArgList && exists(m.absolute(serverFile+"c")) {
+	if client.Server.Dialect == clients.ArgList && paths.Exists(m.absolute(serverFile+"c")) {
 		servers, _ := m.readServers(client, serverFile) // a broken file has none
 		if !slices.ContainsFunc(slices.Collect(maps.Values(servers)), m.launch(client, Options{}).starts) {
 			serverFile += "c"
@@ -220,9 +221,9 @@ func (m Machine) run(ctx context.Context, t task, book *ledger, options Options)
 		return Change{}, err
 	}
 	var change Change
-	notes := book.snapshot()
+	notes := maps.Clone(book.Places)
 	rewrite := func(old []byte) ([]byte, error) {
-		book.restore(notes) // this runs again if the client saves the file meanwhile
+		book.Places = maps.Clone(notes) // this runs again if the client saves the file meanwhile
 		data, err := t.apply(old, book.page(target.path()))
 		if err != nil {
 			return nil, err
@@ -254,7 +255,7 @@ func (m Machine) run(ctx context.Context, t task, book *ledger, options Options)
 		}
 	}
 	if err != nil {
-		book.restore(notes)
+		book.Places = notes
 	}
 	return change, errors.Join(err, book.save(ctx))
 }
@@ -307,20 +308,12 @@ func describe(path string, old, data []byte, withDiff bool) Change {
 
 // folders lists those between a file and its workspace or home, innermost first.
 func (m Machine) folders(target file) []string {
-	var folders []string
-	for _, top := range []string{m.Workspace, m.UserHome} {
-		top, err := filepath.EvalSymlinks(top)
-		if err != nil || !filepath.IsAbs(top) {
-			continue
-		}
-		for dir := filepath.Dir(target.path()); strings.HasPrefix(dir, top+string(filepath.Separator)); dir = filepath.Dir(dir) {
-			folders = append(folders, dir)
-		}
-		if strings.HasPrefix(target.path(), top+string(filepath.Separator)) {
-			break
+	for _, top := range []string{paths.Resolved(m.Workspace), paths.Resolved(m.UserHome)} {
+		if paths.Within(target.path(), top) {
+			return slices.DeleteFunc(paths.Upward(filepath.Dir(target.path())), func(dir string) bool { return len(dir) <= len(top) })
 		}
 	}
-	return folders
+	return nil
 }
 
 // noteFolders records the folders above a new file that were there, empty.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -121,13 +122,13 @@ func (c check) initAgain() string {
 
 // syntaxFaults finds the files that the client cannot read. Carryover itself reads more than some clients do.
 func (c check) syntaxFaults() (faults []fault) {
-	serverFile, paths := c.files(c.client, c.global)
+	serverFile, files := c.files(c.client, c.global)
 	if c.client.Hooks == nil || c.client.Hooks.Shape == clients.Module {
 		return nil
-	} else if c.client.Server.Dialect != clients.Table && !slices.Contains(paths, serverFile) {
-		paths = append(paths, serverFile)
+	} else if c.client.Server.Dialect != clients.Table && !slices.Contains(files, serverFile) {
+		files = append(files, serverFile)
 	}
-	for _, path := range paths {
+	for _, path := range files {
 		text, _ := c.read(path) // init names that fault
 		doc, err := parseJSON(text.Body, "\n")
 		switch rejects := c.client.Rejects; {
@@ -187,7 +188,7 @@ func (c check) programFaults(path, program, fix string) []fault {
 			return []fault{{path, program + " is not on PATH", fix}}
 		}
 	}
-	if filepath.IsAbs(program) && commandName(program) == serverName && !sameFile(found, c.Program) {
+	if filepath.IsAbs(program) && commandName(program) == serverName && !paths.Same(found, c.Program) {
 		return []fault{{detail: "it runs another copy of Carryover, " + program}}
 	}
 	return nil
@@ -201,8 +202,8 @@ func (c check) hooks() []hook {
 			continue
 		}
 		nearer := slices.Clone(found)
-		_, paths := c.files(c.client, global)
-		for _, path := range paths {
+		_, files := c.files(c.client, global)
+		for _, path := range files {
 			found = append(found, slices.DeleteFunc(c.hooksIn(c.client, path), func(h hook) bool { return hasEvent(nearer, h.event) })...)
 		}
 	}

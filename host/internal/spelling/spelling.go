@@ -2,6 +2,8 @@
 package spelling
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -42,4 +44,16 @@ func Same(a, b string) bool { return plain(a) == plain(b) }
 
 func plain(name string) string {
 	return strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
+}
+
+// Complete returns the id that is prefix, or else the only one that starts with it. It returns "" if none does.
+func Complete(prefix string, ids []string) (string, error) {
+	begun := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return !strings.HasPrefix(id, prefix) })
+	switch {
+	case prefix == "" || len(begun) == 0:
+		return "", nil
+	case len(begun) > 1 && begun[0] != prefix:
+		return "", fmt.Errorf("both %s and %s start with %s; give more of the id", begun[0], begun[1], prefix)
+	}
+	return begun[0], nil
 }

@@ -2,6 +2,7 @@
 package stamp
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -29,6 +30,12 @@ func of(path string) stamp {
 		s.changed = stamps.ChangeTime().UnixNano()
 	}
 	return s
+}
+
+// Text is how a path stands now, in a form that can be stored.
+func Text(path string) string {
+	s := of(path)
+	return fmt.Sprint(s.size, s.modified, s.changed)
 }
 
 // Add notes how a path stands now, unless it has been added before.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 )
 
@@ -33,7 +34,7 @@ func Discover(dirs []string) []*Plugin {
 		plugins = append(plugins, &Plugin{Name: name})
 	}
 	for _, dir := range dirs {
-		for _, file := range fileNames(dir) {
+		for _, file := range paths.Names(dir) {
 			name, ok := pluginName(file)
 			if !ok {
 				continue
@@ -73,7 +74,7 @@ type Stray struct {
 func Strays(dirs []string, home string) []Stray {
 	var strays []Stray
 	for _, dir := range dirs {
-		for _, file := range slices.Sorted(slices.Values(fileNames(dir))) {
+		for _, file := range slices.Sorted(slices.Values(paths.Names(dir))) {
 			if _, named := pluginName(file); named || strings.HasPrefix(file, ".") {
 				continue
 			}
@@ -95,17 +96,6 @@ func Strays(dirs []string, home string) []Stray {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-// fileNames does not sort or examine the files: the folder may be /usr/bin.
-func fileNames(dir string) []string {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1) // what could be read is used
-	return names
 }
 
 func pluginName(file string) (string, bool) {

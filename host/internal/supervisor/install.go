@@ -83,7 +83,7 @@ func build(ctx context.Context, dir, program string) error {
 }
 
 func copyProgram(from, to string) error {
-	if info, err := os.Stat(from); err != nil || !info.Mode().IsRegular() {
+	if !isFile(from) {
 		return fmt.Errorf("%s is neither a program nor a folder", from)
 	}
 	source, err := os.Open(from)

@@ -12,11 +12,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/djherbis/times"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/schema"
+	"github.com/carryover/carryover/host/internal/stamp"
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/proto/process"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -35,15 +36,10 @@ func CacheDir(home string) string { return filepath.Join(home, "cache", "manifes
 
 // identityOf changes whenever a program does, and is empty if it is missing.
 func identityOf(program string) string {
-	info, err := os.Stat(program)
-	if err != nil {
+	if !paths.Exists(program) {
 		return ""
 	}
-	identity := fmt.Sprintf("%d %d %d\n", process.ProtocolVersion, info.Size(), info.ModTime().UnixNano())
-	if stamps := times.Get(info); stamps.HasChangeTime() {
-		identity += fmt.Sprintln(stamps.ChangeTime().UnixNano())
-	}
-	return identity
+	return fmt.Sprintln(process.ProtocolVersion, stamp.Text(program))
 }
 
 // Declared is the plugin's manifest or, while it is broken, the one that it last gave. It may be nil.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/carryover/carryover/host/internal/paths"
 )
 
 // accept returns the real path of a folder that may be a workspace.
@@ -16,7 +18,7 @@ func (r *Resolver) accept(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("%.200s is not an existing folder", path)
 	}
-	dir := resolved(path)
+	dir := paths.Resolved(path)
 	if _, known := r.projects.Load(dir); !known {
 		if what := r.refusal(dir); what != "" {
 			return "", fmt.Errorf("%s is %s, not a project", dir, what)
@@ -28,22 +30,22 @@ func (r *Resolver) accept(path string) (string, error) {
 
 // refusal says what dir is, when it is a place where clients start servers by default.
 func (r *Resolver) refusal(dir string) string {
-	userHome := resolved(r.process.UserHome)
+	userHome := paths.Resolved(r.process.UserHome)
 	parts := strings.Split(filepath.ToSlash(dir), "/")
 	switch {
 	case filepath.Dir(dir) == dir:
 		return "the root of the disk"
-	case within(userHome, dir):
+	case paths.Within(userHome, dir):
 		return "the home folder or above it"
-	case within(dir, resolved(r.process.Getenv("PLUGIN_ROOT"))), within(dir, resolved(r.process.Getenv("PLUGIN_DATA"))),
-		within(dir, filepath.Join(userHome, ".kiro", "powers")):
+	case paths.Within(dir, paths.Resolved(r.process.Getenv("PLUGIN_ROOT"))), paths.Within(dir, paths.Resolved(r.process.Getenv("PLUGIN_DATA"))),
+		paths.Within(dir, filepath.Join(userHome, ".kiro", "powers")):
 		return "a Power's folder"
-	case dir == resolved(r.process.Home),
+	case dir == paths.Resolved(r.process.Home),
 		filepath.Dir(dir) == userHome && slices.Contains([]string{".cursor", ".kiro", ".claude", ".codex", ".gemini"}, filepath.Base(dir)):
 		return "a folder of settings"
 	case slices.Contains(parts, ".git"):
 		return "part of a .git folder"
-	case within(dir, r.process.Getenv("SYSTEMROOT")):
+	case paths.Within(dir, r.process.Getenv("SYSTEMROOT")):
 		return "a system folder"
 	case isEditor(dir):
 		return "an editor's install folder"
@@ -56,29 +58,8 @@ func isEditor(dir string) bool {
 	if strings.Contains(filepath.ToSlash(dir)+"/", ".app/Contents/") {
 		return true
 	}
-	for above := dir; filepath.Dir(above) != above; above = filepath.Dir(above) {
-		if exists(above, "resources/app/product.json") || exists(above, "resources/app.asar") || exists(above, "Contents/MacOS") {
-			return true
-		}
-	}
-	return false
-}
-
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
-
-// within reports whether path is dir or lies in it. Nothing lies in "".
-func within(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return dir != "" && err == nil && filepath.IsLocal(relative)
-}
-
-// resolved follows links as far as the path exists.
-func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); path != "" && err == nil {
-		return real
-	}
-	return path
+	return slices.ContainsFunc(paths.Upward(dir), func(above string) bool {
+		has := func(name string) bool { return paths.Exists(filepath.Join(above, name)) }
+		return above != filepath.Dir(above) && (has("resources/app/product.json") || has("resources/app.asar") || has("Contents/MacOS"))
+	})
 }

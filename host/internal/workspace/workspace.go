@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/sdk/project"
 )
 
@@ -68,7 +69,7 @@ func (r *Resolver) Named(argument string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; %s", err, askForIt)
 	}
-	if r.pin != "" && !within(dir, resolved(r.pin)) && r.twinOfPin(dir) == "" {
+	if r.pin != "" && !paths.Within(dir, paths.Resolved(r.pin)) && r.twinOfPin(dir) == "" {
 		if !r.Pinned() {
 			return "", fmt.Errorf("%s pins this server to %s, which is no project and does not hold %s; correct %[1]s", r.pinSource, r.pin, dir)
 		}
@@ -90,13 +91,13 @@ func (r *Resolver) Guess(hints Hints) (string, error) {
 	working := cmp.Or(hints.Dir, r.process.Dir)
 	// Claude Code leaves its variable as it is when the agent enters a worktree.
 	if r.pinSource == claudeVariable {
-		if twin, err := r.accept(r.twinOfPin(resolved(working))); err == nil {
+		if twin, err := r.accept(r.twinOfPin(paths.Resolved(working))); err == nil {
 			return twin, nil
 		}
 	}
 	if r.pin != "" {
 		dir, err := r.accept(r.pin)
-		if err != nil && !exists(r.pin, "") {
+		if err != nil && !paths.Exists(r.pin) {
 			return "", fmt.Errorf("%w; correct %s", err, r.pinSource) // no argument can name a folder inside it
 		} else if err != nil {
 			return "", fmt.Errorf("%w; correct %s, or %s", err, r.pinSource, askForIt)
@@ -107,14 +108,14 @@ func (r *Resolver) Guess(hints Hints) (string, error) {
 	if hints.Roots != nil {
 		open = r.acceptable(hints.Roots())
 	}
-	if paths := r.process.Getenv("WORKSPACE_FOLDER_PATHS"); len(open) == 0 {
+	if listed := r.process.Getenv("WORKSPACE_FOLDER_PATHS"); len(open) == 0 {
 		// A comma may also be part of one folder's name.
-		if open = r.acceptable([]string{paths}); len(open) == 0 {
-			open = r.acceptable(strings.Split(paths, ","))
+		if open = r.acceptable([]string{listed}); len(open) == 0 {
+			open = r.acceptable(strings.Split(listed, ","))
 		}
 	}
 	if len(open) > 0 {
-		return choose(open, resolved(working))
+		return choose(open, paths.Resolved(working))
 	}
 	dir, err := r.accept(working)
 	if err != nil {
@@ -131,7 +132,7 @@ func (r *Resolver) Guess(hints Hints) (string, error) {
 // twinOfPin returns the pinned folder's counterpart in the linked worktree that
 // holds dir, or "" if dir is in no other worktree of the same repository.
 func (r *Resolver) twinOfPin(dir string) string {
-	pin := resolved(r.pin)
+	pin := paths.Resolved(r.pin)
 	if here, pinned := project.Locate(dir), project.Locate(pin); here.IsWorktreeOf(pinned) {
 		return filepath.Join(here.Top, pinned.Below(pin))
 	}
@@ -143,15 +144,15 @@ func choose(open []string, working string) (string, error) {
 	if len(open) == 1 {
 		return open[0], nil
 	}
-	if i := slices.IndexFunc(open, func(dir string) bool { return within(working, dir) }); i >= 0 {
+	if i := slices.IndexFunc(open, func(dir string) bool { return paths.Within(working, dir) }); i >= 0 {
 		return open[i], nil
 	}
 	return "", errors.New("several folders are open (" + strings.Join(open, ", ") + "); " + askForIt)
 }
 
-func (r *Resolver) acceptable(paths []string) []string {
+func (r *Resolver) acceptable(named []string) []string {
 	var dirs []string
-	for _, path := range paths {
+	for _, path := range named {
 		if dir, err := r.accept(path); err == nil && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}

@@ -19,7 +19,8 @@
 // {"@level":"info","@message":"sent","tries":2}, keeps its level, and any other
 // is a warning. Failed work is a gRPC status with the code
 // UNKNOWN, whose message is shown to a person or a model and should say what
-// to do next. A method that the manifest does not ask for may be left out.
+// to do next. A tool that refuses its arguments may use INVALID_ARGUMENT instead.
+// A method that the manifest does not ask for may be left out.
 //
 // Version 1 only grows: fields, messages and methods are added, and never
 // renumbered, removed or given a new meaning. Ignore what you do not know.
@@ -3043,7 +3044,7 @@ func (x *Receipt) GetWarning() string {
 
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What went wrong, and the cure.
+	// What went wrong, and how to fix it.
 	Message string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
 	// Trying again will not help until a person acts.
 	Permanent bool `protobuf:"varint,2,opt,name=permanent,proto3" json:"permanent,omitempty"`
