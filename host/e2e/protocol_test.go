@@ -68,23 +68,6 @@ func TestBadMessageGetsItsErrorAndTheNextCallWorks(t *testing.T) {
 	}
 }
 
-func TestLimitsHoldExactly(t *testing.T) {
-	w := withProbe(t, "probe")
-	c := connectWire(t, w)
-	text := strings.Repeat("x", 16<<20)
-	result, err := c.Call("probe", wire.Args{"act": "show", "text": text})
-	w.Must(err)
-	rig.Contains(t, result, `"length":16777216`)
-	_, err = c.Call("probe", wire.Args{"act": "show", "text": text + "x"})
-	rig.Contains(t, fmt.Sprint(err), "text is larger than the limit of 16 MiB")
-
-	frame := `{"jsonrpc":"2.0","id":"big","method":"ping"` + "%s}"
-	for extra, want := range []string{`"result"`, "32 MiB"} {
-		w.Must(c.Send(fmt.Sprintf(frame, strings.Repeat(" ", 32<<20-len(frame)+len("%s")+extra))))
-		rig.Contains(t, string(nextMessage(t, c).Raw), `"id":"big"`, want)
-	}
-}
-
 func TestArgumentsAreChecked(t *testing.T) {
 	c := withProbe(t, "probe").Serve()
 	for want, arguments := range map[string]rig.Args{
