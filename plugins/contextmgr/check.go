@@ -23,7 +23,7 @@ func check(ctx context.Context, call *call) []sdk.Finding {
 	return findings
 }
 
-// checkTranscripts describes each client's newest transcript. Having none is no fault.
+// checkTranscripts describes each client's newest transcript. It is no problem to have none.
 func checkTranscripts(ctx context.Context, call *call) []sdk.Finding {
 	const subject = "transcripts"
 	if !call.Transcripts {

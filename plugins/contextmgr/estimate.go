@@ -146,8 +146,8 @@ const (
 const unknownWindowAdvice = "The log does not show how large the model's window is, so there is no warning. " +
 	"The percentage is of 200,000 tokens; many models have 1,000,000. Pass context_limit, or set plugins.context.limit."
 
-// window returns the size of the context that a reported figure is of. One that
-// is not known is no ground for a warning.
+// window returns the size of the context that a reported figure is of. If the size
+// is not known, there must be no warning.
 func (s Settings) window(usage transcript.Usage) (size int, known bool) {
 	if usage.Window > 0 {
 		return usage.Window, true

@@ -74,7 +74,7 @@ func openPath(call *call, path string) (transcript.Transcript, error) {
 	return source, err
 }
 
-// requireConversation fails if a source that the caller named has no turn, as an empty result would pass for a finding.
+// requireConversation fails if a source that the caller named has no turn, as an empty result would look like a real one.
 func requireConversation(ctx context.Context, source transcript.Transcript) error {
 	err := source.Check(ctx)
 	if errors.Is(err, transcript.ErrNoConversation) {

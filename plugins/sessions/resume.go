@@ -82,7 +82,7 @@ func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resu
 func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (string, error) {
 	const opening, closing = transcript.BriefOpen + "\n", "\n" + transcript.BriefClose
 	room := cmp.Or(min(hook.MaxChars, handoff.MaxBytes), handoff.MaxBytes) - len(opening+closing)
-	request := brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: room}, Tail: 4 << 20, Hurried: true, GitWait: 1500 * time.Millisecond}
+	request := brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: room}, Tail: 8 << 20, Hurried: true, GitWait: 1500 * time.Millisecond}
 	if hook.Cause == "resume" {
 		request.InContext = hook.SessionID
 	}

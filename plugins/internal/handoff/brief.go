@@ -151,7 +151,7 @@ func taskTexts(tasks []transcript.Task, size int) []string {
 func (s *Session) taskSection(budget Budget) Section {
 	return Section{
 		Heading: "### Open in the agent's task list" + s.tasksAge(),
-		Lines:   Bullets("", taskTexts(s.openTasks(), max(budget.share(40), 80)), 3, 2),
+		Lines:   Bullets(taskTexts(s.openTasks(), max(budget.share(40), 80)), 3, 2),
 	}
 }
 
@@ -199,7 +199,7 @@ func (s *Session) planSection(budget Budget) Section {
 	if s.plan.turn < s.turn() {
 		rank = 22
 	}
-	return Section{Heading: heading, Lines: append([]Line{{Text: Paragraph(about), Rank: rank}}, Bullets("", steps, rank+1, 2)...)}
+	return Section{Heading: heading, Lines: append([]Line{{Text: Paragraph(about), Rank: rank}}, Bullets(steps, rank+1, 2)...)}
 }
 
 // answerTexts returns the newest answers that fit in room bytes, from old to new.
@@ -217,7 +217,7 @@ func (s *Session) answerTexts(room int) (texts []string) {
 }
 
 func (s *Session) answerSection(budget Budget) Section {
-	return Section{Heading: "### The user's answers to the agent's questions", Lines: NewestFirst(Bullets("", s.answerTexts(budget.share(100)), 12, 5))}
+	return Section{Heading: "### The user's answers to the agent's questions", Lines: NewestFirst(Bullets(s.answerTexts(budget.share(100)), 12, 5))}
 }
 
 func (s *Session) fileSections(budget Budget) []Section {
@@ -303,15 +303,11 @@ func (s *Session) Topic(budget Budget) (topic string) {
 // Line tells the session in a line or two, for when another has the room.
 func (s *Session) Line(budget Budget) string {
 	size := max(budget.share(25), 60)
-	line := s.stopped(Budget{Tokens: budget.Tokens / 2, Bytes: budget.Bytes})
-	line = strings.TrimSpace(line + " " + s.Topic(budget))
+	line := strings.TrimSpace(s.stopped(Budget{Tokens: budget.Tokens / 2, Bytes: budget.Bytes}) + " " + s.Topic(budget))
 	const few = 3
 	some := func(label string, all []string) {
-		if len(all) > few {
-			all = append(all[:few:few], fmt.Sprintf("and %d more", len(all)-few))
-		}
 		if len(all) > 0 {
-			line += label + strings.Join(all, "; ") + "."
+			line += label + strings.Join(Few(all, few), "; ") + "."
 		}
 	}
 	some(" Open in its list: ", taskTexts(s.openTasks(), size/2))

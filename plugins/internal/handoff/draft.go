@@ -51,7 +51,7 @@ func CheckDraft(draft string, conversation *Conversation) Review {
 	return review
 }
 
-// compare finds fault with a lack of what was observed or declared. What was merely said gives advice.
+// compare reports a missing file or task as a fault. A missing step or rule that was only mentioned in a message gives advice.
 func (r *Review) compare(draft string, written Summary, c *Conversation) {
 	modified := c.modified()
 	if c.calls > 0 {
@@ -125,12 +125,5 @@ func remark(remarks []string, lead string, items []string) []string {
 	if len(items) == 0 {
 		return remarks
 	}
-	var named []string
-	for _, item := range items[:min(len(items), mostNamed)] {
-		named = append(named, Clean(item, longestItem/3))
-	}
-	if len(items) > mostNamed {
-		named = append(named, fmt.Sprintf("and %d more", len(items)-mostNamed))
-	}
-	return append(remarks, lead+": "+strings.Join(named, "; "))
+	return append(remarks, lead+": "+strings.Join(CleanAll(Few(items, mostNamed), longestItem/3), "; "))
 }

@@ -29,10 +29,6 @@ func newFiles(workspace, dir string) files {
 	return files{workspace: cmp.Or(workspace, dir), dir: dir, realDir: realDir}
 }
 
-func (f *files) emptied() files {
-	return files{workspace: f.workspace, dir: f.dir, realDir: f.realDir}
-}
-
 func (f *files) relative(path string) (string, bool) {
 	local, inside := transcript.Relative(f.workspace, path)
 	if below, inDir := transcript.Relative(f.dir, path); !inside && inDir && f.realDir != "" {

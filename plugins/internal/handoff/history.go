@@ -166,7 +166,7 @@ func (s *Session) history(room, size int) []*quoted {
 	return c.inOrder()
 }
 
-// rules chooses only the sentences that are worded like rules, and what came back to them.
+// rules chooses only the sentences that are worded like rules, and later requests on the same subjects.
 func (s *Session) rules(room int) []*quoted {
 	c := newChooser(s.requests(), longestItem/2)
 	for i := len(c.turns) - 1; i >= 0 && c.used < room; i-- {
@@ -201,7 +201,7 @@ func (c *chooser) takeSentence(i int, sentence string, ruling bool) {
 	}
 }
 
-// takeRules takes what came back to a rule before the rule, so that a rule is never shown without it.
+// takeRules takes a turn's rules. It first takes the later requests on the same subject, as they may have lifted a rule.
 func (c *chooser) takeRules(i int) {
 	for _, rule := range c.turns[i].rules {
 		c.takeLater(i, rule, 2, true)

@@ -33,7 +33,7 @@ func (b Budget) holds(text string) bool {
 	return len(text) <= b.Bytes && (len(text) <= b.Tokens || tokens.Count(text) <= b.Tokens)
 }
 
-// share returns so many bytes of each thousand that the budget is likely to hold.
+// share returns that many thousandths of the bytes that the budget is likely to hold.
 func (b Budget) share(thousandths int) int {
 	const bytesPerToken = 4
 	return min(min(b.Tokens, b.Bytes)*bytesPerToken, b.Bytes) * thousandths / 1000
@@ -67,10 +67,10 @@ type Line struct {
 
 // Bullets makes a list whose ranks rise by step from first, so that a long
 // list does not crowd out the start of another.
-func Bullets(label string, items []string, first, step int) []Line {
+func Bullets(items []string, first, step int) []Line {
 	lines := make([]Line, len(items))
 	for i, text := range items {
-		lines[i] = Line{Text: "- " + Paragraph(label+text), Rank: first + i*step}
+		lines[i] = Line{Text: "- " + Paragraph(text), Rank: first + i*step}
 	}
 	return lines
 }

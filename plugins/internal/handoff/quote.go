@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
@@ -18,6 +19,23 @@ var ruler = lazy.Pattern(`[-=_─━]{5,}`)
 // Clean makes someone's text one line of at most limit bytes, without secrets or
 // invisible characters, which cannot end a brief. It keeps the start of a long one.
 func Clean(said string, limit int) string { return excerpt(said, limit, 0) }
+
+// Few returns the first few items, and then one that counts the rest.
+func Few(items []string, most int) []string {
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+}
+
+// CleanAll applies Clean to each of the texts.
+func CleanAll(texts []string, limit int) []string {
+	cleaned := make([]string, len(texts))
+	for i, said := range texts {
+		cleaned[i] = Clean(said, limit)
+	}
+	return cleaned
+}
 
 // excerpt is Clean that keeps head bytes of the start and tail bytes of the end.
 func excerpt(said string, head, tail int) string {

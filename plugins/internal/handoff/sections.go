@@ -44,11 +44,7 @@ func (s Summary) outline(budget Budget) Outline {
 		return lines
 	}
 	bullets := func(texts []string, first, step int) []Line {
-		shown := make([]string, len(texts))
-		for i, text := range texts {
-			shown[i] = Clean(text, 4*longestItem)
-		}
-		return Bullets("", shown, first, step)
+		return Bullets(CleanAll(texts, 4*longestItem), first, step)
 	}
 	outline := Outline{Footer: leftOutFormat}
 	for i, lines := range [...][]Line{

@@ -205,7 +205,7 @@ func (r *reader) followClose(event transcript.Event, undone []string) {
 
 func (r *reader) close() {
 	r.Closed, r.Open, r.closedAt = true, false, r.turn()
-	r.work, r.compaction = work{files: r.files.emptied()}, declared{}
+	r.work, r.compaction = work{files: newFiles(r.workspace, r.files.dir)}, declared{}
 }
 
 // turn is the number of the last request.
@@ -341,8 +341,8 @@ func (s *Session) MayBeRunning(now time.Time) bool {
 	return s.stop.state <= working && now.Sub(s.Last) < 2*time.Minute
 }
 
-// Slight reports that the session is only a short exchange, which should not push real work aside.
-func (s *Session) Slight() bool {
+// IsShort reports that the session is only a short exchange, which should not push real work aside.
+func (s *Session) IsShort() bool {
 	const fewTurns, fewCalls = 2, 5
 	return !s.hasWork() && !s.unread && s.turn()-s.closedAt <= fewTurns && s.calls < fewCalls && (s.stop.state != failed || s.calls == 0)
 }

@@ -73,7 +73,7 @@ func (c Call) Caller(ctx context.Context) (caller Live, recent []Live, err error
 	// A client may log a call a moment after it has sent it.
 	const patience, pause = time.Second, 50 * time.Millisecond
 	for start := time.Now(); ctx.Err() == nil; time.Sleep(pause) {
-		candidates, recent := c.suspects(ctx)
+		candidates, recent := c.possibleCallers(ctx)
 		if len(candidates) == 0 {
 			return Live{}, recent, cmp.Or(ctx.Err(), ErrNone)
 		}
@@ -99,7 +99,7 @@ func (c Call) Caller(ctx context.Context) (caller Live, recent []Live, err error
 func (c Call) Session(ctx context.Context) (Transcript, error) {
 	c.OwnOnly = clients.HoldsConversations(c.Client)
 	if c.fromShell() { // most often a person's, who should not wait for a call that no log will show
-		if candidates, _ := c.suspects(ctx); len(candidates) > 0 && candidates[0].ShowsCall() {
+		if candidates, _ := c.possibleCallers(ctx); len(candidates) > 0 && candidates[0].ShowsCall() {
 			return candidates[0].Transcript, nil
 		}
 	} else if caller, _, err := c.Caller(ctx); err == nil {
@@ -111,8 +111,8 @@ func (c Call) Session(ctx context.Context) (Transcript, error) {
 	return Transcript{}, cmp.Or(ctx.Err(), ErrNone)
 }
 
-// suspects returns those of the recent sessions that can be making the call, the likeliest first.
-func (c Call) suspects(ctx context.Context) (candidates, recent []Live) {
+// possibleCallers returns those of the recent sessions that can be making the call, the likeliest first.
+func (c Call) possibleCallers(ctx context.Context) (candidates, recent []Live) {
 	trees := c.Trees
 	if len(trees) == 0 {
 		trees = []string{c.Workspace}

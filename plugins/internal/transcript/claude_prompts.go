@@ -140,7 +140,7 @@ func (q *claudeQueue) follow(operation, text string) string {
 	return ""
 }
 
-// isNews reports whether a record's words have yet to be told, and notes that they now are.
+// isNews reports whether a record's words have not been emitted yet, and notes that they now are.
 func (q *claudeQueue) isNews(text string) bool {
 	if i := slices.Index(q.absorbed, text); i >= 0 {
 		q.absorbed = slices.Delete(q.absorbed, i, i+1)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -79,11 +80,7 @@ func readHead(path string, limit int) string {
 		return ""
 	}
 	defer file.Close()
-	var buffer [shortHead]byte
-	n, _ := file.Read(buffer[:min(limit, shortHead)])
-	if n < shortHead || limit == n {
-		return string(buffer[:n])
-	}
-	rest, _ := io.ReadAll(io.LimitReader(file, int64(limit-n)))
-	return string(buffer[:n]) + string(rest)
+	head := bytes.NewBuffer(make([]byte, 0, min(limit, headSize)+bytes.MinRead))
+	_, _ = head.ReadFrom(io.LimitReader(file, int64(limit)))
+	return head.String()
 }

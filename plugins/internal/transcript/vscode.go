@@ -102,7 +102,7 @@ func (r *vscodeReader) tool(item gjson.Result) {
 	r.call(id, tool, input, r.replaceTasks(data.Get("todoList")))
 	confirmed, exit := item.Get("isConfirmed"), data.Get("terminalCommandState.exitCode")
 	switch answer := confirmed.Get("type"); {
-	case !confirmed.Exists() && !exit.Exists() && (isCommand || item.Get("source.type").Str == "mcp"): // it waits for the person's leave
+	case !confirmed.Exists() && !exit.Exists() && (isCommand || item.Get("source.type").Str == "mcp"): // it waits for the person's permission
 	case confirmed.Type == gjson.False, answer.Exists() && (answer.Int() == vscodeDenied || answer.Int() == vscodeSkipped):
 		r.stopped(id, "")
 	case isCommand && !exit.Exists():

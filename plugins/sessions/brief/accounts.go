@@ -29,7 +29,7 @@ type account struct {
 	// when stands for a time that could not be read.
 	when   string
 	client string
-	// kind says how the session ended, such as "closed", and elsewhere how it is not from here.
+	// kind says how the session ended, such as "closed". elsewhere names another author, branch or folder.
 	kind      string
 	elsewhere []string
 	source    string
@@ -71,7 +71,7 @@ func (s *state) readCloses() (found []account, problems []string) {
 		if a.summary = opening(r.Summary); len(found) > 0 && len(a.done) > 0 || !saysMore(a.summary, r) {
 			a.summary = ""
 		}
-		// Who gives rules as such has said which sentences are rules.
+		// A close that lists its rules has said which sentences they are.
 		if len(r.Rules) == 0 {
 			a.orders = slices.DeleteFunc(prose.Pick(r.Summary).Rules, func(order string) bool { return strings.Contains(a.summary, order) })
 		}
@@ -82,7 +82,7 @@ func (s *state) readCloses() (found []account, problems []string) {
 	return found, problems
 }
 
-// saysMore reports whether a summary is more than the record's lists over again.
+// saysMore reports whether a summary says more than the record's lists do.
 func saysMore(summary string, r record.Record) bool {
 	const connectives, mostItems = 30, 100
 	rest := summary

@@ -143,7 +143,7 @@ func (h *past) report(err error) {
 
 // shownProblems returns the first few problems, without secrets.
 func (h *past) shownProblems() []string {
-	return cleanAll(h.problems[:min(len(h.problems), mostProblems)])
+	return handoff.CleanAll(h.problems[:min(len(h.problems), mostProblems)], longestItem)
 }
 
 // lastClose is the newest record of a session on this branch, or else on any.

@@ -77,7 +77,7 @@ func (s *state) tells(r *record.Record) bool {
 }
 
 // tellOne says which session the brief is on, and tells its conversation.
-func (h *past) tellOne(budget handoff.Budget) (t told) {
+func (h *past) tellOne(budget handoff.Budget) (t sessionsPart) {
 	about := "This brief is on session " + h.only.ID + " alone. Later work is not in it."
 	if h.only.Kept != nil {
 		about += " read_history has all of its turns."

@@ -53,7 +53,7 @@ func (s *state) leads(r *record.Record) bool {
 	return s.lead != nil && r.Branch == s.lead.Branch && s.isOwn(r)
 }
 
-// elsewhere says in what a record is not the reader's own, from here.
+// elsewhere names the author, branch and folder of a record where they are not the reader's.
 func (s *state) elsewhere(r *record.Record, withBranch bool) (facts []string) {
 	if !s.isOwn(r) {
 		facts = append(facts, "by "+cmp.Or(r.Author, "someone else"))
@@ -67,7 +67,7 @@ func (s *state) elsewhere(r *record.Record, withBranch bool) (facts []string) {
 	return facts
 }
 
-// sections shows the open items. Their ranks start at base, but a rule is never far behind.
+// sections shows the open items. Their ranks start at base, except that rules, tasks and remembered decisions always rank high.
 func (s *state) sections(base int) []handoff.Section {
 	var sections []handoff.Section
 	var others []*ledger.Item
@@ -108,7 +108,7 @@ func (s *state) sections(base int) []handoff.Section {
 		s.otherThreads(others, base))
 }
 
-// order puts what holds before what does not.
+// order sorts true before false.
 func order(a, b bool) int {
 	switch {
 	case a == b:
@@ -121,18 +121,12 @@ func order(a, b bool) int {
 
 // lasting returns the open items of a kind, with those that were made on this machine first.
 func (s *state) lasting(kind ledger.Kind) []*ledger.Item {
-	var home, others []*ledger.Item
-	for _, item := range s.current(kind) {
-		if s.memory.Entry(item.Record).InHome {
-			home = append(home, item)
-		} else {
-			others = append(others, item)
-		}
-	}
-	return append(home, others...)
+	return slices.SortedStableFunc(slices.Values(s.current(kind)), func(a, b *ledger.Item) int {
+		return order(s.memory.Entry(a.Record).InHome, s.memory.Entry(b.Record).InHome)
+	})
 }
 
-// lines ranks what came with the repository ever lower, so that no amount of it crowds out the reader's own.
+// lines lists items. Each one that came with the repository ranks lower than the last, so that many of them cannot push out the reader's own.
 func (s *state) lines(items []*ledger.Item, most, rank, step int) (lines []handoff.Line) {
 	for _, item := range items[:min(len(items), most)] {
 		r, entry := item.Record, s.memory.Entry(item.Record)
@@ -185,11 +179,13 @@ func (s *state) otherThreads(open []*ledger.Item, base int) handoff.Section {
 		items[threadOf(item.Record)] = append(items[threadOf(item.Record)], item)
 	}
 	var newest []memory.Entry
-	seen := map[ledger.Thread]bool{}
+	seen, older := map[ledger.Thread]bool{}, 0
 	for _, e := range s.memory.Entries {
 		if thread := threadOf(e.Record); e.Kind != record.KindItems && s.only == nil && !s.leads(e.Record) && !seen[thread] {
 			if seen[thread] = true; s.lead == nil || s.now.Sub(e.Time) < recent || len(items[thread]) > 0 && s.now.Sub(e.Time) < 3*recent {
 				newest = append(newest, e)
+			} else if len(items[thread]) > 0 {
+				older++
 			}
 		}
 	}
@@ -213,8 +209,8 @@ func (s *state) otherThreads(open []*ledger.Item, base int) handoff.Section {
 		section.Lines = append(section.Lines, handoff.Line{Text: "- " + line, Rank: base + 16 + 5*i})
 		s.sources = append(s.sources, e.Path)
 	}
-	if more := len(newest) - mostThreads; more > 0 {
-		section.Lines = append(section.Lines, handoff.Line{Text: fmt.Sprintf("- (and %d more)", more), Rank: base + 16 + 5*mostThreads})
+	if more := max(len(newest)-mostThreads, 0) + older; more > 0 {
+		section.Lines = append(section.Lines, handoff.Line{Text: fmt.Sprintf("- (%d more, whose open items list_items shows)", more), Rank: base + 16 + 5*mostThreads})
 	}
 	return section
 }

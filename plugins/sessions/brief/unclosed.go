@@ -16,7 +16,7 @@ import (
 const (
 	recentTranscripts = 14 * 24 * time.Hour
 	// mostOpened is how many transcripts are looked at, newest first, to find
-	// mostUnclosed with real work. As many slight ones are kept too.
+	// mostUnclosed with real work. As many short exchanges are kept too.
 	mostOpened   = 40
 	mostUnclosed = 3
 	// mostClosed is how many closed transcripts are quoted for the rules that the person gave.
@@ -100,7 +100,7 @@ func (h *past) readTranscripts(ctx context.Context, r Request, since time.Time) 
 	var ahead sync.WaitGroup
 	defer ahead.Wait()
 	seen := map[transcriptKey]bool{}
-	var working, slight, ended int
+	var working, short, ended int
 	hasLead := false
 	for i, t := range logs {
 		if i > 0 && t.elsewhere && !logs[i-1].elsewhere {
@@ -136,8 +136,8 @@ func (h *past) readTranscripts(ctx context.Context, r Request, since time.Time) 
 			if ended++; ended > mostClosed {
 				continue
 			}
-		case s.Slight():
-			if slight++; slight > mostUnclosed {
+		case s.IsShort():
+			if short++; short > mostUnclosed {
 				continue
 			}
 		default:
@@ -195,8 +195,8 @@ func (s *state) takenOverBy(c conversation) *record.Record {
 	return nil
 }
 
-// told is the conversations' part of the brief.
-type told struct {
+// sessionsPart is the conversations' part of the brief.
+type sessionsPart struct {
 	lead, others []handoff.Section
 	sources      []string
 	// first says that the lead holds the newest work, and so comes before the records.
@@ -208,8 +208,8 @@ type told struct {
 func (h *past) leading() int {
 	hasThread := h.lead != nil && h.lead.Branch == h.branch
 	for _, wanted := range []func(conversation) bool{
-		func(c conversation) bool { return c.tree == "" && !c.Slight() },
-		func(c conversation) bool { return !hasThread && !c.Slight() },
+		func(c conversation) bool { return c.tree == "" && !c.IsShort() },
+		func(c conversation) bool { return !hasThread && !c.IsShort() },
 		func(c conversation) bool { return c.tree == "" && !c.Closed },
 	} {
 		if i := slices.IndexFunc(h.conversations, func(c conversation) bool { return c.Open && wanted(c) && h.takenOverBy(c) == nil }); i >= 0 {
@@ -220,7 +220,7 @@ func (h *past) leading() int {
 }
 
 // tellConversations gives the room to one session, and a line to each other.
-func (h *past) tellConversations(budget handoff.Budget) (t told) {
+func (h *past) tellConversations(budget handoff.Budget) (t sessionsPart) {
 	if h.only != nil {
 		return h.tellOne(budget)
 	}
@@ -234,7 +234,7 @@ func (h *past) tellConversations(budget handoff.Budget) (t told) {
 		switch successor := h.takenOverBy(c); {
 		case i == lead:
 			later := len(h.accounts) > 0 && h.accounts[0].at.After(c.at) && len(h.accounts[0].elsewhere) == 0
-			t.first = !later && (!c.Slight() || len(h.accounts) == 0)
+			t.first = !later && (!c.IsShort() || len(h.accounts) == 0)
 			t.lead = c.sections(later, t.first, budget, h.now)
 		case c.Open && successor != nil:
 			addLine(c, "The close of "+stamp(successor.Time, h.now)+" took over from it. "+c.Topic(budget))
@@ -247,7 +247,7 @@ func (h *past) tellConversations(budget handoff.Budget) (t told) {
 			}
 			rules = append(rules, handoff.Section{
 				Heading: "## Said by the user (" + c.origin(h.now) + "; history, and perhaps meant for that session alone)",
-				Lines:   handoff.Bullets("", quoted, 23+10*len(rules), 0),
+				Lines:   handoff.Bullets(quoted, 23+10*len(rules), 0),
 			})
 		}
 		t.sources = append(t.sources, c.source)

@@ -62,9 +62,9 @@ var pastParts = []part{
 }
 
 func (h *past) write(budget handoff.Budget) (text string, sources []string) {
-	told := h.tellConversations(budget)
+	sessions := h.tellConversations(budget)
 	base := 0
-	if told.first {
+	if sessions.first {
 		base = 8
 	}
 	tell := func(parts []part) (sections []handoff.Section) {
@@ -83,19 +83,19 @@ func (h *past) write(budget handoff.Budget) (text string, sources []string) {
 	items := h.sections(base)
 	own, otherThreads := items[:len(items)-1], items[len(items)-1:]
 	recorded := slices.Concat(tell(openParts), own, tell(pastParts))
-	body := slices.Concat(recorded, told.lead)
-	if told.first {
-		body = slices.Concat(told.lead, recorded)
+	body := slices.Concat(recorded, sessions.lead)
+	if sessions.first {
+		body = slices.Concat(sessions.lead, recorded)
 	}
 	outline := handoff.Outline{
-		Sections: slices.Concat([]handoff.Section{{Lines: []handoff.Line{{Text: preamble}}}}, body, otherThreads, told.others,
+		Sections: slices.Concat([]handoff.Section{{Lines: []handoff.Line{{Text: preamble}}}}, body, otherThreads, sessions.others,
 			[]handoff.Section{h.git.section(h.now), h.more()}),
 		Footer: "_Lines left out: %d. Call resume_session with a larger token_budget._",
 	}
 	const mostSources = 20
-	sources = slices.Concat(sources, told.sources, h.sources[:min(len(h.sources), mostSources)])
+	sources = slices.Concat(sources, sessions.sources, h.sources[:min(len(h.sources), mostSources)])
 	slices.Sort(sources)
-	if sources = cleanAll(slices.Compact(sources)); h.git.known {
+	if sources = handoff.CleanAll(slices.Compact(sources), longestItem); h.git.known {
 		sources = append(sources, "git")
 	}
 	text, _ = outline.Fit(budget)
@@ -177,7 +177,10 @@ func (h *past) more() handoff.Section {
 	if h.folder != "" {
 		lines = append(lines, labelled("Files' paths are relative to ", h.memory.Project.Top, 17)...)
 	}
-	return handoff.Section{Heading: "## More", Lines: append(lines, handoff.Bullets("Not read: ", h.shownProblems(), 13, 10)...)}
+	for i, problem := range h.shownProblems() {
+		lines = append(lines, handoff.Line{Text: "- Not read: " + problem, Rank: 13 + 10*i})
+	}
+	return handoff.Section{Heading: "## More", Lines: lines}
 }
 
 func labelled(label, text string, rank int) []handoff.Line {
@@ -188,14 +191,11 @@ func labelled(label, text string, rank int) []handoff.Line {
 }
 
 func bullets(items []string, longest, first, step int) []handoff.Line {
-	var shown []string
-	for _, item := range items[:min(len(items), mostShown)] {
-		shown = append(shown, handoff.Clean(item, longest))
-	}
+	shown := handoff.CleanAll(items[:min(len(items), mostShown)], longest)
 	if len(items) > mostShown {
 		shown = append(shown, fmt.Sprintf("(and %d more)", len(items)-mostShown))
 	}
-	return handoff.Bullets("", shown, first, step)
+	return handoff.Bullets(shown, first, step)
 }
 
 func fileLine(label string, names []string, rank int) []handoff.Line {
@@ -207,12 +207,4 @@ func fileLine(label string, names []string, rank int) []handoff.Line {
 		line += fmt.Sprintf(" and %d more", len(names)-mostFiles)
 	}
 	return []handoff.Line{{Text: "- " + label + line, Rank: rank}}
-}
-
-func cleanAll(texts []string) []string {
-	cleaned := make([]string, len(texts))
-	for i, text := range texts {
-		cleaned[i] = handoff.Clean(text, longestItem)
-	}
-	return cleaned
 }
