@@ -19,6 +19,10 @@ import (
 // exitGrace is how long cancelled calls get to clean up before the plugin exits.
 const exitGrace = time.Second
 
+// workers are goroutines that keep their grown stacks from call to call. go-plugin's own streams
+// hold two of them, and calls beyond the rest get new goroutines.
+const workers = 3
+
 // IsPlugin reports whether a host started this process.
 func IsPlugin() bool {
 	return os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue
@@ -55,7 +59,7 @@ func Serve(server pb.PluginServer) int {
 			GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 				s := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxMessage), grpc.WaitForHandlers(true),
 					grpc.StaticConnWindowSize(window), grpc.StaticStreamWindowSize(window),
-					grpc.NumStreamWorkers(1))...) // it keeps its grown stack; further calls get goroutines as usual
+					grpc.NumStreamWorkers(workers))...)
 				created <- s
 				return s
 			},

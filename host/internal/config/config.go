@@ -65,6 +65,7 @@ func (l *Loader) load(dir string) *Settings {
 	if l.reportMistypedVariables(s); s.inDoubt {
 		s.beStrictest()
 	}
+	s.sortByPlugin()
 	return s
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,10 +20,11 @@ type Settings struct {
 	// Project is the main working tree of the workspace's repository, or else the workspace.
 	Project string
 
-	keys    keys
-	merged  *koanf.Koanf
-	origins map[string]string
-	watched stamp.Set
+	keys     keys
+	merged   *koanf.Koanf
+	byPlugin map[string]map[string]any
+	origins  map[string]string
+	watched  stamp.Set
 	// fileDepths has the depth of the last workspace's file that set each key.
 	fileDepths map[string]int
 	inDoubt    bool
@@ -135,25 +137,32 @@ func (s *Settings) Origin(plugin, setting string) string {
 // Of returns, in a map of the caller's own, the values that a plugin declared.
 func (s *Settings) Of(plugin string) map[string]any {
 	values := map[string]any{}
-	for _, key := range s.keys {
-		if name := key.declared.GetKey(); key.plugin == plugin && name != "enabled" && name != "timeout" {
-			if value := s.merged.Get(key.name); value != nil {
-				values[name] = value
-			}
-		}
-	}
+	maps.Copy(values, s.byPlugin[plugin])
 	return values
 }
 
+// sortByPlugin is done once, as koanf copies a value by reflection each time that it is asked.
+func (s *Settings) sortByPlugin() {
+	s.byPlugin = map[string]map[string]any{}
+	for _, key := range s.keys {
+		if s.byPlugin[key.plugin] == nil {
+			s.byPlugin[key.plugin] = map[string]any{}
+		}
+		if name, value := key.declared.GetKey(), s.merged.Get(key.name); value != nil && name != "enabled" && name != "timeout" {
+			s.byPlugin[key.plugin][name] = value
+		}
+	}
+}
+
 // Texts returns a plugin's setting as a list.
-func (s *Settings) Texts(plugin, setting string) []string { return texts(s.Of(plugin)[setting]) }
+func (s *Settings) Texts(plugin, setting string) []string { return texts(s.byPlugin[plugin][setting]) }
 
 // Secrets are the values of all secret settings.
 func (s *Settings) Secrets() []string {
 	var secrets []string
 	for _, key := range s.keys {
 		if key.declared.GetSecret() {
-			secrets = append(secrets, texts(s.merged.Get(key.name))...)
+			secrets = append(secrets, s.Texts(key.plugin, key.declared.GetKey())...)
 		}
 	}
 	return secrets

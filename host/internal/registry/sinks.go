@@ -47,7 +47,7 @@ func isBegun(sink *supervisor.Plugin, settings *config.Settings) bool {
 		return mentioned
 	}
 	values := settings.Of(sink.Name)
-	if Unmet(sink, values) == nil {
+	if len(unmetGroups(sink, values)) == 0 {
 		return true
 	}
 	var started, declined bool
