@@ -2,6 +2,7 @@ BUF        := go run github.com/bufbuild/buf/cmd/buf@v1.75.0
 LINT       := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 GORELEASER := go run github.com/goreleaser/goreleaser/v2@v2.17.0
 ACTIONLINT := go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+# grpcnotrace leaves out gRPC's debugging pages, whose templates make the linker keep every method.
 PROGRAMS   := -trimpath -tags grpcnotrace -ldflags '-s -w' ./host/cmd/... ./plugins/cmd/...
 
 # The race detector needs a C compiler; the programs themselves never do.

@@ -180,19 +180,28 @@ func (r *Registry) warnings(place Place, tool *Tool, redacted bool, sent []parce
 	return warnings
 }
 
-// Complete asks a tool's plugin for the values of an argument.
-func (r *Registry) Complete(ctx context.Context, caller Caller, tool *Tool, argument string) (choices []*pb.Choice, err error) {
-	const patience = 3 * time.Second
-	place := r.Locate(caller)
-	if err := place.Usable(tool.plugin); err != nil {
-		return nil, err
+// ask makes one request of a plugin, if it may run in this place. The user's timeout for it comes first.
+func ask[Reply any](ctx context.Context, r *Registry, plugin *supervisor.Plugin, place Place, request func(context.Context, *process.Process) (Reply, error)) (reply Reply, err error) {
+	if err := place.Usable(plugin); err != nil {
+		return reply, err
 	}
-	err = tool.plugin.Use(ctx, patience, func(ctx context.Context, plugin *process.Process) error {
-		reply, err := plugin.Complete(ctx, &pb.CompleteRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Argument: argument})
-		choices = reply.GetChoices()
+	err = plugin.Use(ctx, cmp.Or(place.Settings.Timeout(plugin.Name), defaultTimeout), func(ctx context.Context, running *process.Process) (err error) {
+		reply, err = request(ctx, running)
 		return err
 	})
-	return choices, r.secrets.error(err)
+	return reply, r.secrets.error(err)
+}
+
+// Complete asks a tool's plugin for the values of an argument.
+func (r *Registry) Complete(ctx context.Context, caller Caller, tool *Tool, argument string) ([]*pb.Choice, error) {
+	const patience = 3 * time.Second
+	place := r.Locate(caller)
+	reply, err := ask(ctx, r, tool.plugin, place, func(ctx context.Context, plugin *process.Process) (*pb.CompleteReply, error) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return plugin.Complete(ctx, &pb.CompleteRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Argument: argument})
+	})
+	return reply.GetChoices(), err
 }
 
 // Failure is the result that stands for failed work.

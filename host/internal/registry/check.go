@@ -15,13 +15,12 @@ func (r *Registry) Check(ctx context.Context, plugin *supervisor.Plugin, place P
 	if !plugin.Manifest.GetChecks() || place.Usable(plugin) != nil {
 		return nil, nil //nolint:nilerr // The reason is reported with the plugin or its settings.
 	}
-	var findings []sdk.Finding
-	err := plugin.Use(ctx, defaultTimeout, func(ctx context.Context, running *process.Process) error {
-		reply, err := running.Check(ctx, &pb.CheckRequest{Scope: r.scope(plugin, place, "cli")})
-		for _, f := range reply.GetFindings() {
-			findings = append(findings, sdk.Finding{Subject: f.GetSubject(), Detail: r.secrets.text(f.GetDetail()), Cure: r.secrets.text(f.GetCure())})
-		}
-		return err
+	reply, err := ask(ctx, r, plugin, place, func(ctx context.Context, running *process.Process) (*pb.CheckReply, error) {
+		return running.Check(ctx, &pb.CheckRequest{Scope: r.scope(plugin, place, "cli")})
 	})
-	return findings, r.secrets.error(err)
+	var findings []sdk.Finding
+	for _, f := range reply.GetFindings() {
+		findings = append(findings, sdk.Finding{Subject: f.GetSubject(), Detail: r.secrets.text(f.GetDetail()), Cure: r.secrets.text(f.GetCure())})
+	}
+	return findings, err
 }

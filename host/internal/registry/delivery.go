@@ -116,7 +116,7 @@ func (s sinks) Ready(sink string, item *outbox.Item) (outbox.Route, error) {
 		return outbox.Route{}, err
 	}
 	if inDoubt && item.Workspace != "" && !paths.Exists(item.Workspace) {
-		return outbox.Route{}, fmt.Errorf("the settings in %s had a fault and may have forbidden it, and that folder is gone; drop it, or send it with `carryover outbox retry %s`", item.Workspace, item.Entry.ID)
+		return outbox.Route{}, fmt.Errorf("the settings in %s had an error and may have forbidden it, and that folder is gone; drop it, or send it with `carryover outbox retry %s`", item.Workspace, item.Entry.ID)
 	}
 	// Variables and flags belong to one host, and so to the projects that it serves.
 	now, then := senderOf(plugin, place, item), item.Sender

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,15 +36,8 @@ func (r *Registry) Read(ctx context.Context, caller Caller, resource *Resource, 
 	if place.Problem != nil && resource.GetTool() != "" {
 		place.Problem = fmt.Errorf("no workspace is known, and a resource cannot name one; call the tool %s with `workspace` instead", resource.GetTool())
 	}
-	if err := place.Usable(resource.plugin); err != nil {
-		return "", err
-	}
-	var content *pb.ResourceContent
-	request := &pb.ResourceRequest{Scope: r.scope(resource.plugin, place, caller.Client), Name: resource.GetName(), Variables: variables}
-	timeout := cmp.Or(place.Settings.Timeout(resource.plugin.Name), defaultTimeout)
-	err := resource.plugin.Use(ctx, timeout, func(ctx context.Context, plugin *process.Process) (err error) {
-		content, err = plugin.ReadResource(ctx, request)
-		return err
+	content, err := ask(ctx, r, resource.plugin, place, func(ctx context.Context, plugin *process.Process) (*pb.ResourceContent, error) {
+		return plugin.ReadResource(ctx, &pb.ResourceRequest{Scope: r.scope(resource.plugin, place, caller.Client), Name: resource.GetName(), Variables: variables})
 	})
-	return content.GetText(), r.secrets.error(err)
+	return content.GetText(), err
 }

@@ -30,15 +30,11 @@ func (r *Registry) Sessions(ctx context.Context, place Place, query sdk.SessionQ
 		return nil, errors.New("no plugin that keeps sessions is on; `carryover plugins list` says why")
 	}
 	keeper := plugins[i]
-	if err := place.Usable(keeper); err != nil {
-		return nil, err
-	}
 	request := &pb.SessionQuery{Scope: r.scope(keeper, place, ""), Limit: int32(query.Limit)}
 	if !query.Since.IsZero() {
 		request.Since = query.Since.Format(time.RFC3339)
 	}
-	var sessions []sdk.Session
-	err := keeper.Use(ctx, cmp.Or(place.Settings.Timeout(keeper.Name), defaultTimeout), func(ctx context.Context, running *process.Process) error {
+	return ask(ctx, r, keeper, place, func(ctx context.Context, running *process.Process) (sessions []sdk.Session, err error) {
 		stream, err := running.ListSessions(ctx, request)
 		for err == nil {
 			var next *pb.Session
@@ -47,11 +43,10 @@ func (r *Registry) Sessions(ctx context.Context, place Place, query sdk.SessionQ
 			}
 		}
 		if errors.Is(err, io.EOF) {
-			return nil
+			err = nil
 		}
-		return err
+		return sessions, err
 	})
-	return sessions, r.secrets.error(err)
 }
 
 func (r *Registry) sessionFromWire(wire *pb.Session) sdk.Session {
