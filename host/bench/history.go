@@ -21,7 +21,10 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() { suites["history"] = benchHistory }
+func init() {
+	suites["history"] = benchHistory
+	suites["history-growth"] = benchHistoryGrowth
+}
 
 var (
 	loggedFolder  = regexp.MustCompile(`"cwd": ?"([^"]+)"`)
@@ -124,4 +127,38 @@ func benchHistory(b *bench) {
 		})()
 	})
 	atMost("A search after a session has had one more turn", grown[0], 100*time.Millisecond)
+}
+
+// benchHistoryGrowth runs each command on many short sessions, and on a session that is one long turn.
+func benchHistoryGrowth(b *bench) {
+	exchange := func(w *scratch.World, n int, role string) string {
+		message := wire.Args{"role": role, "content": fmt.Sprint("The queue, step ", n)}
+		return string(must(json.Marshal(wire.Args{"type": role, "cwd": w.Workspace, "timestamp": time.Unix(int64(1.7e9+n), 0), "message": message}))) + "\n"
+	}
+	measure := func(sessions, steps int) (took []time.Duration) {
+		w := b.world()
+		for i := range sessions {
+			var log strings.Builder
+			log.WriteString(exchange(w, i, "user"))
+			for step := range steps {
+				log.WriteString(exchange(w, i+step, "assistant"))
+			}
+			check(w.Write(claudeLogPath(w, fmt.Sprint("session", i)), log.String()))
+		}
+		for _, command := range [][]string{{"log"}, {"search", "queue"}, {"show", "session0"}, {"browse", "--out", w.Path("pages")}, {"forget", "--before", "7d"}} {
+			took = append(took, timed(func() { must(w.Command(append(command, "--json")...).Output()) })())
+		}
+		return took
+	}
+	for _, shape := range []struct {
+		name         string
+		small, large []time.Duration
+	}{
+		{"1,500 sessions", measure(150, 1), measure(1500, 1)},
+		{"a turn of 50,000 steps", measure(1, 5000), measure(1, 50_000)},
+	} {
+		for i, command := range []string{"log", "search", "show", "browse", "forget"} {
+			ratio("`"+command+"` with "+shape.name, shape.large[i], "a tenth of that", shape.small[i], 10)
+		}
+	}
 }
