@@ -39,17 +39,25 @@ func TestSessionsOutlastTheirWorktree(t *testing.T) {
 	}
 	chatIn(w, filepath.Join(w.Dir, "stranger"), "stranger").ask("Work in stranger").
 		use("Bash", rig.Args{"command": "git commit -m Add"}, "[main 4f2a9c1] Add")
+	off := tree("unwilling")
+	w.Write(filepath.Join(off.dir, ".carryover.yaml"), "plugins: {search: {keep_conversations: false}}\n")
+	clone := chatIn(w, filepath.Join(w.Dir, "clone"), "clone").ask("Work in a clone")
+	w.Git("clone", "-q", w.Workspace, clone.dir)
+	clone.use("Bash", rig.Args{"command": "git commit -m Start"}, "[main "+w.Git("log", "-1", "--format=%h] %s"))
+	w.OK("log", "--workspace", clone.dir)
+	w.Must(os.RemoveAll(clone.dir))
 	seen := filepath.Join(w.Dir, "seen")
 	w.Git("worktree", "add", "-q", seen)
 	w.OK("log")
 	chatIn(w, seen, "seen").ask("Work in seen")
 	w.Git("worktree", "remove", seen)
+	w.Must(os.RemoveAll(off.dir))
 	w.OK("log")
 	chatIn(w, seen, "later").ask("Work in a later folder of that name")
 
 	listed := w.OK("log")
 	rig.Contains(t, listed, "in deleted", "in committed", "in recorded", "in seen")
-	rig.Lacks(t, listed, "foreign", "stranger", "later")
+	rig.Lacks(t, listed, "foreign", "stranger", "later", "unwilling", "clone")
 }
 
 func TestACallFromAboveKeepsNothingWhereKeepingIsOff(t *testing.T) {

@@ -17,7 +17,8 @@ func (s Store) isLeftOut(top, dir string) bool {
 		return below != "." // that folder is a project of its own, with its own settings
 	}
 	for ; inside; below, inside = filepath.Dir(below), below != "." {
-		if turnsKeepingOff(filepath.Join(top, below)) {
+		// A worktree that was removed had the same files as this one.
+		if turnsKeepingOff(filepath.Join(top, below)) || isGone(top) && turnsKeepingOff(filepath.Join(s.project.Top, below)) {
 			// If the file at the top says so too, and logs are still taken in, the user has overruled the project.
 			return !turnsKeepingOff(s.project.Top)
 		}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,8 @@ const (
 type worktrees struct {
 	// Paths has those that exist, and those that were removed and may have logs that are not kept yet.
 	Paths []string `json:"paths"`
+	// Off has those whose own settings turned keeping off when they were last seen.
+	Off []string `json:"off,omitempty"`
 	// Looked is when lookForRemoved last finished, and Examined has the stamps of the logs that it need not read again.
 	Looked   time.Time `json:"looked,omitzero"`
 	Examined []string  `json:"examined,omitempty"`
@@ -35,23 +38,26 @@ func (s Store) removedWorktrees(ctx context.Context, trees []string, look bool) 
 	var known worktrees
 	stored, _ := s.project.Folder.ReadFile(worktreesFile)
 	_ = json.Unmarshal(stored, &known) // it is made again
-	before := known
 	save := func() {
-		if !slices.Equal(known.Paths, before.Paths) || !known.Looked.Equal(before.Looked) {
-			encoded, _ := json.Marshal(known)                       // strings and times always encode
+		encoded, _ := json.Marshal(known) // strings and times always encode
+		if !bytes.Equal(encoded, stored) && (stored != nil || len(known.Paths) > 0 || !known.Looked.IsZero()) {
 			_ = s.project.Folder.Write(ctx, worktreesFile, encoded) // the next intake tries again
-			before = known
+			stored = encoded
 		}
 	}
 	linked := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(trees), func(tree string) bool { return tree == s.project.Main })))
+	known.Off = slices.Concat(
+		slices.DeleteFunc(known.Off, func(tree string) bool { return slices.Contains(linked, tree) }),
+		slices.DeleteFunc(slices.Clone(linked), func(tree string) bool { return !s.isLeftOut(tree, tree) }))
 	removed = slices.Clone(known.Paths)
 	if look && time.Since(known.Looked).Abs() > lookEvery && s.isRepository() {
 		removed = append(removed, s.lookForRemoved(ctx, &known)...)
 	}
-	removed = slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(removed, func(path string) bool { return !isGone(path) }))))
+	removed = slices.DeleteFunc(removed, func(path string) bool { return !isGone(path) || liesInAny(path, known.Off) })
+	removed = slices.Compact(slices.Sorted(slices.Values(removed)))
 	known.Paths = slices.Concat(linked, removed)
 	save()
-	return removed, func() { known.Paths = linked; save() }
+	return removed, func() { known.Paths = slices.Concat(linked); save() }
 }
 
 // lookForRemoved returns the worktrees that git still lists, and the folders that are gone and have a log that ran in this
@@ -69,6 +75,7 @@ func (s Store) lookForRemoved(ctx context.Context, known *worktrees) (paths []st
 		examined[stamp] = true
 	}
 	known.Examined = nil
+	projects := s.knownProjects()
 	for _, around := range []string{filepath.Dir(s.project.Main), transcript.RealPath(home), transcript.RealPath(os.TempDir())} {
 		skip := func(t transcript.Transcript) bool {
 			stamp := stampOf("", t)
@@ -78,7 +85,7 @@ func (s Store) lookForRemoved(ctx context.Context, known *worktrees) (paths []st
 			return examined[stamp]
 		}
 		for t := range transcript.Find(ctx, transcript.Query{Workspace: around, Skip: skip}) {
-			if _, inside := transcript.Relative(s.project.Main, t.Dir); inside || !isGone(t.Dir) || slices.Contains(paths, t.Dir) {
+			if !isGone(t.Dir) || liesInAny(t.Dir, projects) || slices.Contains(paths, t.Dir) {
 				continue
 			}
 			if remote != "" && t.Remote() == remote || s.hasCommitOf(ctx, t) {
@@ -94,12 +101,30 @@ func (s Store) lookForRemoved(ctx context.Context, known *worktrees) (paths []st
 	return paths
 }
 
+// knownProjects lists this project and those that are gone. A clone that was a project of its own had its own settings.
+func (s Store) knownProjects() (paths []string) {
+	all := filepath.Dir(s.project.Folder.Dir())
+	folders, _ := os.ReadDir(all) // this project's is there
+	for _, folder := range folders {
+		var noted struct{ Path string }
+		file, _ := os.ReadFile(filepath.Join(all, folder.Name(), "project.json")) // without it, the project is not known
+		if json.Unmarshal(file, &noted) == nil && noted.Path != "" && (noted.Path == s.project.Main || isGone(noted.Path)) {
+			paths = append(paths, noted.Path)
+		}
+	}
+	return paths
+}
+
+func liesInAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		_, inside := transcript.Relative(folder, path)
+		return inside
+	})
+}
+
 // hasCommitOf reports whether the repository has a commit that a session made in its own folder, with that hash and subject.
 func (s Store) hasCommitOf(ctx context.Context, t transcript.Transcript) bool {
-	here := func(dir string) bool {
-		_, inside := transcript.Relative(t.Dir, dir)
-		return inside
-	}
+	here := func(dir string) bool { return liesInAny(dir, []string{t.Dir}) }
 	var hashes, subjects []string
 	_ = t.Read(ctx, transcript.Span{}, func(event transcript.Event) { // what could be read must do
 		for _, commit := range event.Git(here).Commits {
