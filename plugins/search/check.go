@@ -21,7 +21,7 @@ func (open *indexes) check(ctx context.Context, call *sdk.Call[Settings]) []sdk.
 	}
 	var problems []string
 	var unsaved error
-	err = open.use(ctx, call, where, func(x *index.Index, _ *recollection) error {
+	err = open.use(ctx, call, where, func(x *index.Index, _ *cachedState) error {
 		if _, err := os.Stat(x.Path()); errors.Is(err, fs.ErrNotExist) {
 			summary.Detail = "not built yet; the first search builds it"
 			return nil

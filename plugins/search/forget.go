@@ -56,7 +56,7 @@ func (open *indexes) forget(ctx context.Context, call *sdk.Call[Settings], in fo
 	result.Warnings = takeIn(ctx, call, store, call.Progress)
 	sessions, unread := store.Sessions(ctx, records.Read(ctx))
 	if call.Transcripts {
-		sessions = store.WithWaiting(ctx, sessions)
+		sessions = store.WithUnkept(ctx, sessions)
 	}
 	ids, err := in.choose(store, sessions, before)
 	if err != nil {

@@ -24,7 +24,7 @@ type indexes struct {
 
 type shared struct {
 	index *index.Index
-	kept  recollection
+	kept  cachedState
 	// turn holds a token while the index is in use.
 	turn chan struct{}
 }
@@ -52,7 +52,7 @@ func (s *shared) closeIfIdle() {
 }
 
 // use runs work with the index of a scope to itself.
-func (open *indexes) use(ctx context.Context, call *sdk.Call[Settings], where scope, work func(*index.Index, *recollection) error) error {
+func (open *indexes) use(ctx context.Context, call *sdk.Call[Settings], where scope, work func(*index.Index, *cachedState) error) error {
 	folder, err := indexFolder(call)
 	if err != nil {
 		return err

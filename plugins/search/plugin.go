@@ -98,7 +98,7 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 	var out result
 	progress := &stages{report: call.Progress}
 	notKept := takeIn(ctx, call, where.conversations, progress.next())
-	err = open.use(ctx, call, where, func(x *index.Index, kept *recollection) error {
+	err = open.use(ctx, call, where, func(x *index.Index, kept *cachedState) error {
 		return x.View(ctx, progress.next(), func(snapshot *index.Snapshot) error {
 			q := query.Parse(&x.Analyzer, in.Query)
 			wordless := q.Empty()

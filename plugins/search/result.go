@@ -112,7 +112,7 @@ func (f found) hit(now state) hit {
 	}
 	from := f.Record
 	if f.item != nil {
-		h.tell(f.item, now.successors(f.item))
+		h.addStatus(f.item, now.successors(f.item))
 		from = cmp.Or(from, f.item.Record.ID)
 	}
 	if e, has := now.record(from); has {
@@ -149,8 +149,8 @@ func (f found) hit(now state) hit {
 	return h
 }
 
-// tell adds what the ledger knows. Of an open decision, the log's own status may say more.
-func (h *hit) tell(item *ledger.Item, successors []*ledger.Item) {
+// addStatus adds what the ledger knows. Of an open decision, the log's own status may say more.
+func (h *hit) addStatus(item *ledger.Item, successors []*ledger.Item) {
 	if h.ID = item.ID; item.Status != ledger.Open || h.Status == "" {
 		h.Status = string(item.Status)
 	}

@@ -13,14 +13,14 @@ import (
 	"github.com/carryover/carryover/plugins/search/index"
 )
 
-// recollection is a reading of the records, which is kept until one of them changes.
-type recollection struct {
+// cachedState is a reading of the records, which is kept until one of them changes.
+type cachedState struct {
 	revision int
 	memory   *memory.Memory
 	records  map[string]memory.Entry
 	// ended holds the items that no longer stand, by the id of their record.
 	ended map[string][]*ledger.Item
-	open  map[saying]*ledger.Item
+	open  map[itemKey]*ledger.Item
 
 	// conversations are read when they are first needed, and hold for that revision of the index's.
 	conversations         *conversations
@@ -33,28 +33,28 @@ type conversations struct {
 	closedIn map[string]string
 }
 
-// saying is equal for items in the same words.
-type saying struct {
+// itemKey is equal for items in the same words.
+type itemKey struct {
 	kind          ledger.Kind
 	branch, words string
 }
 
-func sayingOf(item *ledger.Item) saying {
-	said := saying{kind: item.Kind, words: text.Key(item.Wording())}
+func keyOf(item *ledger.Item) itemKey {
+	said := itemKey{kind: item.Kind, words: text.Key(item.Wording())}
 	if item.Kind.IsThreaded() {
 		said.branch = item.Record.Branch
 	}
 	return said
 }
 
-func recollect(m *memory.Memory) recollection {
-	r := recollection{memory: m, records: map[string]memory.Entry{}, ended: map[string][]*ledger.Item{}, open: map[saying]*ledger.Item{}}
+func stateOf(m *memory.Memory) cachedState {
+	r := cachedState{memory: m, records: map[string]memory.Entry{}, ended: map[string][]*ledger.Item{}, open: map[itemKey]*ledger.Item{}}
 	for _, e := range m.Entries {
 		r.records[e.ID] = e
 	}
 	for _, item := range m.Ledger().Items {
 		if item.Status == ledger.Open {
-			r.open[sayingOf(item)] = item
+			r.open[keyOf(item)] = item
 		} else if !item.Repeats {
 			r.ended[item.Record.ID] = append(r.ended[item.Record.ID], item)
 		}
@@ -63,9 +63,9 @@ func recollect(m *memory.Memory) recollection {
 }
 
 // standing returns the item that stands for one: an ended item may have been said again since.
-func (r *recollection) standing(item *ledger.Item) *ledger.Item {
-	if item = item.Standing(); item.Status != ledger.Open && r.open[sayingOf(item)] != nil {
-		return r.open[sayingOf(item)]
+func (r *cachedState) standing(item *ledger.Item) *ledger.Item {
+	if item = item.Standing(); item.Status != ledger.Open && r.open[keyOf(item)] != nil {
+		return r.open[keyOf(item)]
 	}
 	return item
 }
@@ -74,13 +74,13 @@ func (r *recollection) standing(item *ledger.Item) *ledger.Item {
 // only when it is asked about something that may come from one.
 type state struct {
 	snapshot *index.Snapshot
-	// recall is nil where no records are searched.
-	recall        func() *recollection
+	// cached is nil where no records are searched.
+	cached        func() *cachedState
 	items         map[int64]*ledger.Item
 	conversations func() *conversations
 }
 
-func newState(ctx context.Context, snapshot *index.Snapshot, where scope, kept *recollection) state {
+func newState(ctx context.Context, snapshot *index.Snapshot, where scope, kept *cachedState) state {
 	s, store := state{snapshot: snapshot, items: map[int64]*ledger.Item{}}, where.store
 	s.conversations = sync.OnceValue(func() *conversations {
 		if kept.conversations == nil || kept.conversationsRevision != snapshot.ConversationsRevision() {
@@ -96,9 +96,9 @@ func newState(ctx context.Context, snapshot *index.Snapshot, where scope, kept *
 		return s
 	}
 	read := false
-	s.recall = func() *recollection {
+	s.cached = func() *cachedState {
 		if !read && kept.revision != snapshot.RecordsRevision() {
-			if *kept = recollect(store.Read(ctx)); ctx.Err() == nil {
+			if *kept = stateOf(store.Read(ctx)); ctx.Err() == nil {
 				kept.revision = snapshot.RecordsRevision()
 			}
 		}
@@ -112,7 +112,7 @@ func newState(ctx context.Context, snapshot *index.Snapshot, where scope, kept *
 // id, so it is known by its words.
 func (s state) item(part index.Part) (*ledger.Item, error) {
 	item, known := s.items[part.ID]
-	if known || s.recall == nil || !part.IsItem() {
+	if known || s.cached == nil || !part.IsItem() {
 		return item, nil
 	}
 	originals := []index.Part{part}
@@ -129,8 +129,8 @@ func (s state) item(part index.Part) (*ledger.Item, error) {
 		}
 	}
 	for _, original := range originals {
-		if item = s.recall().memory.Ledger().Get(original.Item); item != nil {
-			item = s.recall().standing(item)
+		if item = s.cached().memory.Ledger().Get(original.Item); item != nil {
+			item = s.cached().standing(item)
 			break
 		}
 	}
@@ -141,7 +141,7 @@ func (s state) item(part index.Part) (*ledger.Item, error) {
 // successors returns what replaced an item, then what replaced that, and so on.
 func (s state) successors(item *ledger.Item) (chain []*ledger.Item) {
 	for last := item; last != nil && last.ReplacedBy != nil; {
-		if last = s.recall().standing(last.ReplacedBy); last == item || slices.Contains(chain, last) {
+		if last = s.cached().standing(last.ReplacedBy); last == item || slices.Contains(chain, last) {
 			break // records that were edited by hand may go in a circle
 		}
 		chain = append(chain, last)
@@ -151,8 +151,8 @@ func (s state) successors(item *ledger.Item) (chain []*ledger.Item) {
 
 // record returns the record with an id, if the project has it.
 func (s state) record(id string) (e memory.Entry, has bool) {
-	if id != "" && s.recall != nil {
-		e, has = s.recall().records[id]
+	if id != "" && s.cached != nil {
+		e, has = s.cached().records[id]
 	}
 	return e, has
 }
@@ -170,9 +170,9 @@ func (s state) isCopied(turn index.Part) bool {
 
 // endedIn returns those of a record's items that no longer stand.
 func (s state) endedIn(id string) []*ledger.Item {
-	if id == "" || s.recall == nil {
+	if id == "" || s.cached == nil {
 		return nil
 	}
-	r := s.recall()
+	r := s.cached()
 	return slices.DeleteFunc(slices.Clone(r.ended[id]), func(item *ledger.Item) bool { return r.standing(item).Status == ledger.Open })
 }

@@ -79,8 +79,8 @@ func moveHit(hits []found, from, to int) {
 	hits[to] = hit
 }
 
-// tellsOf reports whether a record's session is the one that a turn was in, and was closed after it.
-func (f finder) tellsOf(session, turn found) bool {
+// isRecordOf reports whether a record's session is the one that a turn was in, and was closed after it.
+func (f finder) isRecordOf(session, turn found) bool {
 	if session.Kind != entry.Session || !isTurn(turn.Part) {
 		return false
 	}
@@ -91,10 +91,10 @@ func (f finder) tellsOf(session, turn found) bool {
 // joinSession reports whether a hit is of a session that an earlier one stands for. A record then leads on to that turn.
 func (f finder) joinSession(kept []found, hit found) bool {
 	for i, earlier := range kept {
-		if f.tellsOf(earlier, hit) {
+		if f.isRecordOf(earlier, hit) {
 			kept[i].Turn = cmp.Or(earlier.Turn, hit.Turn)
 			return true
-		} else if f.tellsOf(hit, earlier) {
+		} else if f.isRecordOf(hit, earlier) {
 			return true
 		}
 	}

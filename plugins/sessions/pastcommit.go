@@ -24,7 +24,7 @@ func (p *past) behindCommit(ctx context.Context, name string) (behind map[*histo
 	}
 	if err != nil {
 		// A commit that git has lost may still stand in a conversation.
-		p.eachCommit(func(s *history.Session, made history.Deed) {
+		p.eachCommit(func(s *history.Session, made history.Action) {
 			if hash, _ := made.Commit(); sameHash(hash, strings.ToLower(name)) {
 				behind[s] = made.Turn
 			}
@@ -49,7 +49,7 @@ func (p *past) behindCommit(ctx context.Context, name string) (behind map[*histo
 			behind[s] = 0
 		}
 	}
-	p.eachCommit(func(s *history.Session, made history.Deed) {
+	p.eachCommit(func(s *history.Session, made history.Action) {
 		_, subject := made.Commit()
 		if slices.ContainsFunc(commits, func(one gitrepo.Logged) bool { return isCommit(made, one) }) ||
 			slices.Contains(quoted, subject) && p.mayHaveGoneInto(s, made.From, commit) {
@@ -77,7 +77,7 @@ func (p *past) behindCommit(ctx context.Context, name string) (behind map[*histo
 	return behind, message, nil
 }
 
-func (p *past) eachCommit(visit func(*history.Session, history.Deed)) {
+func (p *past) eachCommit(visit func(*history.Session, history.Action)) {
 	for _, s := range p.sessions {
 		if s.Kept != nil {
 			for _, made := range s.Kept.Commits {
@@ -94,7 +94,7 @@ func sameHash(a, b string) bool {
 }
 
 // isCommit also knows a commit by its subject and its author's time, which last through a rebase.
-func isCommit(made history.Deed, commit gitrepo.Logged) bool {
+func isCommit(made history.Action, commit gitrepo.Logged) bool {
 	hash, subject := made.Commit()
 	return sameHash(hash, commit.Hash) ||
 		subject == commit.Subject && commit.Authored().After(made.From.Add(-time.Second)) && commit.Authored().Before(made.To.Add(time.Minute))
@@ -104,7 +104,7 @@ func isCommit(made history.Deed, commit gitrepo.Logged) bool {
 func (p *past) mayHaveGoneInto(s *history.Session, committed time.Time, squash gitrepo.Logged) bool {
 	files := s.Files(p.memory)
 	return committed.Unix() <= squash.Time.Unix() &&
-		(len(files) == 0 || slices.ContainsFunc(files, func(file history.Deed) bool { return slices.Contains(squash.Files, file.Text) }))
+		(len(files) == 0 || slices.ContainsFunc(files, func(file history.Action) bool { return slices.Contains(squash.Files, file.Text) }))
 }
 
 func filesOf(commit gitrepo.Logged) map[string]bool {
@@ -124,9 +124,9 @@ func (p *past) addEditors(ctx context.Context, commit gitrepo.Logged, files map[
 			continue
 		}
 		edits := s.Kept.Files
-		if slices.ContainsFunc(edits, func(edit history.Deed) bool { return edit.From.After(commit.Authored()) && files[edit.Text] }) {
+		if slices.ContainsFunc(edits, func(edit history.Action) bool { return edit.From.After(commit.Authored()) && files[edit.Text] }) {
 			whole, _ := p.store.Load(s.ID) // the listing has read it
-			edits = slices.DeleteFunc(whole.FilesBy(commit.Authored()), func(edit history.Deed) bool { return s.Kept.Copied[edit.Turn] })
+			edits = slices.DeleteFunc(whole.FilesBy(commit.Authored()), func(edit history.Action) bool { return s.Kept.Copied[edit.Turn] })
 		}
 		for _, edit := range edits {
 			if !files[edit.Text] {

@@ -200,7 +200,7 @@ func (p *past) match(s *history.Session, w wanted, author func() string) (listed
 	}
 	files := s.Files(p.memory)
 	if w.isFile != nil {
-		var asked, others []history.Deed
+		var asked, others []history.Action
 		began := s.Active()[0].From // a file that only a record names has no time
 		for _, file := range files {
 			if w.isFile(file.Text, cmp.Or(file.From, began)) {

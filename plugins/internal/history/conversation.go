@@ -55,11 +55,11 @@ type Facts struct {
 	// Stopped says that the client ended the last turn with an error, such as a usage limit.
 	Stopped bool `json:"stopped,omitempty"`
 	// Files has the last edit of each file in the project, by its path from the top, the newest first.
-	Files []Deed `json:"files,omitempty"`
+	Files []Action `json:"files,omitempty"`
 	// Commits have "hash subject" as their text, or where no hash was shown, "? subject".
-	Commits []Deed `json:"commits,omitempty"`
+	Commits []Action `json:"commits,omitempty"`
 	// Closes have a record's id as their text, if the log shows it.
-	Closes []Deed `json:"closes,omitempty"`
+	Closes []Action `json:"closes,omitempty"`
 
 	// Title is the start of the first prompt.
 	Title string `json:"-"`
@@ -91,15 +91,15 @@ type Stretch struct {
 	To   time.Time `json:"to"`
 }
 
-// Deed is something that a turn did.
-type Deed struct {
+// Action is something that a turn did.
+type Action struct {
 	Text string `json:"text"`
 	Turn int    `json:"turn"`
 	Stretch
 }
 
-// Commit splits the text of a commit's deed. The hash is abbreviated, or empty.
-func (d Deed) Commit() (hash, subject string) {
+// Commit splits the text of a commit's action. The hash is abbreviated, or empty.
+func (d Action) Commit() (hash, subject string) {
 	hash, subject, _ = strings.Cut(d.Text, " ")
 	return strings.TrimPrefix(hash, noHash), subject
 }
@@ -116,7 +116,7 @@ type Turn struct {
 	Rewound bool
 }
 
-// RewoundNote is how a reader is told of Turn.Rewound. A log does not say which of the two it was.
+// RewoundNote is the line that marks a rewound turn. A log does not say which of the two it was.
 const RewoundNote = "The session later went on from a point before this turn, after a rewind or in a second terminal."
 
 // Step is one thing that was said or done.
@@ -222,14 +222,14 @@ func titleOf(turns []Turn) string {
 const pause = 30 * time.Minute
 
 // FilesBy returns Files as they stood after the last turn that began by a time.
-func (c Conversation) FilesBy(at time.Time) []Deed {
+func (c Conversation) FilesBy(at time.Time) []Action {
 	c.Turns = slices.DeleteFunc(slices.Clone(c.Turns), func(turn Turn) bool { return c.TimeOf(turn).From.After(at) })
-	c.sumUp()
+	c.deriveFacts()
 	return c.Files
 }
 
-// sumUp sets the facts that follow from the turns.
-func (c *Conversation) sumUp() {
+// deriveFacts sets the facts that follow from the turns.
+func (c *Conversation) deriveFacts() {
 	c.Format, c.Title = format, titleOf(c.Turns)
 	c.Active, c.Files, c.Commits, c.Closes = nil, nil, nil, nil
 	var stretches []Stretch
@@ -245,19 +245,19 @@ func (c *Conversation) sumUp() {
 		stretches, c.LastTurn = append(stretches, rest), turn.Number
 		for _, step := range turn.Steps {
 			c.Stopped = step.Kind == Stop
-			switch deed := (Deed{step.Text, turn.Number, when}); {
+			switch action := (Action{step.Text, turn.Number, when}); {
 			case step.Kind.IsEdit() && inProject(step.Text):
-				c.Files = append(c.Files, deed)
+				c.Files = append(c.Files, action)
 			case step.Kind == Committed:
-				c.Commits = append(c.Commits, deed)
+				c.Commits = append(c.Commits, action)
 			case step.Kind == Closed:
-				c.Closes = append(c.Closes, deed)
+				c.Closes = append(c.Closes, action)
 			}
 		}
 	}
 	slices.Reverse(c.Files)
 	listed := map[string]bool{}
-	c.Files = slices.DeleteFunc(c.Files, func(file Deed) bool {
+	c.Files = slices.DeleteFunc(c.Files, func(file Action) bool {
 		again := listed[file.Text]
 		listed[file.Text] = true
 		return again

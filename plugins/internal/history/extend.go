@@ -31,7 +31,7 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 	}
 	if isKnown && log.Size >= known.Size && !rewound {
 		r, err = read(ctx, log, known.From)
-		if !c.goesOnIn(r, at) {
+		if !c.continuesIn(r, at) {
 			r = nil
 		}
 	}
@@ -61,12 +61,12 @@ func (c *Conversation) extend(ctx context.Context, log found) error {
 	slices.SortFunc(c.Pauses, func(a, b Stretch) int { return a.From.Compare(b.From) })
 	c.Pauses = slices.Compact(c.Pauses)
 	c.dropRepeats()
-	c.sumUp()
+	c.deriveFacts()
 	return err
 }
 
-// goesOnIn reports whether a reading starts with the kept turn at an index, and can be understood without the earlier ones.
-func (c *Conversation) goesOnIn(r *reading, at int) bool {
+// continuesIn reports whether a reading starts with the kept turn at an index, and can be understood without the earlier ones.
+func (c *Conversation) continuesIn(r *reading, at int) bool {
 	// A client that writes old records again is known to do so only by who has read the first ones.
 	if len(r.turns) == 0 || !r.turns[0].From.Equal(c.Turns[at].From) || r.turns[0].Prompt() != c.Turns[at].Prompt() || r.earliest.Before(r.turns[0].From) {
 		return false
@@ -147,7 +147,7 @@ func (t *Turn) join(later Turn) {
 	var lacking []int
 	for i, step := range t.Steps {
 		if at := places[step.Text]; len(at) == 0 {
-			if !later.overtakes(step) {
+			if !later.supersedes(step) {
 				lacking = append(lacking, i)
 			}
 		} else if places[step.Text] = at[1:]; later.Steps[at[0]].Kind == Started && step.Kind.IsCommand() {
@@ -163,8 +163,8 @@ func (t *Turn) join(later Turn) {
 	}
 }
 
-// overtakes holds for a message that was still being written, and for an error that the client got over.
-func (t Turn) overtakes(earlier Step) bool {
+// supersedes holds for a message that was still being written, and for an error that the client got over.
+func (t Turn) supersedes(earlier Step) bool {
 	return earlier.Kind == Stop || earlier.Kind.IsSaid() &&
 		slices.ContainsFunc(t.Steps, func(step Step) bool { return step.Kind != Prompt && strings.HasPrefix(step.Text, earlier.Text) })
 }

@@ -39,7 +39,7 @@ func (s Store) creditOriginals(all []*Facts) {
 				facts.Copied[turn.Number] = key != "" && firstIn[key] != facts.ID
 				return facts.Copied[turn.Number]
 			})
-			c.sumUp()
+			c.deriveFacts()
 			if facts.Files, facts.Commits, facts.Closes = c.Files, c.Commits, c.Closes; len(c.Active) > 0 {
 				facts.Active = c.Active
 			}

@@ -108,9 +108,9 @@ func (s Store) takeIn(ctx context.Context, intake Intake) (problems []string) {
 	return problems
 }
 
-// WithWaiting adds to sessions the conversations that have a log and are neither kept nor forgotten,
+// WithUnkept adds to sessions the conversations that have a log and are neither kept nor forgotten,
 // as when keeping is off or the disk is full. Their facts are only their names and their log's last change.
-func (s Store) WithWaiting(ctx context.Context, sessions []*Session) []*Session {
+func (s Store) WithUnkept(ctx context.Context, sessions []*Session) []*Session {
 	trees := s.project.Trees()
 	removed, _ := s.removedWorktrees(ctx, trees, true)
 	logs, _, _ := s.findChanged(ctx, append(trees, removed...), s.readSeen())

@@ -9,7 +9,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
-// Events tells a kept conversation again as its log did, for a brief on a session whose log is gone.
+// Events replays a kept conversation as the events of a log, for a brief on a session whose log is gone.
 func (c *Conversation) Events() iter.Seq[transcript.Event] {
 	return func(yield func(transcript.Event) bool) {
 		var position transcript.Position
@@ -54,7 +54,7 @@ func (s Step) events(previous Step) []transcript.Event {
 	case Deleted:
 		event = transcript.Event{Kind: transcript.FileEdit, Path: s.Text, Change: transcript.Deleted}
 	case Committed:
-		hash, subject := Deed{Text: s.Text}.Commit()
+		hash, subject := Action{Text: s.Text}.Commit()
 		if hash == "" {
 			return nil
 		}

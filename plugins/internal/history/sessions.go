@@ -148,7 +148,7 @@ func (s *Session) Title(m *memory.Memory) (title string, err error) {
 }
 
 // Files lists those that its log shows it to have edited, and then those that only its records name.
-func (s *Session) Files(m *memory.Memory) (files []Deed) {
+func (s *Session) Files(m *memory.Memory) (files []Action) {
 	listed := map[string]bool{}
 	if s.Kept != nil {
 		files = slices.Clone(s.Kept.Files)
@@ -160,7 +160,7 @@ func (s *Session) Files(m *memory.Memory) (files []Deed) {
 		r, _ := m.Whole(e) // Title reports the fault
 		for _, file := range r.FilesChanged {
 			if fromTop := path.Join(r.Folder, file); !listed[fromTop] && !strings.HasPrefix(file, "(and ") {
-				files, listed[fromTop] = append(files, Deed{Text: fromTop}), true
+				files, listed[fromTop] = append(files, Action{Text: fromTop}), true
 			}
 		}
 	}
@@ -182,7 +182,7 @@ func (s *Session) State(now time.Time) State {
 
 // endsIn reports whether no prompt came after a record's close.
 func (f *Facts) endsIn(r *record.Record) bool {
-	if i := slices.IndexFunc(f.Closes, func(closing Deed) bool { return closing.Text == r.ID }); i >= 0 {
+	if i := slices.IndexFunc(f.Closes, func(closing Action) bool { return closing.Text == r.ID }); i >= 0 {
 		return f.Closes[i].Turn == f.LastTurn
 	}
 	return len(f.Logs) > 0 && int64(f.Logs[len(f.Logs)-1].From) < r.Transcript.Position || !f.Ended().After(r.Time)

@@ -107,8 +107,8 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// claim readies the folder for pages, or fails and has changed nothing.
-func (f folder) claim(ctx context.Context) error {
+// prepare readies the folder for pages, or fails and has changed nothing.
+func (f folder) prepare(ctx context.Context) error {
 	if err := cmp.Or(f.check(), f.checkUntracked(ctx)); err != nil {
 		return err
 	}

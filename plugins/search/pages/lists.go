@@ -161,12 +161,12 @@ type change struct {
 func (s *site) files() ([]byte, error) {
 	byPath := map[string]*file{}
 	for _, one := range s.sessions {
-		for _, deed := range one.files {
-			if byPath[deed.Text] == nil {
-				shown := line(deed.Text)
-				byPath[deed.Text] = &file{Path: shown, Name: path.Base(shown)}
+		for _, action := range one.files {
+			if byPath[action.Text] == nil {
+				shown := line(action.Text)
+				byPath[action.Text] = &file{Path: shown, Name: path.Base(shown)}
 			}
-			byPath[deed.Text].Changes = append(byPath[deed.Text].Changes, changeOf(one, deed))
+			byPath[action.Text].Changes = append(byPath[action.Text].Changes, changeOf(one, action))
 		}
 	}
 	var body []directory
@@ -182,9 +182,9 @@ func (s *site) files() ([]byte, error) {
 	return render(s, filesPage, "Files", body)
 }
 
-func changeOf(s *session, deed history.Deed) change {
-	if deed.From.IsZero() {
+func changeOf(s *session, action history.Action) change {
+	if action.From.IsZero() {
 		return change{session: s, When: s.Time}
 	}
-	return change{s, deed.From, &deed.Turn}
+	return change{s, action.From, &action.Turn}
 }

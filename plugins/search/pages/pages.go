@@ -78,7 +78,7 @@ type site struct {
 // session is what all pages say of one.
 type session struct {
 	source *history.Session
-	files  []history.Deed
+	files  []history.Action
 
 	ID, Title, Branch, Author string
 	Client                    client

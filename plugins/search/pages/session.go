@@ -97,8 +97,8 @@ func (s *site) stamp(one *session, withoutTurns []byte) string {
 
 func (s *site) withoutTurns(one *session) sessionPage {
 	body := sessionPage{session: one, Began: one.Time}
-	for _, deed := range one.files {
-		body.Files = append(body.Files, file{Path: line(deed.Text), Changes: []change{changeOf(one, deed)}})
+	for _, action := range one.files {
+		body.Files = append(body.Files, file{Path: line(action.Text), Changes: []change{changeOf(one, action)}})
 	}
 	for _, e := range one.source.Records {
 		if r, err := s.memory.Whole(e); err == nil {

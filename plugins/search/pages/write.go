@@ -46,7 +46,7 @@ func Write(ctx context.Context, records memory.Store, out *safefile.Root, progre
 		}
 	}
 	f := folderOf(p, root)
-	if err = f.claim(ctx); err == nil && out != nil {
+	if err = f.prepare(ctx); err == nil && out != nil {
 		err = noteOut(ctx, p, out.Dir())
 	}
 	if err != nil {
@@ -114,9 +114,9 @@ func Forget(ctx context.Context, open project.Opener, records memory.Store) (war
 		}
 		root, fault := open(out.Path)
 		if fault == nil {
-			var unwritten error
-			if unwritten, fault = forgetIn(ctx, folderOf(p, root), m, sessions); unwritten != nil {
-				warnings = append(warnings, "Some pages were removed and not written again: "+unwritten.Error())
+			var notWritten error
+			if notWritten, fault = forgetIn(ctx, folderOf(p, root), m, sessions); notWritten != nil {
+				warnings = append(warnings, "Some pages were removed and not written again: "+notWritten.Error())
 			}
 		}
 		err = errors.Join(err, fault)
@@ -128,7 +128,7 @@ func Forget(ctx context.Context, open project.Opener, records memory.Store) (war
 }
 
 // forgetIn removes before it writes, so that a full disk keeps nothing back.
-func forgetIn(ctx context.Context, f folder, m *memory.Memory, sessions []*history.Session) (unwritten, err error) {
+func forgetIn(ctx context.Context, f folder, m *memory.Memory, sessions []*history.Session) (notWritten, err error) {
 	names, err := f.pages()
 	if len(names) == 0 {
 		return nil, err
@@ -149,8 +149,8 @@ func forgetIn(ctx context.Context, f folder, m *memory.Memory, sessions []*histo
 	if err = errors.Join(err, f.remove(ctx, slices.Sorted(maps.Keys(going)))); err != nil {
 		return nil, err
 	}
-	if unwritten = f.claim(ctx); unwritten == nil {
-		unwritten = s.write(ctx, f, recordsOnly, func(int, int, string) {})
+	if notWritten = f.prepare(ctx); notWritten == nil {
+		notWritten = s.write(ctx, f, recordsOnly, func(int, int, string) {})
 	}
-	return unwritten, nil
+	return notWritten, nil
 }
