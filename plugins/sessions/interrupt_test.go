@@ -183,15 +183,24 @@ func TestIndexFollowsAHookThatChangesACopy(t *testing.T) {
 		hook post-commit 'touch .git/reached; exec sleep 600'`
 	follows := func(p *project) {
 		p.await(".git/reached")
-		for deadline := time.Now().Add(time.Minute); p.undone() != "" && time.Now().Before(deadline); {
-			time.Sleep(10 * time.Millisecond)
-		}
 		wantEqual(p.t, p.sh("git status --porcelain"), "A  .env")
 	}
 	t.Run("while a post-commit hook runs", func(t *testing.T) {
 		t.Parallel()
 		p := newProject(t, script)
 		p.killClose(endInput{Summary: "Did things"}, func() { follows(p) })
+	})
+	t.Run("before HEAD moves", func(t *testing.T) {
+		t.Parallel()
+		p := newProject(t, script+"\nrm .git/hooks/post-commit; hook commit-msg 'unset GIT_INDEX_FILE; git show :a :new > ~/seen'")
+		wantEqual(t, p.close("Did things").GitCommit, p.sh("git log -1 --format=%B | grep -v '^#'"))
+		wantEqual(t, p.sh("cat ~/seen; git status --porcelain"), "formatted\nmade\nA  .env")
+	})
+	t.Run("when a post-commit hook amends", func(t *testing.T) {
+		t.Parallel()
+		p := newProject(t, script+"\nhook post-commit 'rm .git/hooks/*; echo amended > a; git add a; git commit -q --amend --no-edit'")
+		p.close("Did things")
+		wantEqual(t, p.sh("git show HEAD:a; git status --porcelain"), "amended\nA  .env")
 	})
 	t.Run("when git outlives the close", func(t *testing.T) {
 		t.Parallel()

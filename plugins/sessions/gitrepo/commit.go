@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -59,22 +58,17 @@ func (p *Plan) Commit(ctx context.Context, message string, grace time.Duration) 
 	asStaged, failure := userIndex, p.stage(ctx)
 	if failure == nil {
 		asStaged, failure = r.copyIndex() // for unstage to compare with
-		defer os.Remove(string(asStaged))
+		defer asStaged.remove()
 	}
 	commit := command{args: []string{"commit", "--quiet", "--cleanup=whitespace", "--file=-"}, input: message, env: env, locks: true}
-	stopFollowing := func() error { return nil }
 	if failure == nil && len(p.setAside) > 0 {
-		var planned string
-		if commit.index, planned, failure = p.withoutSetAside(ctx); failure == nil {
-			commit.ifOrphaned, stopFollowing = p.followScript(planned), p.followHooks(tidying, planned)
-		}
-		defer os.Remove(string(commit.index))
+		failure = p.leaveOutSetAside(ctx, &commit)
+		defer commit.index.remove()
 	}
 	if failure == nil {
 		_, failure = r.run(ctx, commit)
 	}
 	r.awaitOrphan(waiting) // an interrupted hook may be putting work back
-	stale := stopFollowing()
 
 	made, undone, err := p.conclude(tidying, session, failure)
 	if err == nil && p.unmarked && made.Session != session { // a hook has changed the subject
@@ -86,8 +80,10 @@ func (p *Plan) Commit(ctx context.Context, message string, grace time.Duration) 
 		} else if left != nil {
 			return Made{}, fmt.Errorf("%w; the close's files may still be staged (%w)", err, left)
 		}
-	} else if stale != nil {
-		made.Warnings = append(made.Warnings, fmt.Sprintf("Git's index does not show what a hook changed in the commit (%v). Run `git reset` before your next commit.", stale))
+	} else if commit.index != userIndex {
+		if stale := r.followLaterHooks(tidying, commit); stale != nil {
+			made.Warnings = append(made.Warnings, fmt.Sprintf("Git's index may not show what a hook changed in the commit (%v). Run `git reset` before your next commit.", stale))
+		}
 	}
 	return made, err
 }
@@ -105,21 +101,6 @@ func (p *Plan) stillCurrent(ctx context.Context) error {
 		return cmp.Or(err, errHeadMoved)
 	}
 	return p.repo.Busy()
-}
-
-// withoutSetAside returns a copy of the index in which that work is not staged, and the copy's tree.
-func (p *Plan) withoutSetAside(ctx context.Context) (index indexFile, tree string, err error) {
-	entries := make([]entry, len(p.setAside))
-	for i, c := range p.setAside {
-		entries[i] = c.head
-	}
-	if index, err = p.repo.copyIndex(); err == nil {
-		err = p.repo.setEntries(ctx, index, entries)
-	}
-	if err == nil {
-		tree, err = p.repo.run(ctx, command{args: []string{"write-tree"}, index: index})
-	}
-	return index, strings.TrimSpace(tree), cmp.Or(err, p.stillCurrent(ctx))
 }
 
 // conclude finds out what `git commit` and the hooks did. With an error there is

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -95,7 +94,7 @@ func (p *Plan) unstage(ctx context.Context, asStaged indexFile, undone []change)
 	}
 	var entries []entry
 	var intended []string
-	for _, c := range slices.Concat(p.taken, p.held, undone) {
+	for _, c := range slices.Concat(p.taken, p.held, p.setAside, undone) {
 		was, _ := find(p.before, c.head.path)
 		is, differs := find(now, c.head.path)
 		switch staged, _ := find(ours, c.head.path); {
@@ -119,46 +118,6 @@ func (p *Plan) unstage(ctx context.Context, asStaged indexFile, undone []change)
 		return ErrNothing
 	}
 	return err
-}
-
-// followHooks keeps the user's index up to date with what hooks add to a commit
-// that is made from a copy, whose tree is planned. It acts as soon as HEAD moves,
-// since a post-commit hook may run for long, and once more when it is stopped.
-func (p *Plan) followHooks(ctx context.Context, planned string) (stop func() error) {
-	r, seen, from := p.repo, p.head.Commit, planned
-	follow := func() error {
-		head, err := r.Head(ctx)
-		if err != nil || head.Commit == seen || head.Branch != p.head.Branch {
-			return err
-		}
-		out, err := r.run(ctx, command{args: []string{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, head.Commit, "--"}})
-		var entries []entry
-		for pair := range slices.Chunk(splitTerminated(out), 2) {
-			entries = append(entries, parseRaw(pair[0], pair[len(pair)-1]).stored)
-		}
-		if err = errors.Join(err, r.setEntries(ctx, userIndex, entries)); err == nil {
-			seen, from = head.Commit, head.Commit
-		}
-		return err
-	}
-	stopped, result := make(chan struct{}), make(chan error)
-	go func() {
-		for {
-			select {
-			case <-stopped:
-				result <- follow()
-				return
-			case <-time.After(10 * time.Millisecond):
-				_ = follow() // it is tried again
-			}
-		}
-	}()
-	return func() error { close(stopped); return <-result }
-}
-
-// followScript does the work of followHooks in a shell, for a close that is killed.
-func (p *Plan) followScript(planned string) string {
-	return fmt.Sprintf(`now=$(git rev-parse -q --verify HEAD); [ "$now" = "${seen-%s}" ] || { git read-tree -m -i %s $now && seen=$now; }`, p.head.Commit, planned)
 }
 
 // setEntries writes entries to an index. One with modeAbsent is removed.

@@ -22,19 +22,19 @@ const (
 // runOrphanable runs a git that may outlive this process, and so gives it files
 // in place of pipes. Its input stays whole, and is in use until git and its
 // hooks have ended. A hook that prints as it tidies up gets no SIGPIPE.
-func (r *Repo) runOrphanable(ctx context.Context, cmd *exec.Cmd, c command) (complaint string, err error) {
+func (r *Repo) runOrphanable(ctx context.Context, cmd *exec.Cmd, text string) (complaint string, err error) {
 	output, err := os.CreateTemp(r.gitDir, ownPrefix+"output-")
 	if err != nil {
 		return "", err
 	}
 	defer discardFile(output)
 	_ = os.Remove(output.Name()) // a hook may print a secret; Windows refuses
-	input, err := r.inputFile(c.input)
+	input, err := r.inputFile(text)
 	if err != nil {
 		return "", err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, output
-	if err = runMinded(ctx, cmd, input, c.ifOrphaned); err == nil {
+	if err = runMinded(ctx, cmd, input); err == nil {
 		return "", nil
 	}
 	size, _ := output.Seek(0, io.SeekCurrent)

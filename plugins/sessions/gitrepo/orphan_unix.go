@@ -13,7 +13,7 @@ import (
 const shell = "/bin/sh"
 
 // minderScript reads git's process id, which is that of its group too, and
-// stops the group once stdin ends. Its argument is a command's ifOrphaned.
+// stops the group once stdin ends. At its end it runs followScript, if git had that.
 //
 // Git removes its locks on a signal, except one that it is just creating. After
 // half a second it has finished or waits for a hook, and a signal is safe. That
@@ -21,10 +21,8 @@ const shell = "/bin/sh"
 // still there three seconds later gets SIGTERM, and then SIGKILL.
 const minderScript = `read -r git || exit
 read -r _
-unset GIT_INDEX_FILE
-trap "$1" EXIT
+trap "$` + followVariable + `" EXIT
 for _ in 1 2 3 4 5 6 7 8 9 10; do
-	eval "$1"
 	sleep 0.05
 	kill -0 $git || exit
 done
@@ -42,8 +40,8 @@ const announceScript = `echo $$ >&3; exec "$0" "$@" 3>&-`
 
 // runMinded runs git, and discards its input when that is no longer in use. If
 // the call or this process ends first, a shell stops git, as it can outlive both.
-func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File, ifOrphaned string) error {
-	minder, lifeline, err := startMinder(cmd, input, ifOrphaned)
+func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File) error {
+	minder, lifeline, err := startMinder(cmd, input)
 	if err != nil {
 		discardFile(input)
 		return err
@@ -66,13 +64,13 @@ func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File, ifOrphaned st
 }
 
 // startMinder has the minder keep input in use, so that the next close waits for the hooks too.
-func startMinder(git *exec.Cmd, input *os.File, ifOrphaned string) (minder *exec.Cmd, lifeline *os.File, err error) {
+func startMinder(git *exec.Cmd, input *os.File) (minder *exec.Cmd, lifeline *os.File, err error) {
 	stdin, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer stdin.Close()
-	minder = exec.Command(shell, "-c", minderScript, shell, ifOrphaned)
+	minder = exec.Command(shell, "-c", minderScript)
 	minder.Dir, minder.Env = git.Dir, git.Env
 	minder.Stdin, minder.ExtraFiles, minder.SysProcAttr = stdin, []*os.File{input}, &syscall.SysProcAttr{Setpgid: true}
 	if err = minder.Start(); err != nil {

@@ -28,14 +28,12 @@ type command struct {
 	mayExitOne bool
 	// locks is for commands that lock the user's refs or index. They give no output.
 	locks bool
-	// ifOrphaned is shell code to run while, and after, such a command outlives the close.
-	ifOrphaned string
 }
 
 // redirecting are the variables that would point git at something other than
 // the workspace, as when Carryover is started from a git hook.
 var redirecting = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", followVariable,
 	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 
@@ -72,7 +70,7 @@ func (r *Repo) runOnce(ctx context.Context, c command) (string, error) {
 	var complaint string
 	var err error
 	if c.locks {
-		complaint, err = r.runOrphanable(ctx, cmd, c)
+		complaint, err = r.runOrphanable(ctx, cmd, c.input)
 	} else {
 		// This git changes nothing of the user's, so it may be killed at any moment.
 		var stderr strings.Builder
