@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
@@ -93,7 +94,7 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 		return endResult{}, err
 	}
 	if c.attempt.Commits {
-		c.status.Prepare(ctx, append(c.views.Paths(), views.RealName(c.root, c.record.Path)))
+		go c.repo.Ignored(ctx, append(c.views.Paths(), views.RealName(c.root, c.record.Path))) // for the commit, which gets git's answer from memory
 	}
 	if err := c.saveRecord(ctx); err != nil {
 		return endResult{}, err
@@ -262,18 +263,21 @@ func (c *closing) finishRecord(ctx context.Context) {
 	})
 }
 
-// changedFiles goes by git, and without it by the edits in the transcript.
+// changedFiles goes by git, and without it by the edits in the transcript. It leaves out what is held back.
 func (c *closing) changedFiles(ctx context.Context, edited []string) []string {
-	const mostListed = 1000
-	files := edited
+	const mostListed, patience = 1000, 5 * time.Second
+	files, unlisted := edited, 0
 	if c.status != nil {
-		uncommitted := slices.DeleteFunc(c.status.Work(ctx), func(path string) bool { return c.foreign[path] != "" })
-		files = append(uncommitted, c.committedByUser(ctx)...)
+		// The record is not yet saved, so the search for secrets must not use up the call's time.
+		checking, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		files = slices.DeleteFunc(c.status.Paths(), func(path string) bool { return c.foreign[path] != "" || c.isOwn(path) })
+		unlisted = max(0, len(files)-mostListed)
+		files = append(c.status.Committable(checking, files[:len(files)-unlisted]), c.committedByUser(ctx)...)
 	}
-	slices.Sort(files)
-	files = slices.DeleteFunc(slices.Compact(files), c.isOwn)
-	if len(files) > mostListed {
-		files = append(files[:mostListed], fmt.Sprintf("(and %d more)", len(files)-mostListed))
+	files = slices.DeleteFunc(union(files, nil), c.isOwn)
+	if unlisted += max(0, len(files)-mostListed); unlisted > 0 {
+		files = append(files[:min(len(files), mostListed)], fmt.Sprintf("(and %d more)", unlisted))
 	}
 	return c.clean.list(files)
 }

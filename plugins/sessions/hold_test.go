@@ -73,7 +73,7 @@ func TestWhatIsNotTheSessionsIsHeldBack(t *testing.T) {
 			result := p.close("Did things")
 			wantHeld(t, result, c.held)
 			for path, reason := range c.held {
-				if (reason == nested || reason == machine) && slices.Contains(result.Summary.FilesChanged, path) {
+				if slices.Contains(result.Summary.FilesChanged, path) {
 					t.Errorf("%s counts as the session's work", path)
 				}
 			}

@@ -166,8 +166,19 @@ func (r endResult) Show(p *page.Page) {
 	if r.refused && !c.in.DryRun {
 		p.Linef("Once that is fixed, repeat this command to commit.")
 	}
+	var reasons []string
+	paths := map[string][]string{}
 	for _, held := range r.Git.HeldBack {
-		say(page.Caution("Held back"), "hold back", held.Path+": "+held.Reason)
+		if paths[held.Reason] = append(paths[held.Reason], held.Path); len(paths[held.Reason]) == 1 {
+			reasons = append(reasons, held.Reason)
+		}
+	}
+	for _, reason := range reasons {
+		each := ": "
+		if len(paths[reason]) > 1 {
+			each = ", each because "
+		}
+		say(page.Caution("Held back"), "hold back", strings.Join(paths[reason], ", ")+each+reason)
 	}
 	for _, sentence := range c.describeSinks() {
 		p.Line(page.Plain(strings.ReplaceAll(sentence, "publish: false", "--publish=false")))

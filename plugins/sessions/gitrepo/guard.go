@@ -39,6 +39,14 @@ type guard struct {
 	waivers      func() (*secrets.Waivers, error)
 	// waived are the files that only a file of waivers has let pass.
 	waived map[string]bool
+	// verdicts spare a second reading of a file.
+	verdicts map[version]HeldBack
+}
+
+// version is a file's content: an object of git's, or else what the disk held at a time.
+type version struct {
+	path, object   string
+	size, modified int64
 }
 
 type blob struct {
@@ -49,7 +57,7 @@ type blob struct {
 type lineSet map[uint64]bool
 
 func (r *Repo) newGuard(ctx context.Context, changes []change) (*guard, error) {
-	g := &guard{repo: r, seed: maphash.MakeSeed(), committed: map[string]blob{}, deletedLines: lineSet{}, deletedSizes: map[int64]bool{}}
+	g := &guard{repo: r, seed: maphash.MakeSeed(), committed: map[string]blob{}, deletedLines: lineSet{}, deletedSizes: map[int64]bool{}, verdicts: map[version]HeldBack{}}
 	g.deletedNames, g.waivers, g.waived = map[string]bool{}, sync.OnceValues(r.readWaivers), map[string]bool{}
 	var objects []string
 	for _, c := range changes {
@@ -128,6 +136,10 @@ func readText(content io.Reader) (string, error) {
 	}
 	var text strings.Builder
 	_, err := io.Copy(&text, io.LimitReader(decoded, limit))
+	if nuls := strings.Count(text.String(), "\x00"); limit == maxBinary && 3*nuls > text.Len() {
+		// It may be UTF-16 without a byte order mark, in which a token has a NUL between its characters.
+		return "\x00" + strings.NewReplacer("\x00\x00", "\x00", "\x00", "").Replace(text.String()), err
+	}
 	return text.String(), err
 }
 
@@ -143,7 +155,7 @@ func (g *guard) objection(ctx context.Context, c change, info fs.FileInfo) HeldB
 	case !info.Mode().IsRegular():
 		return HeldBack{Reason: "it is not a regular file"}
 	}
-	return g.judge(c, info.Size(), func() (string, error) { return g.repo.readFile(c.head.path) })
+	return g.judge(ctx, c, version{c.head.path, "", info.Size(), info.ModTime().UnixNano()}, func() (string, error) { return g.repo.readFile(c.head.path) })
 }
 
 func (r *Repo) readFile(name string) (string, error) {
@@ -164,13 +176,21 @@ func (g *guard) storedObjections(ctx context.Context, changes []change) (map[str
 	}
 	reasons := map[string]HeldBack{}
 	return reasons, g.repo.readBlobs(ctx, objects, func(i int, size int64, text string) {
-		reasons[changes[i].head.path] = g.judge(changes[i], size, func() (string, error) { return text, nil })
+		reasons[changes[i].head.path] = g.judge(ctx, changes[i], version{changes[i].head.path, objects[i], size, 0}, func() (string, error) { return text, nil })
 	})
 }
 
 // judge says why a file must be held back, or has no reason.
-func (g *guard) judge(c change, size int64, read func() (string, error)) HeldBack {
-	if c.head.mode == modeAbsent && size > maxNewFile && !g.deletedSizes[size] {
+func (g *guard) judge(ctx context.Context, c change, content version, read func() (string, error)) (held HeldBack) {
+	if known, ok := g.verdicts[content]; ok {
+		return known
+	}
+	defer func() {
+		if ctx.Err() == nil {
+			g.verdicts[content] = held
+		}
+	}()
+	if c.head.mode == modeAbsent && content.size > maxNewFile && !g.deletedSizes[content.size] && (content.object != "" || !g.repo.goesToLFS(ctx, c.head.path)) {
 		return HeldBack{Reason: "it is a new file over 10 MiB"}
 	}
 	text, err := read()

@@ -35,6 +35,13 @@ func (r *Repo) nestedObjection(ctx context.Context, c change) string {
 	return ""
 }
 
+// goesToLFS reports whether git would commit only a pointer to the file.
+func (r *Repo) goesToLFS(ctx context.Context, name string) bool {
+	filter, _ := r.run(ctx, command{args: []string{"check-attr", "-z", "filter", "--", name}})
+	_, notSetUp := r.run(ctx, command{args: []string{"config", "--get-regexp", `^filter\.lfs\.(clean|process)$`}})
+	return strings.HasSuffix(filter, "\x00lfs\x00") && notSetUp == nil
+}
+
 // startsCarryover matches a client's setting that runs the program by an absolute path.
 var startsCarryover = lazy.Pattern(`\b(?:command|program)"?\s*[:=]\s*(?:\[\s*)?"(?:& )?(?:'|\\")?((?:/|[A-Za-z]:|\\\\)(?:[^"\\]|\\.)*?carryover(?:\.exe)?)(?:"|(?:'|\\")? hook )`)
 
@@ -49,25 +56,6 @@ func startsCarryoverHere(name, added string) bool {
 		program, _ := strconv.Unquote(`"` + match[1] + `"`)
 		_, err := os.Stat(program)
 		return err == nil || strings.Contains("/"+name, "/.")
-	})
-}
-
-// Work is Paths without what is no one's work: nested repositories, and what `carryover init` wrote for this machine.
-func (s *Status) Work(ctx context.Context) []string {
-	return slices.DeleteFunc(s.Paths(), func(path string) bool {
-		c, _ := find(s.changes, s.repo.prefix+path)
-		switch info, err := os.Lstat(s.repo.onDisk(c.head.path)); {
-		case err != nil || c.gone:
-		case info.IsDir():
-			return s.repo.nestedObjection(ctx, c) != ""
-		case info.Mode().IsRegular() && isClientSettings(path) && info.Size() <= maxBinary:
-			// Plan names a file that cannot be read. Most closes need not wait for the guard.
-			if text, _ := s.repo.readFile(c.head.path); startsCarryoverHere(c.head.path, text) {
-				g, err := s.guard()
-				return err == nil && startsCarryoverHere(c.head.path, g.addedLines(c, text))
-			}
-		}
-		return false
 	})
 }
 
@@ -91,8 +79,11 @@ func (p *Plan) holdBareRepositories() {
 // holdOldNames holds back the deletion of each file that a held one was renamed from.
 func (p *Plan) holdOldNames(g *guard) {
 	isDeletion := func(c change) bool { return c.gone && c.head.isFile() }
+	if !slices.ContainsFunc(p.taken, isDeletion) {
+		return
+	}
 	for _, held := range p.held {
-		if held.head.mode != modeAbsent || !slices.ContainsFunc(p.taken, isDeletion) {
+		if held.head.mode != modeAbsent {
 			continue
 		}
 		now := g.onDisk(held.head.path)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/carryover/carryover/plugins/internal/secrets"
 )
 
 // HeldBack is a file that stays on disk and out of the commit.
@@ -80,28 +82,47 @@ type Choice struct {
 	Unmarked bool
 }
 
-// Prepare starts what Plan must ask of git, so that it runs while the named files are written. It ends with ctx.
-func (s *Status) Prepare(ctx context.Context, names []string) {
-	go s.repo.Ignored(ctx, names)
-	go s.guard() //nolint:errcheck // Plan gets the same result.
+// Committable returns those of the changed paths that a commit would not hold back. If ctx
+// ends before they are all read, it goes by their names. Plan does not read them again.
+func (s *Status) Committable(ctx context.Context, paths []string) []string {
+	paths = slices.Sorted(slices.Values(paths))
+	p, err := s.plan(ctx, nil, Choice{Wanted: func(path string) bool { _, found := slices.BinarySearch(paths, path); return found }})
+	if err != nil {
+		return slices.DeleteFunc(paths, secrets.IsCredentialFile)
+	}
+	return p.Files()
 }
 
 // Plan checks the chosen changes. It writes nothing. The error says why there can be no commit now.
 func (s *Status) Plan(ctx context.Context, choice Choice) (*Plan, error) {
-	r := s.repo
-	if err := r.Busy(); err != nil {
-		return nil, err
-	}
-	g, err := s.guard()
-	var all []change
-	if err == nil && r.prefix != "" {
-		all, err = r.changes(ctx, userIndex, "--untracked-files=no", "--", ".", ":(exclude,literal)"+r.prefix)
+	err := s.repo.Busy()
+	var outside []change
+	if err == nil && s.repo.prefix != "" {
+		outside, err = s.repo.changes(ctx, userIndex, "--untracked-files=no", "--", ".", ":(exclude,literal)"+s.repo.prefix)
 	}
 	if err != nil {
 		return nil, err
 	}
-	all = append(all, s.changes...)
-	isIgnored := r.Ignored(ctx, choice.Written)
+	for _, c := range slices.Concat(outside, s.changes) {
+		if c.conflicted {
+			return nil, fmt.Errorf("%s has an unresolved conflict; resolve it and `git add` it", c.head.path)
+		}
+	}
+	return s.plan(ctx, outside, choice)
+}
+
+// plan is given the changes outside the workspace.
+func (s *Status) plan(ctx context.Context, outside []change, choice Choice) (*Plan, error) {
+	r := s.repo
+	g, err := s.guard()
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(outside, s.changes)
+	var isIgnored map[string]bool
+	if len(choice.Written) > 0 { // otherwise there is no need to wait for git
+		isIgnored = r.Ignored(ctx, choice.Written)
+	}
 	for _, name := range choice.Written {
 		if c, _ := find(s.changes, r.prefix+name); !isIgnored[name] {
 			c.head.path, c.unstaged, c.gone = r.prefix+name, true, false
@@ -113,8 +134,6 @@ func (s *Status) Plan(ctx context.Context, choice Choice) (*Plan, error) {
 	var candidates []change
 	for _, c := range p.before {
 		switch _, inStatus := find(s.changes, c.head.path); {
-		case c.conflicted:
-			return nil, fmt.Errorf("%s has an unresolved conflict; resolve it and `git add` it", c.head.path)
 		case wanted(c) && choice.Foreign[r.local(c)] != "":
 			p.holdBack(c, choice.Foreign[r.local(c)])
 		case wanted(c) && inStatus:
