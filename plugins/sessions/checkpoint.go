@@ -42,8 +42,8 @@ func checkpoint(ctx context.Context, call *sdk.Call[Settings], in checkpointInpu
 
 	s.stamp(ctx, &r, record.KindCheckpoint, s.readProvenance(ctx).Author)
 	key := keyOf(r)
-	a, repeated := j.Attempts[key]
-	if !repeated {
+	a := j.Attempts[key]
+	if !a.isRecent() {
 		a = newAttempt(r)
 		if err := j.note(ctx, key, a); err != nil {
 			return checkpointResult{}, err

@@ -17,7 +17,7 @@ import (
 
 // findCommit reports whether an earlier call made the closing commit, and gives its result again.
 func (c *closing) findCommit(ctx context.Context) bool {
-	if !c.saved || c.status == nil || c.cured {
+	if !c.saved || c.status == nil {
 		return false
 	}
 	commits, _ := c.repo.Log(ctx, gitrepo.Range{After: c.record.Base, Since: c.record.Time}) // with none, a new commit is tried
@@ -26,24 +26,29 @@ func (c *closing) findCommit(ctx context.Context) bool {
 	if i < 0 || c.attempt.Outcome == finished && c.attempt.Scope == commitOwn && c.scope() == commitAll {
 		return false
 	}
+	committed, held, wanted := setOf(commits[i].Files), setOf(c.attempt.Held), c.wanted()
+	left := func(path string) bool { return wanted(path) && (held[path] || !committed[path]) }
+	if plan, err := c.status.Plan(ctx, gitrepo.Choice{Wanted: left, Foreign: c.foreign}); err == nil {
+		if slices.ContainsFunc(plan.Files(), func(path string) bool { return held[path] }) {
+			return false // a file that was held back now passes, and gets a further commit
+		}
+		c.result.Git.HeldBack = plan.HeldBack // the first reply may have been lost
+	}
 	c.reportCommit(commits[i])
-	c.result.Git.HeldBack = c.stillHeldBack(ctx, commits[i].Files)
 	return true
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
 }
 
 func (c *closing) reportCommit(commit gitrepo.Logged) {
 	c.result.GitCommit = new(redactor).text(commit.Message) // a hook may have added to it
-	c.result.Git = gitResult{Committed: true, Hash: commit.Hash, Files: commit.Files}
-}
-
-// stillHeldBack names again what the first call held back, as its reply may have been lost.
-func (c *closing) stillHeldBack(ctx context.Context, committed []string) []gitrepo.HeldBack {
-	left := func(path string) bool { return c.scope() == commitAll && !slices.Contains(committed, path) }
-	plan, err := c.status.Plan(ctx, gitrepo.Choice{Wanted: left, Foreign: c.foreign})
-	if err != nil {
-		return nil
-	}
-	return plan.HeldBack
+	c.result.Git.Committed, c.result.Git.Hash, c.result.Git.Files = true, commit.Hash, commit.Files
 }
 
 func (c *closing) scope() string { return cmp.Or(c.in.Commit, c.call.Settings.Commit) }
@@ -129,8 +134,13 @@ func (c *closing) planCommit(ctx context.Context) (*gitrepo.Plan, error) {
 	for i, name := range c.result.FilesUpdated {
 		written[i] = views.RealName(c.root, name)
 	}
+	return c.status.Plan(ctx, gitrepo.Choice{Written: written, Unmarked: !c.call.Settings.shares(), Foreign: c.foreign, Wanted: c.wanted()})
+}
+
+// wanted returns a test for the files that the commit's scope takes in.
+func (c *closing) wanted() func(path string) bool {
 	history := isHistory(c.root)
-	return c.status.Plan(ctx, gitrepo.Choice{Written: written, Unmarked: !c.call.Settings.shares(), Foreign: c.foreign, Wanted: func(path string) bool {
+	return func(path string) bool {
 		return !isTemporary(path) && (c.scope() == commitAll || history(path) || slices.Contains(c.attempt.Written, path))
-	}})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -60,9 +61,7 @@ type closing struct {
 	attempt attempt
 	// repeated is whether an earlier call began this close, and saved whether it wrote the record.
 	repeated, saved bool
-	// cured is whether all that has changed since that call is what it held back.
-	cured  bool
-	record record.Record
+	record          record.Record
 
 	result endResult
 }
@@ -141,6 +140,7 @@ func (c *closing) identify(ctx context.Context) (err error) {
 		return err
 	}
 	c.inspectPrevious(ctx)
+	maps.DeleteFunc(c.journal.Attempts, func(_ string, a attempt) bool { return !a.isRecent() })
 	c.key = keyOf(c.record, c.in.Resolved, c.in.Dropped)
 	c.attempt, c.repeated = c.journal.Attempts[c.key]
 	if c.repeated = c.repeated && !c.movedOn(ctx); !c.repeated {
@@ -167,9 +167,7 @@ func (c *closing) movedOn(ctx context.Context) bool {
 		// Its reply was lost, so this is a repeat, whatever other agents have done meanwhile.
 		return false
 	case c.attempt.Outcome == finished:
-		changed := c.attempt.Left != c.fingerprint(c.record.Base, nil)
-		c.cured = changed && c.attempt.Rest == c.fingerprint(c.record.Base, c.attempt.Curable)
-		return changed && !c.cured
+		return c.attempt.Fingerprint != c.fingerprint(c.record.Base, c.attempt.Held)
 	case c.attempt.Outcome == uncommitted && c.status != nil && c.attempt.Head != c.record.Base:
 		commits, _ := c.repo.Log(ctx, gitrepo.Range{After: c.attempt.Head, Since: c.attempt.Time})
 		if len(commits) > 0 && !slices.ContainsFunc(commits, func(commit gitrepo.Logged) bool { return commit.Session == "" }) {
@@ -188,9 +186,9 @@ func (c *closing) fingerprint(head string, except []string) string {
 	if c.status == nil {
 		return hashOf(state)
 	}
-	except = slices.Sorted(slices.Values(except))
+	excepted := setOf(except)
 	for _, path := range c.status.Paths() {
-		if _, excepted := slices.BinarySearch(except, path); excepted || c.isOwn(path) {
+		if excepted[path] || c.isOwn(path) {
 			continue
 		}
 		state = append(state, path)
@@ -321,16 +319,15 @@ func (c *closing) complete(ctx context.Context) error {
 // noteOutcome puts in the journal how the close ended, and the working tree that it left.
 func (c *closing) noteOutcome(ctx context.Context, ended outcome) error {
 	a, git := c.attempt, c.result.Git
-	a.Outcome, a.Head, a.Curable, a.Rest = ended, c.head(ctx).Commit, nil, ""
-	_ = c.memory.Project.Note(ctx, a.Head, c.provenance.Remote) // older marks mostly do as well
-	a.Left = c.fingerprint(a.Head, git.Files)
-	if len(git.HeldBack) > 0 {
-		a.Curable = []string{".gitignore", secrets.IgnoreFile, secrets.ConfigFile}
-		for _, held := range git.HeldBack {
-			a.Curable = append(a.Curable, held.Path)
-		}
-		a.Rest = c.fingerprint(a.Head, slices.Concat(git.Files, a.Curable))
+	a.Outcome, a.Head, a.Held = ended, c.head(ctx).Commit, nil
+	_ = c.memory.Project.Note(ctx, a.Head, c.provenance.Remote) // the project is mostly recognised by older notes too
+	for _, held := range git.HeldBack {
+		a.Held = append(a.Held, held.Path)
 	}
+	if a.Held != nil {
+		a.Held = append(a.Held, ".gitignore", secrets.IgnoreFile, secrets.ConfigFile)
+	}
+	a.Fingerprint = c.fingerprint(a.Head, slices.Concat(git.Files, a.Held))
 	return c.journal.note(ctx, c.key, a)
 }
 

@@ -157,6 +157,9 @@ func TestNextCloseWarnsOfASecretThatAHookAddedToAKilledOne(t *testing.T) {
 		t.Run(summary, func(t *testing.T) {
 			t.Parallel()
 			p := killAfterCommit(t, withCommit+"echo $TOKEN >> a; hook pre-commit 'git add -A'")
+			if summary == "Other words" {
+				p.age(30 * 24 * time.Hour)
+			}
 			wantEqual(t, strings.Count(fmt.Sprint(p.close(summary).Warnings), "Repair the commit before you push: a git hook added a,"), 1)
 		})
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/carryover/carryover/plugins/internal/record"
@@ -26,16 +25,14 @@ const (
 	finished    outcome = "finished"
 )
 
-// lifetime is how long an identical call counts as a repeat. Where commits are
-// always refused, tomorrow's "WIP" must still be a new session.
-func (o outcome) lifetime() time.Duration {
-	switch o {
-	case finished:
-		return 10 * time.Minute
-	case uncommitted:
-		return 12 * time.Hour
+// isRecent reports whether the same words may still continue the call. A close that has finished is
+// repeated only by a caller that missed its reply, which is soon. One that has not needs time for a
+// repair, but where commits are always refused, tomorrow's "WIP" must be a new session.
+func (a attempt) isRecent() bool {
+	if a.Outcome == finished {
+		return time.Since(a.Noted) < 10*time.Minute
 	}
-	return 7 * 24 * time.Hour
+	return time.Since(a.Noted) < 12*time.Hour
 }
 
 // attempt is what a repeat of a call needs to know.
@@ -52,12 +49,11 @@ type attempt struct {
 	Stashes []string `json:"stashes,omitempty"`
 	// Scope is what the close was told to commit.
 	Scope string `json:"scope,omitempty"`
-	// Head and Left are the commit and the fingerprint of the working tree that the close left.
-	Head string `json:"head,omitempty"`
-	Left string `json:"left,omitempty"`
-	// Curable names the files that were held back, and those that can ignore or waive them. Rest is Left without them.
-	Curable []string `json:"curable,omitempty"`
-	Rest    string   `json:"rest,omitempty"`
+	// Head is the commit that the close left, and Fingerprint sums up the working tree then, apart from Held.
+	Head        string `json:"head,omitempty"`
+	Fingerprint string `json:"left,omitempty"`
+	// Held names the files that were held back, and those that can ignore or waive them.
+	Held []string `json:"held,omitempty"`
 }
 
 // journal remembers one workspace's recent calls, by their arguments' hash. It
@@ -82,7 +78,6 @@ func (s *site) openJournal() (*journal, error) {
 	if data, err := folder.ReadFile(j.name); err != nil || json.Unmarshal(data, j) != nil || j.Format != journalFormat || j.Attempts == nil {
 		j.Format, j.Attempts = journalFormat, map[string]attempt{}
 	}
-	maps.DeleteFunc(j.Attempts, func(_ string, a attempt) bool { return time.Since(a.Noted) > a.Outcome.lifetime() })
 	return j, nil
 }
 

@@ -103,10 +103,12 @@ func TestClosesAtOnceTakeTurns(t *testing.T) {
 	wantEqual(t, p.sh("git status --porcelain; git rev-list --count HEAD"), "4")
 }
 
-func TestRepeatCommitsWhatWasHeldBackAndCured(t *testing.T) {
+func TestRepeatCommitsWhatWasHeldBackAndNowPasses(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit+"echo $TOKEN >> a; echo X=1 > .env")
 	wantEqual(t, len(p.close("WIP").Git.HeldBack), 2)
+	p.sh("echo still $TOKEN > a")
+	wantEqual(t, p.close("WIP").Git.Hash, p.sh("git rev-parse HEAD"))
 	p.sh("echo clean > a")
 	wantEqual(t, p.close("WIP").Git.Files, []string{"a"})
 	p.sh("echo .env > .gitignore")
