@@ -82,6 +82,9 @@ func (p Place) SeenFrom(workspace string, getenv func(string) string) bool {
 	return crosses || workspace == p.Top || device(workspace) == device(p.Top)
 }
 
+// SharedGitDir is the git folder that all of the working trees share. It is empty without git.
+func (p Place) SharedGitDir() string { return p.gitDir }
+
 // OwnGitDir is the folder with the working tree's own HEAD and index. It does not exist without git.
 func (p Place) OwnGitDir() string {
 	dotGit := filepath.Join(p.Top, ".git")

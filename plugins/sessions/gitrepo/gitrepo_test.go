@@ -10,6 +10,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // The commit itself is tested against the git program through end_session, in the package above.
@@ -65,6 +68,43 @@ func TestLogFromASubfolderOfALinkedWorktree(t *testing.T) {
 	}
 }
 
+// If go-git comes to read all of these, it can take the place of readLog.
+func TestHistoryIsReadWhereGoGitFails(t *testing.T) {
+	const twoCommits = " origin; cd origin; for f in a b; do mkdir $f; echo x > $f/x; git add -A; git commit -qm $f; done; git config uploadpack.allowFilter true; cd ..\n"
+	for name, script := range map[string]string{
+		"SHA-256": "git init -q --object-format=sha256" + twoCommits + "mv origin clone",
+		"sparse":  "git init -q" + twoCommits + "git clone -q --sparse origin clone",
+		"shared":  "git init -q" + twoCommits + "git clone -q --shared origin clone",
+		"partial": "git init -q" + twoCommits + `git clone -q --filter=tree:0 "file://$PWD/origin" clone`,
+	} {
+		r, _ := build(t, script, "clone")
+		if err := readWithGoGit(r.top); err == nil {
+			t.Errorf("%s: go-git reads it now", name)
+		}
+		if commits, err := r.Log(t.Context(), Range{}); err != nil || len(commits) != 2 || !reflect.DeepEqual(commits[0].Files, []string{"b/x"}) {
+			t.Errorf("%s: %v, %v", name, commits, err)
+		}
+	}
+	r, _ := build(t, "git init -q"+twoCommits, "origin")
+	must(t, readWithGoGit(r.top))
+}
+
+// readWithGoGit reads each commit's tree.
+func readWithGoGit(top string) error {
+	repo, err := git.PlainOpen(top)
+	if err != nil {
+		return err
+	}
+	commits, err := repo.Log(&git.LogOptions{})
+	if err != nil {
+		return err
+	}
+	return commits.ForEach(func(commit *object.Commit) error {
+		_, err := commit.Tree()
+		return err
+	})
+}
+
 func TestWhatHappensAfterThePlanIsNotCommitted(t *testing.T) {
 	r, _ := build(t, "git init -q; git commit -q --allow-empty -m first; echo a > a; echo b > b", "")
 	plan := func() *Plan {
@@ -113,7 +153,7 @@ func TestAnIndexCopyStaysWhileTheGitOfAKilledCloseRuns(t *testing.T) {
 
 func FuzzParsers(f *testing.F) {
 	f.Add("1 .M N... 100644 100644 100644 abc abc a b\x00? n/\x00u UU N... 1 1 1 1 a b c x\x00")
-	f.Add("\x00abc 1 a@b\nSubject\n\nCarryover-Session: 1\n\x00\n:000000 100644 000 abc A\x00a\x00")
+	f.Add("\x00abc 1 a@b\nName\nSubject\n\nCarryover-Session: 1\n\x00\n:000000 100644 000 abc A\x00a\x00")
 	f.Fuzz(func(t *testing.T, out string) {
 		changes, _ := parseStatus(out)
 		for i := 1; i < len(changes); i++ {

@@ -29,7 +29,7 @@ func (r *Repo) nestedObjection(ctx context.Context, c change) string {
 	if c.head.mode != modeSubmodule {
 		return ""
 	}
-	if _, err := nested.run(ctx, command{args: []string{"merge-base", "--is-ancestor", c.head.object, commit}}); err != nil {
+	if !nested.isAncestor(ctx, c.head.object, commit) {
 		return "it is a submodule that lacks its committed revision, and would be rewound; run `git submodule update`, or commit it yourself"
 	}
 	return ""

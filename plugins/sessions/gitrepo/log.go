@@ -27,8 +27,9 @@ type Logged struct {
 	// Files are what it changed, against its first parent.
 	Files []string
 
-	authored time.Time
-	changes  []change
+	authored   time.Time
+	authorName string
+	changes    []change
 }
 
 // Range is a stretch of HEAD's history. The zero Range is all of it.
@@ -57,20 +58,15 @@ func (r *Repo) log(ctx context.Context, within Range, pathspec ...string) ([]Log
 	if err != nil || head.Commit == "" || head.Commit == within.After {
 		return nil, err
 	}
+	options := []string{withChanges, "--first-parent", "-m"}
+	if within.Merged {
+		options = []string{withChanges, "--no-merges"}
+	}
+	if within.Limit > 0 {
+		options = append(options, "--max-count="+strconv.Itoa(within.Limit))
+	}
 	log := func(bounds ...string) ([]Logged, error) {
-		args := logArguments()
-		if within.Merged {
-			args = append(args, "--no-merges")
-		} else {
-			args = append(args, "--first-parent", "-m")
-		}
-		if within.Limit > 0 {
-			args = append(args, "--max-count="+strconv.Itoa(within.Limit))
-		}
-		out, err := r.run(ctx, command{args: slices.Concat(args, bounds, pathspec)})
-		commits := parseLog(out, r.prefix)
-		r.nameSessions(commits)
-		return commits, err
+		return r.readLog(ctx, r.prefix, slices.Concat(options, bounds, pathspec)...)
 	}
 	if objectName.MatchString(within.After) {
 		if commits, err := log(within.After + ".." + head.Commit); err == nil {
@@ -83,12 +79,25 @@ func (r *Repo) log(ctx context.Context, within Range, pathspec ...string) ([]Log
 	return log("--since="+within.Since.Format(time.RFC3339), head.Commit)
 }
 
-// logArguments make git print what parseLog reads.
-func logArguments() []string {
-	return []string{
-		"log", "--root", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--no-show-signature", "--no-color", "-z",
-		"--encoding=UTF-8", "--format=%x00%H %ct %at %ae%n%B",
+// withChanges is the option that gives each commit its files.
+const withChanges = "--raw"
+
+// readLog is the one way in which history is read. The files' paths lose the prefix.
+//
+// It asks the git program, because go-git finds no history in several kinds of repository that Carryover
+// supports: SHA-256, sparse, shared and partial clones. TestHistoryIsReadWhereGoGitFails shows each.
+func (r *Repo) readLog(ctx context.Context, prefix string, arguments ...string) ([]Logged, error) {
+	out, err := r.run(ctx, command{args: append([]string{
+		"log", "--root", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--no-show-signature", "--no-color", "-z",
+		"--encoding=UTF-8", "--format=%x00%H %ct %at %ae%n%an%n%B",
+	}, arguments...)})
+	commits := parseLog(out, prefix)
+	for i, commit := range commits {
+		if commit.Session == "" {
+			commits[i].Session = r.notedSession(commit.authored, commit.Message)
+		}
 	}
+	return commits, err
 }
 
 // parseLog reads NUL-ended fields, of which an empty one comes before each commit.
@@ -122,6 +131,7 @@ func parseRaw(raw, path string) change {
 func parseCommit(text string) Logged {
 	var commit Logged
 	header, message, _ := strings.Cut(text, "\n")
+	commit.authorName, message, _ = strings.Cut(message, "\n")
 	hash, header, _ := strings.Cut(header, " ")
 	commit.Time, header = cutTime(header)
 	commit.authored, commit.Author = cutTime(header)

@@ -51,10 +51,7 @@ func (r *Repo) Origins(ctx context.Context, name string) (commit Logged, sources
 
 // list logs commits with their files' paths from the top.
 func (r *Repo) list(ctx context.Context, bounds ...string) ([]Logged, error) {
-	out, err := r.run(ctx, command{args: slices.Concat(logArguments(), bounds, []string{"--"})})
-	commits := parseLog(out, "")
-	r.nameSessions(commits)
-	return commits, err
+	return r.readLog(ctx, "", slices.Concat([]string{withChanges}, bounds, []string{"--"})...)
 }
 
 func (l Logged) leavesAlike(other change) bool {
@@ -122,12 +119,10 @@ func (r *Repo) NotedAs(subjects []string) (ids []string) {
 
 // ChangedBefore returns when a file, given from the top, was last committed before a commit. It is zero for a new file.
 func (r *Repo) ChangedBefore(ctx context.Context, commit, file string) time.Time {
-	out, err := r.run(ctx, command{args: []string{"log", "--max-count=1", "--no-show-signature", "--format=%ct", commit + "^", "--", ":(literal)" + file}})
-	if out = strings.TrimSpace(out); err != nil || out == "" {
-		return time.Time{}
+	if last, _ := r.readLog(ctx, "", "--max-count=1", commit+"^", "--", ":(literal)"+file); len(last) > 0 { // a first commit has none before it
+		return last[0].Time
 	}
-	changed, _ := cutTime(out)
-	return changed
+	return time.Time{}
 }
 
 // Added returns the files that are new in the commit.

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/carryover/carryover/sdk/project"
 )
 
 // Provenance says who works in a repository, and which one it is. What git does
@@ -32,15 +34,13 @@ func (r *Repo) Provenance(ctx context.Context) Provenance {
 			values[key], firstRemote = value, cmp.Or(firstRemote, value)
 		}
 	}
-	project := r.top
-	if common := r.commonDir(); common != r.gitDir {
-		if project = common; strings.HasPrefix(filepath.Base(common), ".") {
-			project = filepath.Dir(common)
-		}
+	main := project.Locate(r.top).Parent
+	if main != r.top && strings.HasPrefix(filepath.Base(main), ".") { // a bare repository such as .bare, beside its worktrees
+		main = filepath.Dir(main)
 	}
 	return Provenance{
 		Author:  cmp.Or(os.Getenv("GIT_AUTHOR_NAME"), values["author.name"], values["user.name"]),
-		Project: strings.TrimSuffix(filepath.Base(project), ".git"),
+		Project: strings.TrimSuffix(filepath.Base(main), ".git"),
 		Remote:  withoutCredentials(cmp.Or(values["remote.origin.url"], firstRemote)),
 	}
 }
@@ -67,18 +67,15 @@ type Closing struct{ Hash, Author string }
 // Closings returns the closing commits since a time, on any branch, by their
 // records' ids. Of two for one record, as after a squash, it has the later.
 func (r *Repo) Closings(ctx context.Context, since time.Time) map[string]Closing {
-	args := []string{"log", "HEAD", "--branches", "--since=" + since.Format(time.RFC3339), "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H %at %an%n%B"}
+	bounds := []string{"HEAD", "--branches", "--since=" + since.Format(time.RFC3339)}
 	if !r.hasNotes() {
-		args = append(args, "--fixed-strings", "--grep="+Trailer)
+		bounds = append(bounds, "--fixed-strings", "--grep="+Trailer)
 	}
-	out, _ := r.run(ctx, command{args: append(args, "--")}) // without a commit there are none
+	commits, _ := r.readLog(ctx, "", append(bounds, "--")...) // without a commit there are none
 	closings := map[string]Closing{}
-	for commit := range strings.SplitSeq(out, "\x00") {
-		header, message, _ := strings.Cut(commit, "\n")
-		hash, header, _ := strings.Cut(header, " ")
-		authored, author := cutTime(header)
-		for _, id := range (Logged{Message: message, Session: r.notedSession(authored, message)}).Sessions() {
-			closings[id] = cmp.Or(closings[id], Closing{Hash: hash, Author: author})
+	for _, commit := range commits {
+		for _, id := range commit.Sessions() {
+			closings[id] = cmp.Or(closings[id], Closing{Hash: commit.Hash, Author: commit.authorName})
 		}
 	}
 	return closings

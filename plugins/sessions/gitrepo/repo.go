@@ -21,8 +21,8 @@ import (
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 
+	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -54,68 +54,42 @@ type Head struct {
 	Branch, Commit string
 }
 
-// Open finds the repository of a workspace, given with its links resolved.
+// Open finds the repository of a workspace, given with its links resolved. It asks git, which
+// alone knows which repository a commit would go to, and whether it trusts that one.
 func Open(ctx context.Context, workspace string) (*Repo, error) {
 	out, err := (&Repo{top: workspace}).run(ctx, command{
 		args: []string{"rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix"},
 		env:  []string{"LC_ALL=C"},
 	})
-	direct := openDirect(workspace)
-	switch {
-	case err != nil && strings.Contains(err.Error(), "not a git repository"):
+	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
-	case err != nil && direct != nil:
+	} else if err != nil {
 		// The branch and the ignore rules can still be read. Git fails again when it is asked to commit.
-		return direct, nil
-	case err != nil:
-		return nil, err
+		place := project.Locate(workspace)
+		r := &Repo{top: place.Top, gitDir: place.OwnGitDir(), prefix: strings.TrimPrefix(place.Below(workspace)+"/", "/")}
+		if r.openDirect(); r.direct == nil {
+			return nil, err
+		}
+		return r, nil
 	}
 	lines := strings.Split(out, "\n")
 	if len(lines) != 4 {
 		return nil, fmt.Errorf("git describes the repository as %q; rename the folder that has a line break in its name", out)
 	}
 	r := &Repo{top: filepath.FromSlash(lines[0]), gitDir: filepath.FromSlash(lines[1]), prefix: lines[2]}
-	if direct != nil && direct.gitDir == r.gitDir {
-		r.direct = direct.direct
-	}
+	r.openDirect()
 	return r, nil
 }
 
-func openDirect(workspace string) *Repo {
-	direct, err := git.PlainOpenWithOptions(workspace, &git.PlainOpenOptions{DetectDotGit: true, EnableDotGitCommonDir: true})
-	if err != nil {
-		return nil
+// openDirect lets go-git read the references, if it can.
+func (r *Repo) openDirect() {
+	if (project.Place{Top: r.top}).OwnGitDir() == r.gitDir {
+		r.direct, _ = git.PlainOpenWithOptions(r.top, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
 	}
-	tree, err := direct.Worktree()
-	storage, onDisk := direct.Storer.(*filesystem.Storage)
-	if err != nil || !onDisk {
-		return nil
-	}
-	r := &Repo{top: tree.Filesystem.Root(), gitDir: storage.Filesystem().Root(), direct: direct}
-	below, err := filepath.Rel(r.top, workspace)
-	if err != nil {
-		return nil
-	}
-	if below != "." {
-		r.prefix = filepath.ToSlash(below) + "/"
-	}
-	return r
 }
 
 // Top is the absolute path of the working tree.
 func (r *Repo) Top() string { return r.top }
-
-func (r *Repo) commonDir() string {
-	content, err := os.ReadFile(filepath.Join(r.gitDir, "commondir"))
-	if err != nil {
-		return r.gitDir
-	}
-	common := filepath.FromSlash(strings.TrimSpace(string(content)))
-	if filepath.IsAbs(common) {
-		return common
-	}
-	return filepath.Join(r.gitDir, common)
-}
 
 // Head reads the branch and its commit. During a rebase, the branch is the one being rebased.
 func (r *Repo) Head(ctx context.Context) (head Head, err error) {

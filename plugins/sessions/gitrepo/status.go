@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
+	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -195,7 +196,7 @@ func (r *Repo) askIgnored(ctx context.Context, paths []string) {
 // stays private where git cannot answer. A nested repository's files count as ignored.
 func (r *Repo) ignoredWithoutGit(name string) bool {
 	parts := strings.Split(name, "/")
-	patterns := readPatterns(filepath.Join(r.commonDir(), "info", "exclude"), nil)
+	patterns := readPatterns(filepath.Join(project.Locate(r.top).SharedGitDir(), "info", "exclude"), nil)
 	for depth := range parts {
 		folder := r.onDisk(path.Join(parts[:depth]...))
 		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil && depth > 0 {

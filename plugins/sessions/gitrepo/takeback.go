@@ -111,11 +111,11 @@ func (r *Repo) Unstage(ctx context.Context, u Unstaging) error {
 		if u.Parent != "" {
 			history = u.Parent + ".." + u.Tip
 		}
-		out, err := r.run(ctx, command{args: append(logArguments(), "--reverse", history, "--")})
+		commits, err := r.list(ctx, "--reverse", history)
 		if err != nil {
 			return err
 		}
-		for _, commit := range parseLog(out, r.prefix) {
+		for _, commit := range commits {
 			for _, c := range commit.changes {
 				committed[c.head.path] = c.stored
 			}

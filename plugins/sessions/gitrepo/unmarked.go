@@ -30,15 +30,6 @@ func subjectSum(message string) string {
 	return fmt.Sprintf("%x", sum[:10])
 }
 
-// nameSessions sets the Session of the closing commits that have no trailer.
-func (r *Repo) nameSessions(commits []Logged) {
-	for i, commit := range commits {
-		if commit.Session == "" {
-			commits[i].Session = r.notedSession(commit.authored, commit.Message)
-		}
-	}
-}
-
 // freeTime is now, or a little earlier if another close with that subject has this second.
 func (r *Repo) freeTime(message, session string) time.Time {
 	for at := time.Now(); ; at = at.Add(-time.Second) {
