@@ -72,7 +72,7 @@ func TestWhatIsNotTheSessionsIsHeldBack(t *testing.T) {
 			before := p.sh(state)
 			result := p.close("Did things")
 			wantHeld(t, result, c.held)
-			for path, reason := range c.held {
+			for path := range c.held {
 				if slices.Contains(result.Summary.FilesChanged, path) {
 					t.Errorf("%s counts as the session's work", path)
 				}

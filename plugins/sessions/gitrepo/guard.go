@@ -56,6 +56,15 @@ type blob struct {
 
 type lineSet map[uint64]bool
 
+func (s lineSet) countIn(other lineSet) (count int) {
+	for line := range s {
+		if other[line] {
+			count++
+		}
+	}
+	return count
+}
+
 func (r *Repo) newGuard(ctx context.Context, changes []change) (*guard, error) {
 	g := &guard{repo: r, seed: maphash.MakeSeed(), committed: map[string]blob{}, deletedLines: lineSet{}, deletedSizes: map[int64]bool{}, verdicts: map[version]HeldBack{}}
 	g.deletedNames, g.waivers, g.waived = map[string]bool{}, sync.OnceValues(r.readWaivers), map[string]bool{}

@@ -87,6 +87,9 @@ func (p *Plan) holdOldNames(g *guard) {
 			continue
 		}
 		now := g.onDisk(held.head.path)
+		if !held.staged && !g.deletedSizes[now.size] && 4*now.lines.countIn(g.deletedLines) < len(now.lines) {
+			continue // all the deleted files together have too little of it, so there is no need to compare each
+		}
 		p.taken = slices.DeleteFunc(p.taken, func(c change) bool {
 			renamed := isDeletion(c) && (c.head.object == held.stored.object || g.committed[c.head.object].livesOnIn(now))
 			if renamed {
@@ -109,11 +112,6 @@ func (g *guard) onDisk(name string) blob {
 
 // livesOnIn wants half of b's lines in other, as a quarter of that at least. A file with none goes by its size.
 func (b blob) livesOnIn(other blob) bool {
-	kept := 0
-	for line := range b.lines {
-		if other.lines[line] {
-			kept++
-		}
-	}
+	kept := b.lines.countIn(other.lines)
 	return kept > 0 && 2*kept >= len(b.lines) && 4*kept >= len(other.lines) || len(b.lines)+len(other.lines) == 0 && b.size > 0 && b.size == other.size
 }
