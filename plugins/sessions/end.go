@@ -121,7 +121,7 @@ func (c *closing) survey(ctx context.Context) {
 	c.provenance, c.memory = c.readProvenance(ctx), c.recall(ctx)
 	c.stamp(ctx, &c.record, record.KindSession, c.provenance.Author)
 	if c.in.NextSteps != nil || c.in.Blockers != nil {
-		go c.memory.Ledger() // for what lapses, while git looks at the files
+		go c.memory.Threads() // for what lapses, while git looks at the files
 	}
 	c.record.KeptBack = c.keptBack()
 	c.isOwn = c.call.Settings.isOwn(c.root)
@@ -255,7 +255,7 @@ func (c *closing) finishRecord(ctx context.Context) {
 		return
 	}
 	isOwn := c.memory.IsOwn(c.record.Author)
-	leftOut := union(c.memory.Ledger().LeftOut(&c.record, isOwn), c.shownState(c.memory).LeftOut(&c.record, isOwn))
+	leftOut := union(c.memory.Threads().LeftOut(&c.record, isOwn), c.shown(c.memory).Threads().LeftOut(&c.record, isOwn))
 	c.record.Lapsed = slices.DeleteFunc(leftOut, func(id string) bool {
 		return slices.Contains(c.record.Resolved, id) || slices.Contains(c.record.Dropped, id)
 	})

@@ -66,13 +66,13 @@ func findItems(l *ledger.Ledger, argument string, ids []string) (items []*ledger
 	return items, nil
 }
 
-// shownState is the state that a record made here bears on directly. The workspace's
-// can lag behind the project's: it lacks what was ended in private, in a subfolder or on another branch.
-func (s *site) shownState(m *memory.Memory) *ledger.Ledger {
+// shown is the memory that a record made here bears on directly. The workspace's can lag
+// behind the project's: it lacks what was ended in private, in a subfolder or on another branch.
+func (s *site) shown(m *memory.Memory) *memory.Memory {
 	if s.call.Settings.shares() {
-		return m.Shared().Ledger()
+		return m.Shared()
 	}
-	return m.Ledger()
+	return m
 }
 
 // idsToEnd returns what a record must name to end the items, in the project and in the workspace's files.
@@ -80,7 +80,7 @@ func (s *site) idsToEnd(m *memory.Memory, items ...*ledger.Item) []string {
 	if len(items) == 0 {
 		return nil
 	}
-	ids, here := m.Ledger().Copies(items...), s.shownState(m)
+	ids, here := m.Ledger().Copies(items...), s.shown(m).Ledger()
 	var known []*ledger.Item
 	for _, id := range ids {
 		if item := here.Get(id); item != nil {
@@ -96,7 +96,7 @@ func union(a, b []string) []string {
 
 // isShown reports whether an item is open in the workspace's files, whatever has ended it elsewhere.
 func (s *site) isShown(m *memory.Memory, item *ledger.Item) bool {
-	here := s.shownState(m).Get(item.ID)
+	here := s.shown(m).Ledger().Get(item.ID)
 	return here != nil && here.Standing().Status == ledger.Open
 }
 

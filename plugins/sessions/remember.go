@@ -141,7 +141,7 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 		return text.Key(item.Text) == text.Key(said) || text.Key(item.Wording()) == wording
 	}); i >= 0 {
 		same = open[i]
-		copies, shown := l.Copies(same), a.shownState(a.memory)
+		copies, shown := l.Copies(same), a.shown(a.memory).Ledger()
 		here := slices.IndexFunc(copies, func(id string) bool { return shown.Get(id) != nil })
 		if r.Why != "" && text.Key(same.Wording()) != wording { // the new reason takes the place of the old
 			r.Replaces = a.idsToEnd(a.memory, same)

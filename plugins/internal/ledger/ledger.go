@@ -111,8 +111,8 @@ func Compare(a, b *record.Record) int {
 	return strings.Compare(a.ID, b.ID)
 }
 
-// Fold returns the state of the records, of which no two may have one id.
-func Fold(records []*record.Record) *Ledger {
+// Fold returns the state of the records, of which no two may have one id. If kinds are given, it has only their items.
+func Fold(records []*record.Record, kinds ...Kind) *Ledger {
 	if !slices.IsSortedFunc(records, Compare) {
 		records = slices.SortedFunc(slices.Values(records), Compare)
 	}
@@ -123,7 +123,7 @@ func Fold(records []*record.Record) *Ledger {
 	l := &Ledger{Items: make([]*Item, 0, size), byID: make(map[string]*Item, size), spare: make([]Item, size)}
 	successors := map[*record.Record]*Item{}
 	for _, r := range records {
-		if first := l.add(r); len(r.Replaces) > 0 {
+		if first := l.add(r, kinds); len(r.Replaces) > 0 {
 			successors[r] = first
 		}
 	}
@@ -142,11 +142,14 @@ func Fold(records []*record.Record) *Ledger {
 }
 
 // add returns the first of the record's items.
-func (l *Ledger) add(r *record.Record) (first *Item) {
+func (l *Ledger) add(r *record.Record, kinds []Kind) (first *Item) {
 	for _, list := range [...]struct {
 		kind  Kind
 		texts []string
 	}{{Rule, r.Rules}, {Task, r.Tasks}, {Decision, r.Decisions}, {Blocker, r.Blockers}, {Step, r.NextSteps}} {
+		if kinds != nil && !slices.Contains(kinds, list.kind) {
+			continue
+		}
 		for _, text := range list.texts {
 			if id := idOf(r.ID, list.kind, text); l.byID[id] == nil && (len(text) > longestFiller || !prose.IsFiller(text)) {
 				item := &l.spare[len(l.Items)]

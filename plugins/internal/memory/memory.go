@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -61,8 +62,8 @@ type Memory struct {
 	// Problems name what could not be read.
 	Problems []string
 
-	ledger func() *ledger.Ledger
-	shared func() *Memory
+	ledger, threads func() *ledger.Ledger
+	shared          func() *Memory
 }
 
 // Read never fails: what cannot be read costs only itself, and is among the problems.
@@ -75,6 +76,7 @@ func (s Store) Read(ctx context.Context) *Memory {
 	go func() { loaded <- s.loadCache() }()
 	files := m.list()
 	kept := <-loaded
+	defer kept.close()
 	m.Entries = files[:0]
 	seen := make(map[string]bool, len(files))
 	for _, e := range files {
@@ -126,37 +128,24 @@ func (m *Memory) list() (files []Entry) {
 	names, problems := make([][]string, len(shelves)), make([]error, len(shelves))
 	var listing sync.WaitGroup
 	for i, shelf := range shelves {
-		listing.Go(func() {
-			names[i], problems[i] = record.Names(shelf.Root, shelf.Dir)
-			slices.Sort(names[i])
-		})
+		listing.Go(func() { names[i], problems[i] = record.Names(shelf.Root, shelf.Dir) })
 	}
 	listing.Wait()
-	for _, err := range problems {
-		if err != nil {
-			m.Problems = append(m.Problems, err.Error())
+	at := make(map[string]int, len(names[0]))
+	for i, shelf := range shelves {
+		if problems[i] != nil {
+			m.Problems = append(m.Problems, problems[i].Error())
+		}
+		for _, name := range names[i] {
+			if _, known := at[name]; !known {
+				at[name], files = len(files), append(files, Entry{shelf: shelf, name: name})
+			}
+			e := &files[at[name]]
+			e.InWorkspace, e.InHome = e.InWorkspace || shelf.Root == m.Workspace, e.InHome || shelf.Root == m.Project.Folder
 		}
 	}
-	files = make([]Entry, 0, len(slices.MaxFunc(names, func(a, b []string) int { return len(a) - len(b) })))
-	for {
-		var newest Entry
-		for i, left := range names {
-			if len(left) > 0 && left[len(left)-1] > newest.name {
-				newest = Entry{shelf: shelves[i], name: left[len(left)-1]}
-			}
-		}
-		if newest.name == "" {
-			return files
-		}
-		for i, left := range names {
-			if len(left) > 0 && left[len(left)-1] == newest.name {
-				names[i] = left[:len(left)-1]
-				newest.InWorkspace = newest.InWorkspace || shelves[i].Root == m.Workspace
-				newest.InHome = newest.InHome || shelves[i].Root == m.Project.Folder
-			}
-		}
-		files = append(files, newest)
-	}
+	slices.SortFunc(files, func(a, b Entry) int { return strings.Compare(b.name, a.name) })
+	return files
 }
 
 func (m *Memory) pathOf(e Entry) string {
@@ -177,13 +166,15 @@ func (m *Memory) sort() {
 // arranged readies a memory whose entries have changed.
 func (m *Memory) arranged() *Memory {
 	m.sort()
-	m.ledger = sync.OnceValue(func() *ledger.Ledger {
+	fold := func(only ...ledger.Kind) *ledger.Ledger {
 		records := make([]*record.Record, len(m.Entries))
 		for i, e := range m.Entries {
 			records[len(records)-1-i] = e.Record
 		}
-		return ledger.Fold(records)
-	})
+		return ledger.Fold(records, only...)
+	}
+	m.ledger = sync.OnceValue(func() *ledger.Ledger { return fold() })
+	m.threads = sync.OnceValue(func() *ledger.Ledger { return fold(ledger.Step, ledger.Blocker) })
 	m.shared = sync.OnceValue(func() *Memory { return m.Only(func(e Entry) bool { return e.InWorkspace }) })
 	return m
 }
@@ -214,6 +205,9 @@ func (m *Memory) Text(e Entry) (string, error) {
 
 // Ledger is the state of all the records. It is folded once, and may be asked for concurrently.
 func (m *Memory) Ledger() *ledger.Ledger { return m.ledger() }
+
+// Threads is Ledger with the steps and blockers alone, which is much quicker to fold.
+func (m *Memory) Threads() *ledger.Ledger { return m.threads() }
 
 // Only returns the memory of some of the records.
 func (m *Memory) Only(wanted func(Entry) bool) *Memory {
