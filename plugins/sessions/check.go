@@ -15,11 +15,11 @@ import (
 // checkSetUp tells `carryover doctor` whether a close could commit.
 func checkSetUp(ctx context.Context, call *sdk.Call[Settings]) []sdk.Finding {
 	// What stands in the way of a commit is no problem for those who want none.
-	problem := func(subject string, err error, cure string) sdk.Finding {
+	problem := func(subject string, err error, advice string) sdk.Finding {
 		if call.Settings.Commit == commitNone {
-			cure = ""
+			advice = ""
 		}
-		return sdk.Finding{Subject: subject, Detail: err.Error(), Cure: cure}
+		return sdk.Finding{Subject: subject, Detail: err.Error(), Cure: advice}
 	}
 	version, err := gitrepo.Version(ctx)
 	if err != nil {

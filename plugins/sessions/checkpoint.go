@@ -26,15 +26,11 @@ func checkpoint(ctx context.Context, call *sdk.Call[Settings], in checkpointInpu
 	if r.Summary == "" {
 		return checkpointResult{}, errors.New("summary is empty; say what has been done so far")
 	}
-	s, err := openAgentsSite(ctx, call, transcript.Call{Tool: checkpointTool, Command: "checkpoint", Words: in.Summary})
+	s, err := takeTurn(ctx, call, &transcript.Call{Tool: checkpointTool, Command: "checkpoint", Words: in.Summary}, false)
 	if err != nil {
 		return checkpointResult{}, err
 	}
-	unlock, err := s.lock(ctx, false)
-	if err != nil {
-		return checkpointResult{}, err
-	}
-	defer unlock()
+	defer s.unlock()
 	j, err := s.openJournal()
 	if err != nil {
 		return checkpointResult{}, err

@@ -137,7 +137,7 @@ func TestOwnLeavesAViewThatItDidNotWrite(t *testing.T) {
 
 func TestRefusedCommitIsFinishedByARepeat(t *testing.T) {
 	const fork = "git checkout -qb side; echo side > b; git commit -qam side; git checkout -q main; echo main > b; git commit -qam main\n"
-	for name, c := range map[string]struct{ cause, reason, cure string }{
+	for name, c := range map[string]struct{ cause, reason, fix string }{
 		"merge":       {fork + "git merge side || true", "merge is under way", "git reset -q; echo b > b"},
 		"rebase":      {fork + "git rebase side || true", "rebase is under way", "git reset -q; git rebase --quit; git checkout -qB main"},
 		"squash":      {fork + "git merge --squash -X theirs side", "squash merge is under way", "git reset -q"},
@@ -162,7 +162,7 @@ func TestRefusedCommitIsFinishedByARepeat(t *testing.T) {
 			wantIn(t, refused.Message, c.reason, "repeat")
 			wantEqual(t, p.sh(state), before)
 
-			p.sh(c.cure)
+			p.sh(c.fix)
 			done := p.close("Fixed the parser")
 			wantEqual(t, done.Record, refused.Record)
 			wantEqual(t, p.record(done.Record).Branch, "main")

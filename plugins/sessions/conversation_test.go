@@ -61,7 +61,7 @@ func (p *project) chat(session string, turns ...turn) {
 	wantEqual(p.t, os.WriteFile(name, log, 0o600), nil)
 }
 
-func TestCloseClaimsOnlyATranscriptThatCanBeCalling(t *testing.T) {
+func TestCloseTakesOnlyATranscriptThatCanBeCalling(t *testing.T) {
 	const command = `{"command":"cd src && carryover --workspace . end 'Fixed a typo'"}`
 	for name, c := range map[string]struct {
 		client  string

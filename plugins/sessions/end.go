@@ -72,17 +72,13 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 		return endResult{}, errors.New("conversationSummary is empty; say in a sentence or more what the session did")
 	}
 	var err error
-	if c.site, err = openAgentsSite(ctx, call, transcript.Call{Tool: endTool, Command: "end", Words: in.Summary}); err != nil {
+	if c.site, err = takeTurn(ctx, call, &transcript.Call{Tool: endTool, Command: "end", Words: in.Summary}, in.DryRun); err != nil {
 		return endResult{}, err
 	}
+	defer c.unlock()
 	if c.insideClose() && !in.DryRun {
-		return endResult{}, errInsideClose
+		return endResult{}, errors.New("a git hook of a closing commit cannot close another session; remove that call from the hook")
 	}
-	unlock, err := c.lock(ctx, in.DryRun)
-	if err != nil {
-		return endResult{}, err
-	}
-	defer unlock()
 
 	c.survey(ctx)
 	if err := c.nameEnded(); err != nil {

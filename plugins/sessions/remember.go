@@ -25,29 +25,23 @@ const (
 	longestRemembered = 2000
 )
 
-// amending is one call that adds or ends items, in a record of its own and with no commit.
-type amending struct {
+// itemChange is one call that adds or ends items, in a record of its own and with no commit.
+type itemChange struct {
 	*site
 	memory *memory.Memory
 	clean  redactor
-	unlock func()
 }
 
-func beginAmending(ctx context.Context, call *sdk.Call[Settings], r transcript.Call) (*amending, error) {
-	s, err := openAgentsSite(ctx, call, r)
+func beginItemChange(ctx context.Context, call *sdk.Call[Settings], r transcript.Call) (*itemChange, error) {
+	s, err := takeTurn(ctx, call, &r, false)
 	if err != nil {
 		return nil, err
 	}
-	a := &amending{site: s}
-	if a.unlock, err = s.lock(ctx, false); err != nil {
-		return nil, err
-	}
-	a.memory = s.recall(ctx)
-	return a, nil
+	return &itemChange{site: s, memory: s.recall(ctx)}, nil
 }
 
 // save keeps the record, and brings the views up to date.
-func (a *amending) save(ctx context.Context, r *record.Record) (warnings []string, err error) {
+func (a *itemChange) save(ctx context.Context, r *record.Record) (warnings []string, err error) {
 	a.stamp(ctx, r, record.KindItems, a.readProvenance(ctx).Author)
 	named := newAttempt(*r)
 	r.ID, r.Time, r.Path = named.ID, named.Time, named.Path
@@ -59,7 +53,7 @@ func (a *amending) save(ctx context.Context, r *record.Record) (warnings []strin
 }
 
 // finish does what an earlier call, which saved that record, has left undone if it was killed.
-func (a *amending) finish(ctx context.Context, saved *record.Record) (warnings []string) {
+func (a *itemChange) finish(ctx context.Context, saved *record.Record) (warnings []string) {
 	if saved == nil || saved.Kind != record.KindItems {
 		return nil
 	}
@@ -75,7 +69,7 @@ func (a *amending) finish(ctx context.Context, saved *record.Record) (warnings [
 }
 
 // showAll brings the views up to date, and returns all of the call's warnings.
-func (a *amending) showAll(ctx context.Context, r record.Record, warnings []string) []string {
+func (a *itemChange) showAll(ctx context.Context, r record.Record, warnings []string) []string {
 	if a.call.Settings.shares() {
 		set := a.openViews(ctx)
 		err := set.Show(ctx, a.memory, r)
@@ -116,7 +110,7 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 	case len(in.Text)+len(in.Why) > longestRemembered:
 		return result, fmt.Errorf("text and why are over %d bytes, too long for every brief; keep the detail in a note, and name that here", longestRemembered)
 	}
-	a, err := beginAmending(ctx, call, transcript.Call{Tool: rememberName, Command: "remember", Words: in.Text})
+	a, err := beginItemChange(ctx, call, transcript.Call{Tool: rememberName, Command: "remember", Words: in.Text})
 	if err != nil {
 		return result, err
 	}
@@ -203,7 +197,7 @@ func retire(ctx context.Context, call *sdk.Call[Settings], in retireInput) (resu
 	case len(in.Why) > longestRemembered:
 		return result, fmt.Errorf("why is over %d bytes; give the reason in a sentence", longestRemembered)
 	}
-	a, err := beginAmending(ctx, call, transcript.Call{Tool: retireName, Command: "retire"})
+	a, err := beginItemChange(ctx, call, transcript.Call{Tool: retireName, Command: "retire"})
 	if err != nil {
 		return result, err
 	}

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"strings"
@@ -32,8 +31,9 @@ type site struct {
 	moved bool
 	// store is set by the first call of records.
 	store *memory.Store
-	// dryRun is set by lock.
+	// dryRun and unlock are set by takeTurn.
 	dryRun bool
+	unlock func()
 }
 
 func openSite(ctx context.Context, call *sdk.Call[Settings]) (*site, error) {
@@ -55,25 +55,31 @@ func openRepo(ctx context.Context, call *sdk.Call[Settings], dir string) (*gitre
 	return repo, err
 }
 
-// lock gives this call its turn in the working tree. A dry run needs none, and
-// a git hook of a close runs in that close's turn.
-func (s *site) lock(ctx context.Context, dryRun bool) (unlock func(), err error) {
-	if s.dryRun = dryRun; dryRun || s.insideClose() {
-		return func() {}, nil
+// takeTurn opens the site and waits until no other call changes its working tree. Call unlock when done.
+// For a tool of the agent's, asked helps to find the caller's transcript, and so its worktree; a command passes nil.
+// A dry run needs no turn, and a git hook of a close runs in that close's.
+func takeTurn(ctx context.Context, call *sdk.Call[Settings], asked *transcript.Call, dryRun bool) (*site, error) {
+	s, err := openSite(ctx, call)
+	if err == nil && asked != nil && call.Transcripts {
+		err = s.followCaller(ctx, *asked)
 	}
-	tree, err := s.call.Open(s.tree())
 	if err != nil {
 		return nil, err
 	}
-	if unlock, err = tree.Lock(ctx, "sessions"); err == nil && s.repo != nil {
+	if s.dryRun, s.unlock = dryRun, func() {}; dryRun || s.insideClose() {
+		return s, nil
+	}
+	tree, err := call.Open(s.tree())
+	if err != nil {
+		return nil, err
+	}
+	if s.unlock, err = tree.Lock(ctx, "sessions"); err == nil && s.repo != nil {
 		s.repo.AwaitOrphan(ctx)
 	}
-	return unlock, err
+	return s, err
 }
 
 func (s *site) insideClose() bool { return s.repo != nil && s.repo.InsideCommit() }
-
-var errInsideClose = errors.New("a git hook of a closing commit cannot close another session; remove that call from the hook")
 
 // head is for a record, and is zero where git cannot say.
 func (s *site) head(ctx context.Context) gitrepo.Head {

@@ -24,15 +24,11 @@ type syncResult struct {
 }
 
 func syncFiles(ctx context.Context, call *sdk.Call[Settings], in syncInput) (syncResult, error) {
-	s, err := openAgentsSite(ctx, call, transcript.Call{Tool: syncTool, Command: "sync"})
+	s, err := takeTurn(ctx, call, &transcript.Call{Tool: syncTool, Command: "sync"}, in.DryRun)
 	if err != nil {
 		return syncResult{}, err
 	}
-	unlock, err := s.lock(ctx, in.DryRun)
-	if err != nil {
-		return syncResult{}, err
-	}
-	defer unlock()
+	defer s.unlock()
 
 	set := s.openViews(ctx)
 	if err := set.Sync(ctx, s.recall(ctx)); err != nil {

@@ -27,15 +27,11 @@ type tidyResult struct {
 }
 
 func tidy(ctx context.Context, call *sdk.Call[Settings], in syncInput) (tidyResult, error) {
-	s, err := openSite(ctx, call)
+	s, err := takeTurn(ctx, call, nil, in.DryRun)
 	if err != nil {
 		return tidyResult{}, err
 	}
-	unlock, err := s.lock(ctx, in.DryRun)
-	if err != nil {
-		return tidyResult{}, err
-	}
-	defer unlock()
+	defer s.unlock()
 	set := s.openViews(ctx)
 	if err := set.Tidy(ctx, s.recall(ctx)); err != nil {
 		return tidyResult{}, err

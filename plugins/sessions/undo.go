@@ -66,18 +66,14 @@ type undoing struct {
 }
 
 func undo(ctx context.Context, call *sdk.Call[Settings], in undoInput) (undoResult, error) {
-	s, err := openSite(ctx, call)
+	s, err := takeTurn(ctx, call, nil, in.DryRun)
 	if err != nil {
 		return undoResult{}, err
 	}
+	defer s.unlock()
 	if s.insideClose() {
 		return undoResult{}, errors.New("a git hook of a closing commit cannot undo it; remove that call from the hook")
 	}
-	unlock, err := s.lock(ctx, in.DryRun)
-	if err != nil {
-		return undoResult{}, err
-	}
-	defer unlock()
 	u := &undoing{site: s, views: s.openViews(ctx), with: s.recall(ctx)}
 	if u.journal, err = s.openJournal(); err != nil {
 		return undoResult{}, err

@@ -7,18 +7,14 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
-	"github.com/carryover/carryover/sdk"
 	projects "github.com/carryover/carryover/sdk/project"
 )
 
-// openAgentsSite opens the workspace, or the same folder in another working tree
-// of its repository if the caller has gone there. A client does not tell its
-// server of such a move. A command's own folder already says where it is run.
-func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r transcript.Call) (*site, error) {
-	s, err := openSite(ctx, call)
-	if err != nil || !call.Transcripts {
-		return s, err
-	}
+// followCaller finds the caller's transcript, and moves the site to the same folder in another working tree of
+// its repository if the caller has gone there. A client does not tell its server of such a move.
+// A command's own folder already says where it is run.
+func (s *site) followCaller(ctx context.Context, r transcript.Call) error {
+	call := s.call
 	var others []string
 	if s.repo != nil && call.Client != "cli" {
 		others = projects.Locate(s.tree()).Trees()[1:]
@@ -32,11 +28,11 @@ func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r transcript.
 	}
 	// To act in another agent's worktree would be worse than to stay, so its log must show the call.
 	if s.caller == nil || !s.caller.ShowsCall() || len(others) == 0 {
-		return s, nil
+		return nil
 	}
 	tree := s.callersTree(ctx, others)
 	if tree == s.tree() {
-		return s, nil
+		return nil
 	}
 	below, _ := transcript.Relative(s.tree(), s.root.Dir())
 	// Git has named the tree. What lies in it is untrusted, and must not lead out of it.
@@ -51,7 +47,7 @@ func openAgentsSite(ctx context.Context, call *sdk.Call[Settings], r transcript.
 		s.repo, err = openRepo(ctx, call, s.root.Dir())
 	}
 	s.moved, s.sessions = true, append(s.sessions, r.Recent(ctx, tree)...)
-	return s, err
+	return err
 }
 
 // tree is the top of the workspace's working tree, or else the workspace.
