@@ -353,7 +353,7 @@ func (c *closing) updateViews(ctx context.Context) error {
 		shown = c.record
 	}
 	if folder := c.memory.Project.Folder; !c.dryRun && folder != nil && (!c.saved || views.LoadSnapshot(folder, c.record.Path) == nil) {
-		defer c.views.TakeSnapshot(ctx, folder, c.record.Path, shown, c.status.Staged())()
+		defer c.views.TakeSnapshot(ctx, folder, c.record.Path, shown, c.status.Staging())()
 	}
 	err := c.views.Show(ctx, c.memory, shown)
 	c.result.FilesUpdated = append(c.result.FilesUpdated, c.views.Changed()...)

@@ -215,7 +215,7 @@ func (u *undoing) unstage(ctx context.Context) error {
 	}
 	unstaging := gitrepo.Unstaging{Stretch: u.Commits, Record: u.recordInWorkspace(), Views: u.views.ChangedSince(u.shot)}
 	if u.shot != nil {
-		unstaging.Keep = slices.DeleteFunc(slices.Clone(u.shot.Staged), func(path string) bool { return slices.Contains(unstaging.Views, path) })
+		unstaging.Before = u.shot.Staging
 	}
 	return u.repo.Unstage(ctx, unstaging)
 }

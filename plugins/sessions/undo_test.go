@@ -106,6 +106,14 @@ printf '\n## Mine\n' >> ` + decisionsFile + `; sed 's/ ] Sync/x] Sync/' ` + road
 	wantEqual(t, p.read(roadmapFile), "- [ ] Export\n- [ ] Search\n- [x] Sync\n")
 }
 
+func TestUndoStagesAPartAsItWas(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"echo part >> a; git add a; echo rest >> a")
+	p.close("Did things")
+	p.undo()
+	wantEqual(t, p.sh("git status --porcelain; git show :a; cat a"), "MM a\na\npart\na\npart\nrest")
+}
+
 func TestUndoKeepsWhatWasRememberedSince(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withProduct+withCommit)

@@ -95,9 +95,9 @@ func (r *Repo) Retract(ctx context.Context, s Stretch) error {
 
 // Unstaging says what leaves the index after a close is taken back.
 type Unstaging struct {
-	// What the stretch committed goes, unless it is in Keep or has been staged anew.
+	// What the stretch committed goes, unless it has been staged anew. What was staged Before is staged so again.
 	Stretch
-	Keep []string
+	Before Staging
 	// Views go too where the disk has the same text, and Record in any case.
 	Views  []string
 	Record string
@@ -121,31 +121,55 @@ func (r *Repo) Unstage(ctx context.Context, u Unstaging) error {
 			}
 		}
 	}
-	for _, path := range u.Keep {
-		delete(committed, r.prefix+path)
+	var entries []entry
+	wasStaged := map[string]bool{}
+	for _, path := range u.Before.Paths {
+		wasStaged[path] = !slices.Contains(u.Views, path)
 	}
 	now, err := r.changes(ctx, userIndex, "--untracked-files=no")
 	if err != nil {
 		return err
 	}
-	var entries []entry
 	for _, c := range now {
-		if path := r.local(c); c.staged && (committed[c.head.path] == c.stored || path == u.Record || !c.unstaged && slices.Contains(u.Views, path)) {
+		path, asCommitted := r.local(c), committed[c.head.path] == c.stored
+		switch part, partly := u.Before.Parts[path]; {
+		case !c.staged:
+		case asCommitted && !wasStaged[path], path == u.Record, !c.unstaged && slices.Contains(u.Views, path):
 			entries = append(entries, c.head)
+		case asCommitted && partly && r.has(ctx, part[1]):
+			entries = append(entries, entry{part[0], part[1], c.head.path})
 		}
 	}
 	return r.setEntries(ctx, userIndex, entries)
 }
 
-// Staged lists the files whose entry in the index differs from HEAD's. A nil status has none.
-func (s *Status) Staged() (paths []string) {
+// Staging is what the person had staged.
+type Staging struct {
+	// Paths are the files whose entry in the index differed from HEAD's.
+	Paths []string `json:"staged,omitempty"`
+	// Parts has, by path, the mode and object of those that differed from the disk too.
+	Parts map[string][2]string `json:"parts,omitempty"`
+}
+
+// Staging is empty for a nil status.
+func (s *Status) Staging() Staging {
+	staging := Staging{Parts: map[string][2]string{}}
 	if s == nil {
-		return nil
+		return staging
 	}
 	for _, c := range s.changes {
 		if c.staged {
-			paths = append(paths, s.repo.local(c))
+			staging.Paths = append(staging.Paths, s.repo.local(c))
+		}
+		if c.staged && c.unstaged && c.stored.isFile() {
+			staging.Parts[s.repo.local(c)] = [2]string{c.stored.mode, c.stored.object}
 		}
 	}
-	return paths
+	return staging
+}
+
+// has reports whether git still has an object, as it prunes those that nothing refers to.
+func (r *Repo) has(ctx context.Context, object string) bool {
+	_, err := r.run(ctx, command{args: []string{"cat-file", "-e", "--end-of-options", object}})
+	return err == nil
 }

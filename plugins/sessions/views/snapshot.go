@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
+	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -26,8 +27,7 @@ const (
 // Snapshot is how the workspace stood before a close, as far as undo cannot tell from the record.
 type Snapshot struct {
 	Format int `json:"format"`
-	// Staged names the files that the person had staged.
-	Staged []string `json:"staged,omitempty"`
+	gitrepo.Staging
 	// Blocks are the context files, and Product the roadmap and the decisions log.
 	Blocks  []viewState `json:"blocks,omitempty"`
 	Product []viewState `json:"product,omitempty"`
@@ -63,10 +63,10 @@ func LoadSnapshot(folder *safefile.Root, recordPath string) *Snapshot {
 
 // TakeSnapshot saves in the project's folder how the views stand before Show gets r. Call finish after Show.
 // A close goes on if that fails, and undo then says what it leaves.
-func (s *Set) TakeSnapshot(ctx context.Context, folder *safefile.Root, recordPath string, r record.Record, staged []string) (finish func()) {
+func (s *Set) TakeSnapshot(ctx context.Context, folder *safefile.Root, recordPath string, r record.Record, staged gitrepo.Staging) (finish func()) {
 	decides := len(r.Decisions)+len(r.Resolved)+len(r.Dropped) > 0
 	shot := Snapshot{
-		Format: snapshotFormat, Staged: staged,
+		Format: snapshotFormat, Staging: staged,
 		Blocks:  readViews(s.Root, contextfile.RealNames(s.Root, s.blockOptions(ctx).Files)),
 		Product: readViews(s.Root, agentos.Targets(s.Root, s.shows(Roadmap) && len(r.Accomplishments) > 0, s.shows(Decisions) && decides)),
 	}
