@@ -125,10 +125,10 @@ func (r *rule) confirms(c candidate) bool {
 	return !c.isPublic() && !slices.ContainsFunc(r.allowlists, func(list allowlist) bool { return list.excuses(c) })
 }
 
-// isPublic reports a placeholder, a vendor's sample, the name of a secret in AWS, or an Ethereum address.
+// isPublic reports a placeholder, the name of a secret in AWS, or an Ethereum address.
 func (c candidate) isPublic() bool {
 	before := c.text[max(0, c.secret.start-reachBefore):c.secret.start]
-	return placeholders.excuses(c) || documented.excuses(c) || matches(`^0x[[:xdigit:]]{40}$`, c.value()) ||
+	return placeholders.excuses(c) || matches(`^0x[[:xdigit:]]{40}$`, c.value()) ||
 		strings.Contains(before, "arn:") && matches(`\barn:[^\s"',;]*:$`, before)
 }
 

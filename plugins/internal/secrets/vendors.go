@@ -60,9 +60,6 @@ func vendorRules() []rule {
 	}
 }
 
-// documented holds parts of the sample tokens that vendors print in their API descriptions, which projects copy.
-var documented = allowlist{StopWords: []string{"-3pu6hszjas19", "-1h8aps2yszai", "-7c37Cc8654o6"}} // Docker's
-
 const uuid = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 
 func prefixed(id, body string, prefixes ...string) rule {
