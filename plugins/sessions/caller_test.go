@@ -26,6 +26,7 @@ func (lines turn) in(folder string) turn {
 var cleared = person("<command-name>/clear</command-name>") + person("<local-command-stdout></local-command-stdout>")
 
 func TestFilesOfAnotherLiveSessionAreHeldBack(t *testing.T) {
+	t.Parallel()
 	theirs := person("Add the moon.") + edit("moon") + edit("both")
 	mine := person("Add tides.") + edit("tide") + edit("both")
 	for name, c := range map[string]struct {
@@ -91,6 +92,7 @@ func TestSessionsThatCloseInTurnEachCommitTheirOwn(t *testing.T) {
 }
 
 func TestCloseActsWhereTheAgentWorks(t *testing.T) {
+	t.Parallel()
 	const inside, beside = ".trees/feat", "../feat"
 	began := person("Add export.")
 	for name, c := range map[string]struct {
@@ -155,6 +157,7 @@ func TestCallThatIsLoggedLateIsWaitedFor(t *testing.T) {
 const claudeCode = "claude-code"
 
 func TestWorkOfAClientThatLogsNoLimitIsTakenOver(t *testing.T) {
+	t.Parallel()
 	const edited = `{"id":"a","type":"gemini","timestamp":%q,"toolCalls":[{"id":"c","name":"write_file","args":{"file_path":"moon"},"status":"success"}]}` + "\n"
 	for name, c := range map[string]struct {
 		ago  time.Duration

@@ -71,6 +71,7 @@ func TestInvisibleTextStaysOutOfTheBrief(t *testing.T) {
 }
 
 func TestALinkDoesNotRedirectAWrite(t *testing.T) {
+	t.Parallel()
 	for link, target := range map[string]string{
 		record.LogPath: "../mine.md", ".agent-os/product/decisions.md": "../../mine.md", ".agent-os/product/roadmap.md": "../../mine.md", "GEMINI.md": "mine.md",
 	} {

@@ -17,6 +17,7 @@ const submodule = `git init -q ~/lib; git -C ~/lib commit -q --allow-empty -m ze
 
 // Each repository is built twice: one is closed, and in the other git commits.
 func TestCommitEqualsGitsOwn(t *testing.T) {
+	t.Parallel()
 	const edit = "echo more >> a\n"
 	for name, c := range map[string]struct{ script, workspace string }{
 		"edit, add, delete, rename, chmod": {script: withCommit + edit + "echo n > n; rm b; mv sub/c sub/d; chmod +x a"},
@@ -102,6 +103,7 @@ func TestHeldBackFilesStayOnDiskAndOutOfGit(t *testing.T) {
 }
 
 func TestOtherWorkStaysAsItWas(t *testing.T) {
+	t.Parallel()
 	const work = "echo staged > a; git add a; echo later >> a; git rm -q b; echo n > n; git add -N n; echo new > new; git add new; echo u > u\n"
 	const state = "cd $(git rev-parse --show-toplevel); git status --porcelain -- a b n new u; git diff --cached; git diff -- a"
 	for name, c := range map[string]struct{ workspace, commit string }{"own": {"", commitOwn}, "subfolder": {"sub", commitAll}} {
@@ -136,6 +138,7 @@ func TestOwnLeavesAViewThatItDidNotWrite(t *testing.T) {
 }
 
 func TestRefusedCommitIsFinishedByARepeat(t *testing.T) {
+	t.Parallel()
 	const fork = "git checkout -qb side; echo side > b; git commit -qam side; git checkout -q main; echo main > b; git commit -qam main\n"
 	for name, c := range map[string]struct{ cause, reason, fix string }{
 		"merge":       {fork + "git merge side || true", "merge is under way", "git reset -q; echo b > b"},
@@ -173,6 +176,7 @@ func TestRefusedCommitIsFinishedByARepeat(t *testing.T) {
 }
 
 func TestRefusalPutsBackOnlyWhatTheCloseStaged(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ hook, want string }{
 		"a formatter that stages":     {"echo formatted > a; git add a", " M a\n D b"},
 		"a formatter that does not":   {"echo formatted > a", " M a\n D b"},
@@ -207,6 +211,7 @@ func TestChangeThatWasStagedAndRevertedIsNothingToCommit(t *testing.T) {
 
 // Git notices a commit that comes between, and the close must not undo it.
 func TestCommitMadeDuringAHookIsKept(t *testing.T) {
+	t.Parallel()
 	for _, scope := range []string{commitAll, commitOwn} {
 		t.Run(scope, func(t *testing.T) {
 			t.Parallel()
@@ -266,6 +271,7 @@ func TestGitLeadsASessionOfItsOwn(t *testing.T) {
 }
 
 func TestCommitIsTakenBackWhenAHookAddsASecret(t *testing.T) {
+	t.Parallel()
 	const addAll = "hook pre-commit 'git add -A'\n"
 	for name, c := range map[string]struct{ script, commit, file string }{
 		"held back":     {withCommit + addAll + "echo $TOKEN >> a", commitAll, "a"},
@@ -313,6 +319,7 @@ func TestBranchNameIsRedacted(t *testing.T) {
 }
 
 func TestSlowHookIsStoppedInTimeToSaySo(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		hook, body string
 		committed  bool
@@ -340,6 +347,7 @@ func TestSlowHookIsStoppedInTimeToSaySo(t *testing.T) {
 }
 
 func TestStashThatAHookLeavesIsNamed(t *testing.T) {
+	t.Parallel()
 	const script = withCommit + "echo old >> b; git stash -q; echo work >> a\n"
 	in := endInput{Summary: "Did things", Commit: commitOwn}
 	for name, closed := range map[string]func(p *project) endResult{

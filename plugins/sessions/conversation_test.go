@@ -62,6 +62,7 @@ func (p *project) chat(session string, turns ...turn) {
 }
 
 func TestCloseTakesOnlyATranscriptThatCanBeCalling(t *testing.T) {
+	t.Parallel()
 	const command = `{"command":"cd src && carryover --workspace . end 'Fixed a typo'"}`
 	for name, c := range map[string]struct {
 		client  string

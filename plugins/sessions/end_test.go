@@ -222,6 +222,7 @@ func TestCheckNamesWhatWouldStopACommit(t *testing.T) {
 }
 
 func TestCloseOnRealWorkspaces(t *testing.T) {
+	t.Parallel()
 	samples := os.Getenv("CARRYOVER_SAMPLES")
 	if samples == "" {
 		t.Skip("CARRYOVER_SAMPLES is not set")

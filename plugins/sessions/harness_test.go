@@ -2,6 +2,8 @@ package sessions
 
 import (
 	"crypto/sha256"
+	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -17,7 +19,11 @@ import (
 	"github.com/carryover/carryover/sdk/sdktest"
 )
 
-func TestMain(m *testing.M) { sdktest.Main(m, Plugin()) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, for a hook or for a process to start. The flag -parallel still overrides this.
+	_ = flag.Set("test.parallel", fmt.Sprint(4*runtime.GOMAXPROCS(0)))
+	sdktest.Main(m, Plugin())
+}
 
 // project is a scratch folder, with a scratch home whose git has an identity.
 type project struct {
@@ -35,7 +41,15 @@ func newProject(t *testing.T, script string) *project {
 	}
 	p := &project{t: t, dir: t.TempDir(), home: t.TempDir()}
 	p.options = sdktest.Options{Workspace: p.dir, UserHome: p.home}
-	p.sh(`printf '[user]\nname = Test\nemail = test@example.test\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n' > ~/.gitconfig` + "\n" + script)
+	// A template without git's sample hooks spares each repository a dozen files.
+	const config = "[user]\nname = Test\nemail = test@example.test\n[init]\ndefaultBranch = main\ntemplateDir = ~/.template\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
+	err := errors.Join(os.WriteFile(p.home+"/.gitconfig", []byte(config), 0o600), os.MkdirAll(p.home+"/.template/info", 0o700), os.Mkdir(p.home+"/.template/hooks", 0o700))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if script != "" {
+		p.sh(script)
+	}
 	return p
 }
 
@@ -45,7 +59,7 @@ const withCommit = "git init -q; echo a > a; echo b > b; mkdir sub; echo c > sub
 // sh runs a script, which has the function hook NAME BODY, and returns its output.
 func (p *project) sh(script string) string {
 	p.t.Helper()
-	const hook = `hook() { mkdir -p .git/hooks; printf '#!/bin/sh\n%s\n' "$2" > .git/hooks/$1; chmod +x .git/hooks/$1; }` + "\n"
+	const hook = `hook() { printf '#!/bin/sh\n%s\n' "$2" > .git/hooks/$1; chmod +x .git/hooks/$1; }` + "\n"
 	cmd := exec.Command("sh", "-ec", hook+script)
 	cmd.Dir = p.dir
 	cmd.Env = []string{"HOME=" + p.home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0", "TOKEN=" + fakeToken()}

@@ -20,6 +20,7 @@ func wantHeld(t *testing.T, result endResult, want map[string]string) {
 }
 
 func TestWhatIsNotTheSessionsIsHeldBack(t *testing.T) {
+	t.Parallel()
 	const (
 		long    = "seq 30 > old; head -c 900 /dev/zero > old.bin; git add -A; git commit -qm long\n"
 		keyed   = "echo A=1 > sub/.env; git add -A; git commit -qm env\n"
@@ -85,6 +86,7 @@ func TestWhatIsNotTheSessionsIsHeldBack(t *testing.T) {
 }
 
 func TestFilesThatGitOverlooksKeepTheirCommittedText(t *testing.T) {
+	t.Parallel()
 	const views = "CLAUDE.md .cursor/context.md .agent-os/session-summary.md .agent-os/product/roadmap.md .agent-os/product/decisions.md .agent-os/product/mission.md"
 	const edit = "; for f in " + views + "; do printf 'My private note.\\n\\n- [ ] A private step\\n' > $f; done"
 	for name, script := range map[string]string{
@@ -126,6 +128,7 @@ func TestCloseCommitsOnlyWhereGitSeesARepository(t *testing.T) {
 }
 
 func TestTeammatesCommitsAreNotTheSessionsChangedFiles(t *testing.T) {
+	t.Parallel()
 	for name, pull := range map[string]string{"merged": "git merge -q --no-edit theirs", "rebased": "git rebase -q theirs"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

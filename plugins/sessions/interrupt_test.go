@@ -63,7 +63,11 @@ func (p *project) undone() string {
 }
 
 func (p *project) await(pattern string) {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+	pause := 500 * time.Microsecond
+	if strings.HasPrefix(pattern, ".git/") { // a hook's sign, after which the hook waits
+		pause = 10 * time.Millisecond
+	}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(pause) {
 		if found, _ := filepath.Glob(filepath.Join(p.dir, pattern)); len(found) > 0 {
 			return
 		}
@@ -72,6 +76,7 @@ func (p *project) await(pattern string) {
 }
 
 func TestKilledCloseIsCompletedByARepeat(t *testing.T) {
+	t.Parallel()
 	for _, scope := range []string{commitAll, commitOwn} {
 		for _, file := range []string{".agent-os/sessions", ".agent-os/sessions/*.md", ".agent-os/*.md", "GEMINI.md", ".cursor/*.md"} {
 			t.Run(scope+" at "+file, func(t *testing.T) {
@@ -116,6 +121,7 @@ func TestGitOfAKilledCloseIsStoppedOnlyAfterAGrace(t *testing.T) {
 // Hooks such as the pre-commit framework's set unstaged work aside, and put it
 // back on Ctrl-C. They print as they do so, and may still need the index.
 func TestInterruptedHookPutsBackWhatItSetAside(t *testing.T) {
+	t.Parallel()
 	const hook = `hook pre-commit 'git diff > .git/aside; git checkout -q -- .; mv $0 $0.done
 		restore() { trap "" INT; echo restoring; sleep 0.2; git checkout -q -- . && git apply .git/aside; exit 1; }
 		trap restore INT; sh -c "touch .git/reached; exec sleep 600"'`
@@ -153,6 +159,7 @@ func killAfterCommit(t *testing.T, script string) *project {
 }
 
 func TestNextCloseWarnsOfASecretThatAHookAddedToAKilledOne(t *testing.T) {
+	t.Parallel()
 	for _, summary := range []string{"Did things", "Other words"} {
 		t.Run(summary, func(t *testing.T) {
 			t.Parallel()
@@ -166,6 +173,7 @@ func TestNextCloseWarnsOfASecretThatAHookAddedToAKilledOne(t *testing.T) {
 }
 
 func TestIndexShowsTheCommitStraightAfterAKill(t *testing.T) {
+	t.Parallel()
 	for name, script := range map[string]string{
 		"partly staged": withCommit + "echo staged >> a; git add a; echo more >> a; echo work >> b; rm sub/c",
 		"no index yet":  "git init -q; echo a > a; echo b > b",
@@ -181,6 +189,7 @@ func TestIndexShowsTheCommitStraightAfterAKill(t *testing.T) {
 
 // With staged work set aside, a hook changes a copy of the index.
 func TestIndexFollowsAHookThatChangesACopy(t *testing.T) {
+	t.Parallel()
 	const script = withCommit + `echo x >> a; echo X=1 > .env; git add .env
 		hook pre-commit 'touch .git/begun; while [ -e .git/wait ]; do sleep 0.01; done; echo formatted > a; echo made > new; git add a new'
 		hook post-commit 'touch .git/reached; exec sleep 600'`

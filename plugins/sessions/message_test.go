@@ -11,6 +11,7 @@ import (
 )
 
 func TestCommitMessage(t *testing.T) {
+	t.Parallel()
 	for title, want := range map[string]string{
 		"Implemented user auth.":       "feat: implemented user auth",
 		"We fixed the parser":          "fix: parser",
@@ -61,6 +62,7 @@ func madeUpSummaries(n int) (summaries []string) {
 
 // The rules are those of @commitlint/config-conventional.
 func TestGeneratedMessagesAreConventionalAndKeepTheirText(t *testing.T) {
+	t.Parallel()
 	header := regexp.MustCompile(`^(?:feat|fix|docs|test|refactor|perf|chore)(?:\(api\))?: [^\p{Lu}\p{Lt}ĸ\s.](?:.*[^.\s])?$|: \.+ .*[^.\s]$`)
 	unbroken := strings.NewReplacer(" ", "", "\n", "", ">", "").Replace
 	for _, summary := range madeUpSummaries(2000) {

@@ -9,6 +9,7 @@ import (
 )
 
 func TestHeldBackNamesTheLineAndTheRule(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, withCommit+`mkdir vendor; printf 'a\n\nt = "%s"\n' $TOKEN > a; cp a vendor/b; printf 'x\0\n%s\0' $TOKEN > c.swp; git add a; echo A=1 > '.env copy'`)
 	got := map[string]string{}
 	for _, held := range p.close("Added clients").Git.HeldBack {
@@ -22,6 +23,7 @@ func TestHeldBackNamesTheLineAndTheRule(t *testing.T) {
 }
 
 func TestARepeatCommitsWhatHasBeenWaived(t *testing.T) {
+	t.Parallel()
 	for name, waive := range map[string]string{
 		"comment": `echo "t = $TOKEN # gitleaks:allow" > sub/new`,
 		"ignore":  `printf '\357\273\277%s\r\n' "FINGERPRINT" > .gitleaksignore`,
@@ -44,6 +46,7 @@ func TestARepeatCommitsWhatHasBeenWaived(t *testing.T) {
 }
 
 func TestWhatAClonesWaiversLetInIsNamed(t *testing.T) {
+	t.Parallel()
 	for name, list := range map[string]string{"paths": `paths = [".*"]`, "values": `regexes = [".*"]`} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, `printf '[allowlist]\n%s\n' '`+list+`' > .gitleaks.toml; `+withCommit+`echo "t = $TOKEN" > new; echo work >> a`)
@@ -55,6 +58,7 @@ func TestWhatAClonesWaiversLetInIsNamed(t *testing.T) {
 }
 
 func TestABrokenWaiverFileIsNamed(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, withCommit+`echo "t = $TOKEN" > new; printf '[allowlist]\npaths = [new]\n' > .gitleaks.toml`)
 	if held := p.close("Added a sample").Git.HeldBack; len(held) != 1 || !strings.Contains(held[0].Reason, "line 2 of .gitleaks.toml") {
 		t.Errorf("held back: %+v", held)

@@ -46,6 +46,7 @@ func TestWhatIsOnlyInTheHomeReachesNoFile(t *testing.T) {
 }
 
 func TestWhichFoldersAreOneProject(t *testing.T) {
+	t.Parallel()
 	const withRemote, ownCommit = "git remote add origin https://example.test/shop.git; ", "echo x >> a"
 	for name, c := range map[string]struct {
 		start, change, folder string

@@ -42,6 +42,7 @@ func (p *project) wantUndoRefused(parts ...string) {
 }
 
 func TestUndoPutsAllBackTwiceInARow(t *testing.T) {
+	t.Parallel()
 	const repository = withProduct + withCommit
 	for name, c := range map[string]struct {
 		script   string
@@ -128,6 +129,7 @@ func TestUndoKeepsWhatWasRememberedSince(t *testing.T) {
 }
 
 func TestUndoLeavesSharedHistoryAlone(t *testing.T) {
+	t.Parallel()
 	for script, advice := range map[string]string{
 		"git init -q --bare ~/r; git remote add origin ~/r; git push -q origin main": "pushed to origin/main; `git revert",
 		"git commit -qm later --allow-empty":                                         "no longer HEAD",
@@ -157,6 +159,7 @@ func TestUndoTakesBackEveryCommitOfAClose(t *testing.T) {
 }
 
 func TestARepeatFinishesAnUndoAndGoesNoFurther(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ obstacle, repair string }{
 		"after the branch moved": {`hook reference-transaction '[ $1 != committed ] || touch .git/index.lock'`, "rm .git/index.lock .git/hooks/reference-transaction"},
 		"among the views":        {"mv " + roadmapFile + " ~/roadmap; mkdir " + roadmapFile, "rmdir " + roadmapFile + "; mv ~/roadmap " + roadmapFile},
@@ -238,6 +241,7 @@ func TestUndoTellsPrivateClosesWithOneSubjectApart(t *testing.T) {
 }
 
 func TestUndoTakesBackACloseThatWasKilled(t *testing.T) {
+	t.Parallel()
 	for _, store := range []string{storeWorkspace, storeHome} {
 		t.Run(store, func(t *testing.T) {
 			t.Parallel()
