@@ -160,7 +160,8 @@ func (g *guard) objection(ctx context.Context, c change, info fs.FileInfo) HeldB
 	case info.IsDir():
 		return HeldBack{Reason: g.repo.nestedObjection(ctx, c)}
 	case info.Mode()&fs.ModeSymlink != 0:
-		return HeldBack{}
+		target, _ := os.Readlink(g.repo.onDisk(c.head.path)) // git reports a link that cannot be read
+		return g.judgeText(c, target)
 	case !info.Mode().IsRegular():
 		return HeldBack{Reason: "it is not a regular file"}
 	}
