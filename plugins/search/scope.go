@@ -115,7 +115,7 @@ func (s *scope) addRecords(store memory.Store) {
 	if s.store = &store; store.Project.Folder == nil {
 		s.unreached = append(s.unreached, "the conversations, and the records that are only in the home, as "+store.Project.Problem.Error())
 	}
-	for _, shelf := range store.Shelves() {
+	for _, shelf := range store.Folders() {
 		name, err := shelf.Root.Resolve(shelf.Dir)
 		if err == nil && shelf.Root == store.Project.Folder {
 			if info, _ := os.Lstat(shelf.Root.Path(name)); info != nil && !info.IsDir() { // it may not exist yet

@@ -12,8 +12,8 @@ import (
 	"github.com/carryover/carryover/sdk/page"
 )
 
-// redactor is the one way in for text. Records, views, commit messages and
-// published entries are all made from what it returns.
+// redactor cleans all text that comes in, and counts its secrets. Records, views,
+// commit messages and published entries are all made from what it returns.
 type redactor struct {
 	found int
 	// partlyRead is set when a summary was longer than mostExtracted.

@@ -8,8 +8,8 @@ import (
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 )
 
-// inspectPrevious tells what the hooks of the previous close have done, if that
-// close was cut off before it could. Call it before the journal notes this close.
+// inspectPrevious warns of what the git hooks of the previous close did, if that
+// close was interrupted before it could warn. Call it before the journal notes this close.
 func (c *closing) inspectPrevious(ctx context.Context) {
 	if c.status == nil {
 		return

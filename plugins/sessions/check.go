@@ -14,7 +14,7 @@ import (
 
 // checkSetUp tells `carryover doctor` whether a close could commit.
 func checkSetUp(ctx context.Context, call *sdk.Call[Settings]) []sdk.Finding {
-	// What stands in the way of a commit is no problem for those who want none.
+	// With commit: none, what prevents a commit is no problem and gets no advice.
 	problem := func(subject string, err error, advice string) sdk.Finding {
 		if call.Settings.Commit == commitNone {
 			advice = ""

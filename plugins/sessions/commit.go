@@ -120,7 +120,7 @@ func (c *closing) makeCommit(ctx context.Context) error {
 	return nil
 }
 
-// nameWaived keeps a clone's waivers from turning the check off unnoticed.
+// nameWaived warns of what waivers let in, as they may have come with a clone.
 func (c *closing) nameWaived(paths []string) {
 	const mostNamed = 8
 	if len(paths) > 0 {

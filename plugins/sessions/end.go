@@ -51,7 +51,7 @@ type closing struct {
 	// memory is the project's records, and from saveRecord on holds this one too.
 	memory     *memory.Memory
 	provenance gitrepo.Provenance
-	// commits were made since the previous close, whose own is the last.
+	// commits are those made since the previous close, followed by that close's own.
 	commits []gitrepo.Logged
 	// foreign says, by path, why a change is not this session's.
 	foreign map[string]string
@@ -80,7 +80,7 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 		return endResult{}, errors.New("a git hook of a closing commit cannot close another session; remove that call from the hook")
 	}
 
-	c.survey(ctx)
+	c.readState(ctx)
 	if err := c.nameEnded(); err != nil {
 		return endResult{}, err
 	}
@@ -106,8 +106,8 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 	return c.report(), nil
 }
 
-// survey reads the repository and the earlier records.
-func (c *closing) survey(ctx context.Context) {
+// readState reads the repository and the earlier records.
+func (c *closing) readState(ctx context.Context) {
 	var status sync.WaitGroup
 	defer status.Wait()
 	if c.noStatus = c.noRepo; c.repo != nil {
@@ -154,8 +154,8 @@ func (c *closing) identify(ctx context.Context) (err error) {
 	return c.journal.note(ctx, c.key, running)
 }
 
-// movedOn reports whether there is new work since the journal's attempt, for
-// which the same words make a new session.
+// movedOn reports whether there is new work since the attempt in the journal.
+// The same words then close a new session.
 func (c *closing) movedOn(ctx context.Context) bool {
 	unanswered := c.call.UnansweredSince
 	switch {
@@ -176,7 +176,7 @@ func (c *closing) movedOn(ctx context.Context) bool {
 	return false
 }
 
-// fingerprint sums up HEAD and the user's uncommitted files, less the exceptions.
+// fingerprint sums up HEAD and the user's uncommitted files apart from those in except.
 func (c *closing) fingerprint(head string, except []string) string {
 	state := []string{head}
 	if c.status == nil {
@@ -195,11 +195,11 @@ func (c *closing) fingerprint(head string, except []string) string {
 	return hashOf(state)
 }
 
-// saveRecord writes the record, or takes up the one that an earlier call wrote.
+// saveRecord writes the record, or loads the one that an earlier call wrote.
 func (c *closing) saveRecord(ctx context.Context) (err error) {
 	path := c.record.Path
 	if c.repeated {
-		if err := c.takeUpSaved(); err != nil {
+		if err := c.loadSaved(); err != nil {
 			return err
 		}
 	}
@@ -219,7 +219,7 @@ func (c *closing) saveRecord(ctx context.Context) (err error) {
 	return nil
 }
 
-func (c *closing) takeUpSaved() error {
+func (c *closing) loadSaved() error {
 	i := slices.IndexFunc(c.memory.Entries, func(e memory.Entry) bool { return e.ID == c.record.ID })
 	saved, err := record.Load(c.root, c.record.Path)
 	if errors.Is(err, fs.ErrNotExist) && i >= 0 {
@@ -279,7 +279,7 @@ func (c *closing) changedFiles(ctx context.Context, edited []string) []string {
 // committedByUser lists the files of the user's own commits since the previous close.
 func (c *closing) committedByUser(ctx context.Context) (files []string) {
 	user := sync.OnceValue(func() string {
-		identity, _ := c.repo.Identity(ctx) // who has none has made no commit
+		identity, _ := c.repo.Identity(ctx) // a user with no identity has made no commit
 		return strings.ToLower(identity)
 	})
 	for _, commit := range c.commits {
@@ -290,9 +290,9 @@ func (c *closing) committedByUser(ctx context.Context) (files []string) {
 	return files
 }
 
-// complete does all that follows from the record.
+// complete updates the views, commits and publishes.
 func (c *closing) complete(ctx context.Context) error {
-	c.attempt.Written = append(c.attempt.Written, c.writtenBeforeCut()...)
+	c.attempt.Written = append(c.attempt.Written, c.writtenBeforeKill()...)
 	outcome := finished
 	if !c.findCommit(ctx) {
 		if err := c.updateViews(ctx); err != nil {
@@ -327,8 +327,8 @@ func (c *closing) noteOutcome(ctx context.Context, ended outcome) error {
 	return c.journal.note(ctx, c.key, a)
 }
 
-// writtenBeforeCut finds the views that a killed call changed and could not note.
-func (c *closing) writtenBeforeCut() (written []string) {
+// writtenBeforeKill finds the views that a killed call changed and could not note.
+func (c *closing) writtenBeforeKill() (written []string) {
 	if !c.saved || c.attempt.Outcome != begun || c.status == nil {
 		return nil
 	}

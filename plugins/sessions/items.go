@@ -28,7 +28,7 @@ func (i briefItem) size() int {
 	return len(i.Text) + len(`{"id":"0123456789ab","kind":"decision","text":""},`)
 }
 
-// briefItems redacts only those that may fit in a result. The rest are there to be counted.
+// briefItems fills in only the first few, as no more fit in a result. The rest stay empty, and are only counted.
 func briefItems(items []*ledger.Item, most int) []briefItem {
 	const longest = 300
 	named := make([]briefItem, len(items))
@@ -66,8 +66,8 @@ func findItems(l *ledger.Ledger, argument string, ids []string) (items []*ledger
 	return items, nil
 }
 
-// shown is the memory that a record made here bears on directly. The workspace's can lag
-// behind the project's: it lacks what was ended in private, in a subfolder or on another branch.
+// shown returns the records that a new record will stand among. The workspace may have fewer
+// than the project: it lacks what was ended in private, in a subfolder or on another branch.
 func (s *site) shown(m *memory.Memory) *memory.Memory {
 	if s.call.Settings.shares() {
 		return m.Shared()

@@ -14,7 +14,7 @@ import (
 
 const journalFormat = 1
 
-// outcome is how far a call came.
+// outcome is how far a call got.
 type outcome string
 
 const (
@@ -62,7 +62,7 @@ type journal struct {
 	Format   int                `json:"format"`
 	Attempts map[string]attempt `json:"attempts"`
 	// Undoing is set while an undo runs, and stays when that is killed or fails.
-	Undoing *retraction `json:"undoing,omitempty"`
+	Undoing *pendingUndo `json:"undoing,omitempty"`
 
 	folder *safefile.Root
 	name   string

@@ -12,7 +12,7 @@ import (
 	"github.com/carryover/carryover/sdk"
 )
 
-// readProvenance says who and where, for a record and its entry.
+// readProvenance returns the author, the project and the remote, for a record and its entry.
 func (s *site) readProvenance(ctx context.Context) gitrepo.Provenance {
 	provenance := gitrepo.Provenance{Project: filepath.Base(s.root.Dir())}
 	if s.repo != nil {
@@ -33,7 +33,7 @@ func entryOf(r record.Record, provenance gitrepo.Provenance, commit string) sdk.
 	}
 }
 
-// keptBack follows the record where a repeat of the call does not say.
+// keptBack reports whether the close goes to no sink. A repeat without the argument publish follows the saved record.
 func (c *closing) keptBack() bool {
 	if c.in.Publish != nil {
 		return !*c.in.Publish
@@ -48,7 +48,7 @@ func (c *closing) publish() error {
 	return c.call.Publish(entryOf(c.record, c.provenance, c.result.Git.Hash))
 }
 
-// describeSinks says what the host's deliveries will not.
+// describeSinks covers the cases in which the host reports no delivery: a dry run, and publish: false.
 func (c *closing) describeSinks() []string {
 	sinks := strings.Join(c.call.Sinks, ", ")
 	switch {

@@ -52,7 +52,7 @@ func (a *itemChange) save(ctx context.Context, r *record.Record) (warnings []str
 	return a.showAll(ctx, *r, warnings), nil
 }
 
-// finish does what an earlier call, which saved that record, has left undone if it was killed.
+// finish completes an earlier call that saved the record and may then have been killed.
 func (a *itemChange) finish(ctx context.Context, saved *record.Record) (warnings []string) {
 	if saved == nil || saved.Kind != record.KindItems {
 		return nil

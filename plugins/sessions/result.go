@@ -30,7 +30,7 @@ type endResult struct {
 	Warnings     []string       `json:"warnings"`
 	Diff         string         `json:"diff,omitempty"`
 
-	// refused is whether a repeat may get the commit that this call did not.
+	// refused says that the commit failed for a cause which the user can fix before repeating the call.
 	refused bool
 	// stashed names the work that a hook has taken out of the working tree.
 	stashed []string

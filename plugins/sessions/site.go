@@ -27,7 +27,7 @@ type site struct {
 	caller   *transcript.Live
 	// noCaller says why the logs do not tell which session calls.
 	noCaller error
-	// moved says that root is not the call's workspace, but its twin in the caller's worktree.
+	// moved says that root is not the call's workspace, but the same folder in the caller's worktree.
 	moved bool
 	// store is set by the first call of records.
 	store *memory.Store
@@ -81,7 +81,7 @@ func takeTurn(ctx context.Context, call *sdk.Call[Settings], asked *transcript.C
 
 func (s *site) insideClose() bool { return s.repo != nil && s.repo.InsideCommit() }
 
-// head is for a record, and is zero where git cannot say.
+// head returns the branch and commit to put in a record. It is zero where git cannot say.
 func (s *site) head(ctx context.Context) gitrepo.Head {
 	if s.repo == nil {
 		return gitrepo.Head{}

@@ -28,7 +28,7 @@ func (s *site) recall(ctx context.Context) *memory.Memory {
 	return s.records(ctx).Read(ctx)
 }
 
-// stamp says who makes a record, and where.
+// stamp fills in a record's kind, author, branch and folder.
 func (s *site) stamp(ctx context.Context, r *record.Record, kind, author string) {
 	var clean redactor
 	head, place := s.head(ctx), s.records(ctx).Project

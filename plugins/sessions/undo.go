@@ -42,9 +42,9 @@ type undoResult struct {
 	Warnings []string       `json:"warnings"`
 }
 
-// retraction is an undo that has begun. The journal holds it until the end, so
+// pendingUndo is an undo that has begun. The journal holds it until the end, so
 // that a repeat finishes it and does not go on to the close before.
-type retraction struct {
+type pendingUndo struct {
 	ID string `json:"id"`
 	// Name is that of the record's file.
 	Name    string          `json:"name"`
@@ -54,11 +54,11 @@ type retraction struct {
 // undoing is one run of undo. Each step can be run again.
 type undoing struct {
 	*site
-	retraction
+	pendingUndo
 	journal *journal
 	// record is zero when a killed call has already deleted it.
 	record record.Record
-	// with is the project's records, and without is all but this one.
+	// with holds the project's records, and without holds all of them but this one.
 	with, without *memory.Memory
 	// shot is nil if the close left none.
 	shot  *views.Snapshot
@@ -109,7 +109,7 @@ func (u *undoing) choose(ctx context.Context) error {
 	}
 	begun := u.journal.Undoing
 	if begun != nil && (i < 0 || filepath.Base(e.Path) < begun.Name) && !slices.ContainsFunc(u.with.Entries, func(e memory.Entry) bool { return e.ID == begun.ID }) {
-		u.retraction = retraction{ID: begun.ID, Name: begun.Name}
+		u.pendingUndo = pendingUndo{ID: begun.ID, Name: begun.Name}
 		return nil
 	}
 	if i < 0 {
@@ -174,7 +174,7 @@ func (u *undoing) begin(ctx context.Context) error {
 		return nil
 	}
 	before := *u.journal
-	u.journal.Attempts, u.journal.Undoing = maps.Clone(before.Attempts), &u.retraction
+	u.journal.Attempts, u.journal.Undoing = maps.Clone(before.Attempts), &u.pendingUndo
 	maps.DeleteFunc(u.journal.Attempts, func(_ string, a attempt) bool { return a.ID == u.ID })
 	if err := u.journal.save(ctx); err != nil || u.Commits.Tip == "" || u.head(ctx).Commit == u.Commits.Parent {
 		return err

@@ -32,13 +32,13 @@ type cache struct {
 	known  map[string]*cached
 	used   []*cached
 	parsed int
-	// opened holds the shelves' folders, in which a file is found in half the time that its whole path takes.
-	opened map[Shelf]*os.Root
+	// opened holds the folders of records. In an open folder a file is found in half the time that its whole path takes.
+	opened map[Folder]*os.Root
 }
 
 func (s Store) loadCache() *cache {
 	sum := sha256.Sum256([]byte(s.Workspace.Dir()))
-	c := &cache{name: fmt.Sprintf("%x-v%d", sum[:10], cacheVersion), opened: map[Shelf]*os.Root{}}
+	c := &cache{name: fmt.Sprintf("%x-v%d", sum[:10], cacheVersion), opened: map[Folder]*os.Root{}}
 	var err error
 	if c.folder, err = s.open(filepath.Join(s.home, "cache", "records")); err != nil {
 		return c
@@ -55,11 +55,11 @@ func (s Store) loadCache() *cache {
 // get returns a record of the caller's own. It parses the file only if that has changed, as by an edit by hand.
 func (c *cache) get(e Entry) (*record.Record, error) {
 	known := c.known[e.name]
-	file, now := e.shelf.Dir+"/"+e.name, cached{Name: e.name}
-	if _, tried := c.opened[e.shelf]; !tried {
-		c.opened[e.shelf], _ = os.OpenRoot(e.shelf.Root.Path(e.shelf.Dir))
+	file, now := e.folder.Dir+"/"+e.name, cached{Name: e.name}
+	if _, tried := c.opened[e.folder]; !tried {
+		c.opened[e.folder], _ = os.OpenRoot(e.folder.Root.Path(e.folder.Dir))
 	}
-	if folder := c.opened[e.shelf]; folder != nil {
+	if folder := c.opened[e.folder]; folder != nil {
 		if info, err := folder.Stat(e.name); err == nil { // Load reports any fault
 			now.Size, now.Modified = info.Size(), info.ModTime().UnixNano()
 		}
@@ -68,10 +68,10 @@ func (c *cache) get(e Entry) (*record.Record, error) {
 		c.used = append(c.used, known)
 		return &known.Record, nil
 	}
-	r, err := record.Load(e.shelf.Root, file)
+	r, err := record.Load(e.folder.Root, file)
 	if err != nil {
 		if !e.InWorkspace {
-			err = fmt.Errorf("in %s, %w", e.shelf.Root.Dir(), err)
+			err = fmt.Errorf("in %s, %w", e.folder.Root.Dir(), err)
 		}
 		return nil, err
 	}

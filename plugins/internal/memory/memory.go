@@ -50,8 +50,8 @@ type Entry struct {
 	// InHome says that it was made on this machine.
 	InWorkspace, InHome bool
 
-	shelf Shelf
-	name  string
+	folder Folder
+	name   string
 }
 
 // Memory is a project's records at one moment.
@@ -86,7 +86,7 @@ func (s Store) Read(ctx context.Context) *Memory {
 		var err error
 		if e.Record, err = kept.get(e); err != nil && e.InHome && e.InWorkspace {
 			m.Problems = append(m.Problems, err.Error())
-			e.shelf, e.InWorkspace = Shelf{s.Project.Folder, homeDir}, false // the other copy may be whole
+			e.folder, e.InWorkspace = Folder{s.Project.Folder, homeDir}, false // the other copy may be whole
 			e.Record, err = kept.get(e)
 		}
 		if err != nil {
@@ -122,26 +122,26 @@ func (m *Memory) backdate(now time.Time) {
 	}
 }
 
-// list returns the files of all shelves, each name once, newest first.
+// list returns the files of all the folders, each name once, newest first.
 func (m *Memory) list() (files []Entry) {
-	shelves := m.Shelves()
-	names, problems := make([][]string, len(shelves)), make([]error, len(shelves))
+	all := m.Folders()
+	names, problems := make([][]string, len(all)), make([]error, len(all))
 	var listing sync.WaitGroup
-	for i, shelf := range shelves {
-		listing.Go(func() { names[i], problems[i] = record.Names(shelf.Root, shelf.Dir) })
+	for i, folder := range all {
+		listing.Go(func() { names[i], problems[i] = record.Names(folder.Root, folder.Dir) })
 	}
 	listing.Wait()
 	at := make(map[string]int, len(names[0]))
-	for i, shelf := range shelves {
+	for i, folder := range all {
 		if problems[i] != nil {
 			m.Problems = append(m.Problems, problems[i].Error())
 		}
 		for _, name := range names[i] {
 			if _, known := at[name]; !known {
-				at[name], files = len(files), append(files, Entry{shelf: shelf, name: name})
+				at[name], files = len(files), append(files, Entry{folder: folder, name: name})
 			}
 			e := &files[at[name]]
-			e.InWorkspace, e.InHome = e.InWorkspace || shelf.Root == m.Workspace, e.InHome || shelf.Root == m.Project.Folder
+			e.InWorkspace, e.InHome = e.InWorkspace || folder.Root == m.Workspace, e.InHome || folder.Root == m.Project.Folder
 		}
 	}
 	slices.SortFunc(files, func(a, b Entry) int { return strings.Compare(b.name, a.name) })
@@ -149,10 +149,10 @@ func (m *Memory) list() (files []Entry) {
 }
 
 func (m *Memory) pathOf(e Entry) string {
-	if e.shelf.Root == m.Workspace {
+	if e.folder.Root == m.Workspace {
 		return record.Dir + "/" + e.name
 	}
-	return e.shelf.Root.Dir() + filepath.FromSlash("/"+e.shelf.Dir+"/") + e.name
+	return e.folder.Root.Dir() + filepath.FromSlash("/"+e.folder.Dir+"/") + e.name
 }
 
 func newestFirst(a, b Entry) int { return ledger.Compare(b.Record, a.Record) }
@@ -192,14 +192,14 @@ func (m *Memory) Whole(e Entry) (record.Record, error) {
 	if e.Summary != "" {
 		return *e.Record, nil
 	}
-	r, err := record.Load(e.shelf.Root, e.shelf.Dir+"/"+e.name)
+	r, err := record.Load(e.folder.Root, e.folder.Dir+"/"+e.name)
 	r.Path, r.Time = e.Path, e.Time
 	return r, err
 }
 
 // Text returns a record's file as it stands.
 func (m *Memory) Text(e Entry) (string, error) {
-	text, err := e.shelf.Root.ReadText(e.shelf.Dir + "/" + e.name)
+	text, err := e.folder.Root.ReadText(e.folder.Dir + "/" + e.name)
 	return text.Body, err
 }
 

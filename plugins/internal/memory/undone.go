@@ -34,17 +34,17 @@ func (m *Memory) SetAside(ctx context.Context, e Entry) (string, error) {
 
 // TakeBack deletes a record, given its file's name, from the workspace and the home. It can be repeated.
 func (s Store) TakeBack(ctx context.Context, id, name string) error {
-	shelves := []Shelf{{s.Workspace, record.Dir}}
+	all := []Folder{{s.Workspace, record.Dir}}
 	if s.Project.Folder != nil {
-		shelves = append(shelves, Shelf{s.Project.Folder, homeDir})
+		all = append(all, Folder{s.Project.Folder, homeDir})
 		_ = s.Project.Folder.Write(ctx, undoneDir+"/"+filepath.Base(id), nil) // without it, the transcript only counts as closed
 	}
-	for _, shelf := range shelves {
-		if _, err := shelf.Root.Stat(shelf.Dir + "/" + name); errors.Is(err, fs.ErrNotExist) {
+	for _, folder := range all {
+		if _, err := folder.Root.Stat(folder.Dir + "/" + name); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := shelf.Root.Remove(ctx, shelf.Dir+"/"+name); err != nil {
-			return fmt.Errorf("delete the record in %s: %w", shelf.Root.Dir(), err)
+		if err := folder.Root.Remove(ctx, folder.Dir+"/"+name); err != nil {
+			return fmt.Errorf("delete the record in %s: %w", folder.Root.Dir(), err)
 		}
 	}
 	return nil

@@ -30,7 +30,7 @@ func RedactKeepingLines(text string) string {
 }
 
 func replace(text string, mask func(secret string) string) (clean string, found int) {
-	// Masking one secret can lay bare another that it overlapped.
+	// Masking one secret can reveal another that it overlapped.
 	for {
 		groups := overlapping(source{text: text, genre: prose}.scan())
 		if len(groups) == 0 {

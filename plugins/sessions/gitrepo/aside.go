@@ -6,7 +6,7 @@ import (
 	"os"
 )
 
-// followVariable holds followScript, for the git that commits from a copy of the index and for its minder.
+// followVariable holds followScript, for the git that commits from a copy of the index and for its watchdog.
 const followVariable = "GIT_CARRYOVER_FOLLOW"
 
 // followScript stages in the user's index what hooks have staged in the copy since it last ran.

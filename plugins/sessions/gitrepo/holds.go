@@ -91,7 +91,7 @@ func (p *Plan) holdOldNames(g *guard) {
 			continue // all the deleted files together have too little of it, so there is no need to compare each
 		}
 		p.taken = slices.DeleteFunc(p.taken, func(c change) bool {
-			renamed := isDeletion(c) && (c.head.object == held.stored.object || g.committed[c.head.object].livesOnIn(now))
+			renamed := isDeletion(c) && (c.head.object == held.stored.object || g.committed[c.head.object].wasRenamedTo(now))
 			if renamed {
 				p.holdBack(c, "it was renamed to "+p.repo.local(held)+", which is held back")
 			}
@@ -110,8 +110,9 @@ func (g *guard) onDisk(name string) blob {
 	return g.blobOf(info.Size(), text)
 }
 
-// livesOnIn wants half of b's lines in other, as a quarter of that at least. A file with none goes by its size.
-func (b blob) livesOnIn(other blob) bool {
+// wasRenamedTo reports whether other has half of b's lines, and they are at least a quarter of
+// its own. Files without lines are compared by size.
+func (b blob) wasRenamedTo(other blob) bool {
 	kept := b.lines.countIn(other.lines)
 	return kept > 0 && 2*kept >= len(b.lines) && 4*kept >= len(other.lines) || len(b.lines)+len(other.lines) == 0 && b.size > 0 && b.size == other.size
 }

@@ -26,11 +26,12 @@ func (r *Repo) Origins(ctx context.Context, name string) (commit Logged, sources
 	if merged, err := r.list(ctx, "--no-merges", mostCommits, hash+"^2", "--not", hash+"^"); err == nil {
 		return commit, merged, nil
 	}
-	// A deleted branch lives on in the reflog. Where it ended, it left a file as the commit has it, and wrote none that the commit lacks.
+	// The reflog still has a deleted branch. The last commit of such a branch wrote some file just as
+	// this commit has it, and wrote no file that this commit lacks.
 	others, err := r.list(ctx, "--no-merges", mostCommits, "--until="+commit.Time.Format(time.RFC3339), "--reflog", "--all", "--not", hash)
 	var tips []string
 	for _, other := range others {
-		if slices.ContainsFunc(other.changes, commit.leavesAlike) && !slices.ContainsFunc(other.changes, commit.lacks) &&
+		if slices.ContainsFunc(other.changes, commit.writesSame) && !slices.ContainsFunc(other.changes, commit.lacks) &&
 			!r.isAncestor(ctx, hash, other.Hash) && len(other.Sessions()) < 2 {
 			tips = append(tips, other.Hash)
 		}
@@ -54,7 +55,7 @@ func (r *Repo) list(ctx context.Context, bounds ...string) ([]Logged, error) {
 	return r.readLog(ctx, "", slices.Concat([]string{withChanges}, bounds, []string{"--"})...)
 }
 
-func (l Logged) leavesAlike(other change) bool {
+func (l Logged) writesSame(other change) bool {
 	return !other.gone && slices.ContainsFunc(l.changes, func(own change) bool { return own.stored == other.stored })
 }
 

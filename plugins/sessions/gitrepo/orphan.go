@@ -22,7 +22,7 @@ const (
 // runOrphanable runs a git that may outlive this process, and so gives it files
 // in place of pipes. Its input stays whole, and is in use until git and its
 // hooks have ended. A hook that prints as it tidies up gets no SIGPIPE.
-func (r *Repo) runOrphanable(ctx context.Context, cmd *exec.Cmd, text string) (complaint string, err error) {
+func (r *Repo) runOrphanable(ctx context.Context, cmd *exec.Cmd, text string) (printed string, err error) {
 	output, err := os.CreateTemp(r.gitDir, ownPrefix+"output-")
 	if err != nil {
 		return "", err
@@ -34,7 +34,7 @@ func (r *Repo) runOrphanable(ctx context.Context, cmd *exec.Cmd, text string) (c
 		return "", err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, output
-	if err = runMinded(ctx, cmd, input); err == nil {
+	if err = runWatched(ctx, cmd, input); err == nil {
 		return "", nil
 	}
 	size, _ := output.Seek(0, io.SeekCurrent)

@@ -12,14 +12,14 @@ import (
 
 const shell = "/bin/sh"
 
-// minderScript reads git's process id, which is that of its group too, and
+// watchdogScript reads git's process id, which is that of its group too, and
 // stops the group once stdin ends. At its end it runs followScript, if git had that.
 //
 // Git removes its locks on a signal, except one that it is just creating. After
 // half a second it has finished or waits for a hook, and a signal is safe. That
 // is SIGINT, on which hooks put back the work that they set aside. What is
 // still there three seconds later gets SIGTERM, and then SIGKILL.
-const minderScript = `read -r git || exit
+const watchdogScript = `read -r git || exit
 read -r _
 trap "$` + followVariable + `" EXIT
 for _ in 1 2 3 4 5 6 7 8 9 10; do
@@ -35,13 +35,13 @@ kill -TERM -$git
 sleep 0.5
 kill -KILL -$git`
 
-// announceScript becomes git, once the minder has its process id.
+// announceScript becomes git, once the watchdog has its process id.
 const announceScript = `echo $$ >&3; exec "$0" "$@" 3>&-`
 
-// runMinded runs git, and discards its input when that is no longer in use. If
+// runWatched runs git, and discards its input when that is no longer in use. If
 // the call or this process ends first, a shell stops git, as it can outlive both.
-func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File) error {
-	minder, lifeline, err := startMinder(cmd, input)
+func runWatched(ctx context.Context, cmd *exec.Cmd, input *os.File) error {
+	watchdog, lifeline, err := startWatchdog(cmd, input)
 	if err != nil {
 		discardFile(input)
 		return err
@@ -53,30 +53,30 @@ func runMinded(ctx context.Context, cmd *exec.Cmd, input *os.File) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Run()
 
-	finish := func() { _ = minder.Wait(); discardFile(input) } // its status means nothing
+	finish := func() { _ = watchdog.Wait(); discardFile(input) } // its status means nothing
 	if ctx.Err() != nil && cmd.ProcessState != nil && !cmd.ProcessState.Success() {
 		go finish() // hooks may still be tidying up
 		return err
 	}
-	_ = syscall.Kill(-minder.Process.Pid, syscall.SIGKILL)
+	_ = syscall.Kill(-watchdog.Process.Pid, syscall.SIGKILL)
 	finish()
 	return err
 }
 
-// startMinder has the minder keep input in use, so that the next close waits for the hooks too.
-func startMinder(git *exec.Cmd, input *os.File) (minder *exec.Cmd, lifeline *os.File, err error) {
+// startWatchdog has the watchdog keep input in use, so that the next close waits for the hooks too.
+func startWatchdog(git *exec.Cmd, input *os.File) (watchdog *exec.Cmd, lifeline *os.File, err error) {
 	stdin, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer stdin.Close()
-	minder = exec.Command(shell, "-c", minderScript)
-	minder.Dir, minder.Env = git.Dir, git.Env
-	minder.Stdin, minder.ExtraFiles, minder.SysProcAttr = stdin, []*os.File{input}, &syscall.SysProcAttr{Setpgid: true}
-	if err = minder.Start(); err != nil {
+	watchdog = exec.Command(shell, "-c", watchdogScript)
+	watchdog.Dir, watchdog.Env = git.Dir, git.Env
+	watchdog.Stdin, watchdog.ExtraFiles, watchdog.SysProcAttr = stdin, []*os.File{input}, &syscall.SysProcAttr{Setpgid: true}
+	if err = watchdog.Start(); err != nil {
 		_ = lifeline.Close()
 	}
-	return minder, lifeline, err
+	return watchdog, lifeline, err
 }
 
 // markInUse lasts until every process has closed the file. A disk without locks refuses.

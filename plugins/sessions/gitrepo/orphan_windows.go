@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func runMinded(_ context.Context, cmd *exec.Cmd, input *os.File) error {
+func runWatched(_ context.Context, cmd *exec.Cmd, input *os.File) error {
 	defer discardFile(input)
 	// Windows has no signal on which git would tidy up, so git gets until WaitDelay to finish.
 	cmd.WaitDelay, cmd.Cancel = time.Second, func() error { return nil }

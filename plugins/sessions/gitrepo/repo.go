@@ -1,8 +1,8 @@
 // Package gitrepo reads a workspace's repository and makes the closing commit.
 //
-// go-git reads HEAD and the branch without starting a process. Finding the
-// repository, status, history and every write go through the git program, so that the
-// user's ignore rules, filters, hooks, signing and locks all apply. Only Commit,
+// go-git reads HEAD and the branch without starting a process. Status and every
+// write go through the git program, so that the user's ignore rules, filters, hooks,
+// signing and locks all apply. So does history, for the reason given at readLog. Only Commit,
 // Retract and Unstage change the repository.
 //
 // Paths have forward slashes and are relative to the workspace, which may be a

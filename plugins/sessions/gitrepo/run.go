@@ -38,7 +38,7 @@ var redirecting = []string{
 }
 
 // run runs git at the top of the working tree and returns what it printed. The
-// error holds git's own words, less secrets.
+// error holds git's own words, with secrets redacted.
 func (r *Repo) run(ctx context.Context, c command) (out string, err error) {
 	const tries = 3 // an editor's git may take the index at any moment
 	for range tries {
@@ -67,36 +67,36 @@ func (r *Repo) runOnce(ctx context.Context, c command) (string, error) {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+string(c.index))
 	}
 	var stdout bytes.Buffer
-	var complaint string
+	var printed string
 	var err error
 	if c.locks {
-		complaint, err = r.runOrphanable(ctx, cmd, c.input)
+		printed, err = r.runOrphanable(ctx, cmd, c.input)
 	} else {
 		// This git changes nothing of the user's, so it may be killed at any moment.
 		var stderr strings.Builder
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.input), cmp.Or[io.Writer](c.output, &stdout), &stderr
 		cmd.WaitDelay = time.Second // a filter may leave a child that holds the pipes
 		err = cmd.Run()
-		complaint = stderr.String()
+		printed = stderr.String()
 	}
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay), c.mayExitOne && cmd.ProcessState.ExitCode() == 1:
 		return stdout.String(), nil
-	case ctx.Err() != nil && complaint != "":
-		return "", fmt.Errorf("git %s was stopped: %w; it had printed: %s", c.args[0], context.Cause(ctx), lastWords(complaint))
+	case ctx.Err() != nil && printed != "":
+		return "", fmt.Errorf("git %s was stopped: %w; it had printed: %s", c.args[0], context.Cause(ctx), lastWords(printed))
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("git %s was stopped: %w", c.args[0], context.Cause(ctx))
 	case cmd.Process == nil:
 		return "", fmt.Errorf("start git %s: %w", c.args[0], err)
-	case c.locks && cmd.ProcessState.ExitCode() == statusFatal && strings.Contains(complaint, "index.lock"):
-		return "", fmt.Errorf("%w: %s", errIndexLocked, lastWords(complaint))
-	case complaint != "":
-		return "", fmt.Errorf("git %s failed: %s", c.args[0], lastWords(complaint))
+	case c.locks && cmd.ProcessState.ExitCode() == statusFatal && strings.Contains(printed, "index.lock"):
+		return "", fmt.Errorf("%w: %s", errIndexLocked, lastWords(printed))
+	case printed != "":
+		return "", fmt.Errorf("git %s failed: %s", c.args[0], lastWords(printed))
 	}
-	return "", fmt.Errorf("git %s failed without a word (%w), as it does when a silent hook refuses", c.args[0], err)
+	return "", fmt.Errorf("git %s failed and printed nothing (%w); a hook may have refused silently", c.args[0], err)
 }
 
-// examined is how much of a complaint's end is read.
+// examined is how much of the end of git's output is read.
 const examined = 64 << 10
 
 // lastWords keeps the end of a long output, where the verdict is.

@@ -14,11 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
-	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/sessions/agentos"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/plugins/sessions/viewfile"
@@ -94,11 +91,6 @@ func (r *Report) note(name, action string) {
 }
 
 func (r *Report) warn(warnings ...string) { r.Warnings = append(r.Warnings, warnings...) }
-
-func (r *Report) addDiff(name, before, after string) {
-	diff, _ := secrets.Redact(udiff.Unified("a/"+name, "b/"+name, before, after))
-	r.Diff += diff
-}
 
 func (s *Set) shows(view string) bool { return slices.Contains(s.Shown, view) }
 
@@ -208,18 +200,18 @@ func (s *Set) rewrite(ctx context.Context, name string, removeEmpty bool, change
 	case hidden:
 		s.warn(fmt.Sprintf("%s was left alone: %v", name, viewfile.ErrHidden))
 		return nil
-	case s.DryRun:
-		s.addDiff(name, old.Body, body)
-	case action == deleted: // in one step, so that a kill leaves no empty file
+	case action == deleted && !s.DryRun: // in one step, so that a kill leaves no empty file
 		err = s.Root.Remove(ctx, name)
 		s.RemoveEmptyFolders(ctx, name)
 	default:
-		_, err = s.Root.Edit(ctx, name, func(now safefile.Text) (string, error) {
+		var diff string
+		_, diff, err = viewfile.Editor{Root: s.Root, DryRun: s.DryRun}.Edit(ctx, name, func(now safefile.Text) (string, error) {
 			if now.Body != old.Body {
 				return "", errors.New("another program is changing " + name)
 			}
 			return body, nil
 		})
+		s.Diff += diff
 	}
 	if err == nil {
 		s.note(name, action)

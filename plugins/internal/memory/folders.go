@@ -16,18 +16,18 @@ import (
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
-// Shelf is a folder of records.
-type Shelf struct {
+// Folder is a folder of records.
+type Folder struct {
 	Root *safefile.Root
 	Dir  string
 }
 
-// Shelves lists where records may be, the workspace first and then the home.
-// Where copies differ, as after an edit by hand, the earlier shelf counts.
-func (s Store) Shelves() []Shelf {
-	shelves := []Shelf{{s.Workspace, record.Dir}}
+// Folders lists where records may be, the workspace first and then the home.
+// Where copies differ, as after an edit by hand, the earlier folder counts.
+func (s Store) Folders() []Folder {
+	all := []Folder{{s.Workspace, record.Dir}}
 	if s.Project.Folder != nil {
-		shelves = append(shelves, Shelf{s.Project.Folder, homeDir})
+		all = append(all, Folder{s.Project.Folder, homeDir})
 	}
 	folders := []string{path.Clean(s.Project.Below(s.Workspace.Dir()))}
 	for folder := folders[0]; folder != "."; folders = append(folders, folder) {
@@ -43,11 +43,11 @@ func (s Store) Shelves() []Shelf {
 		top, err := s.open(tree)
 		for _, folder := range folders {
 			if err == nil && filepath.Join(tree, folder) != s.Workspace.Dir() {
-				shelves = append(shelves, Shelf{top, path.Join(folder, record.Dir)})
+				all = append(all, Folder{top, path.Join(folder, record.Dir)})
 			}
 		}
 	}
-	return shelves
+	return all
 }
 
 // subfolders holds a trackedFolders for each working tree, so that a search need not start git.
