@@ -70,6 +70,8 @@ func IsAlternatives(title string) bool {
 // Parse lists the entries in the log's order. A section that has no date, number or field may be one
 // decision or a group of them. It is listed if it reads as one, and the entries inside it follow it.
 func Parse(log string) []Entry {
+	// Pasted text has no-break spaces. Two plain ones in place of each keep the offsets.
+	log = strings.ReplaceAll(log, "\u00a0", "  ")
 	var entries []Entry
 	// outside is the log with blank lines in place of the sections that have no further entries inside.
 	outside, done := []byte(log), 0

@@ -35,7 +35,7 @@ func appendDecisions(log safefile.Text, decisions []Decision) (string, error) {
 	id, words := style.highestID, sync.OnceValue(func() string { return text.Key(log.Body) })
 	var added strings.Builder
 	for _, decision := range decisions {
-		statement := statementKey(decision.Details)
+		statement := statementKey(markdown.Inert(decision.Details))
 		isNewOnTopic := decision.MayBeTopic && !strings.Contains(words(), text.Key(markdown.Inert(decision.Rationale)))
 		if statement == "" || said[statement] && !isNewOnTopic {
 			continue
@@ -73,7 +73,7 @@ func statements(log string, entries []decisionlog.Entry) text.Set {
 		said[statementKey(e.Title.In(log))], said[statementKey(e.Value("decision").In(log))] = true, true
 	}
 	rejected := false
-	for b := range prose.Blocks(log) {
+	for b := range prose.Blocks(markdown.PlainSpaces(log)) {
 		if b.Level > 0 {
 			rejected = decisionlog.IsAlternatives(b.Text)
 		}

@@ -37,6 +37,7 @@ func TestDecisionsFollowTheStyleOfTheLog(t *testing.T) {
 		"Agent OS":         {firstEntry, nextEntry},
 		"no last line end": {strings.TrimSpace(firstEntry), "\n" + nextEntry},
 		"Windows":          {"\uFEFF" + crlf(firstEntry), crlf(nextEntry)},
+		"pasted":           {strings.ReplaceAll(firstEntry, " ", "\u00a0"), nextEntry},
 		"hard breaks":      {strings.NewReplacer("007\n", "007  \n", "Proposed\n", "Proposed  \n").Replace(firstEntry), strings.Replace(nextEntry, "008", "008  ", 1)},
 		"highest id":       {firstEntry + strings.NewReplacer("008", "002", "SQLite", "Go").Replace(nextEntry), nextEntry},
 		"mixed":            {firstEntry + closerEntry, nextEntry},
