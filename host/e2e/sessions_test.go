@@ -33,7 +33,7 @@ func TestSessionIsClosedOverMCP(t *testing.T) {
 	arguments := rig.Args{"conversationSummary": "Implemented user auth, fixed login bugs", "nextSteps": `["Add sign-out"]`}
 	closed := rig.Call[sessionsClosed](c, "end_session", arguments)
 
-	if got := fmt.Sprint(closed.Summary, closed.Git.HeldBack); got != "{[Implemented user auth fixed login bugs] [Add sign-out] [.env main.go]} [{.env}]" {
+	if got := fmt.Sprint(closed.Summary, closed.Git.HeldBack); got != "{[Implemented user auth fixed login bugs] [Add sign-out] [main.go]} [{.env}]" {
 		t.Errorf("got %s", got)
 	}
 	rig.Contains(t, w.Read(closed.Record), "client: cursor", "Implemented user auth, fixed login bugs")

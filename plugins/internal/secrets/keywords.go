@@ -52,7 +52,9 @@ func (x *keywordIndex) windows(text string) map[int][]span {
 				continue
 			}
 			window := r.reach.around(text, at)
-			holds := func(needed string) bool { return strings.Contains(text[window.start:min(window.end, len(text))], needed) }
+			holds := func(needed string) bool {
+				return strings.Contains(text[window.start:min(window.end, len(text))], needed)
+			}
 			switch {
 			case window.end-window.start <= r.shortest, r.needs != nil && !slices.ContainsFunc(r.needs, holds):
 			case r.reach == fromKeyword, r.reach == onward:
