@@ -230,6 +230,16 @@ func TestUnreadableFileIsNamedAndBreaksNothing(t *testing.T) {
 	}
 }
 
+func TestUnreadableFilesBeyondTheFirstFewAreCounted(t *testing.T) {
+	p := start(t, manyNotes(5))
+	for name := range manyNotes(5) {
+		p.must(os.Truncate(p.path(name), 17<<20))
+	}
+	if warnings := p.search(request{Query: "walrus"}).Warnings; len(warnings) != 4 || warnings[3] != "Not searched: 2 more that could not be read" {
+		t.Errorf("got %q", warnings)
+	}
+}
+
 func TestForbiddenFileIsFoundOnceItCanBeRead(t *testing.T) {
 	needsUnix(t)
 	if os.Geteuid() == 0 {

@@ -161,11 +161,18 @@ func (s *Snapshot) vocabulary(from string, arguments ...any) (map[string]int, er
 	return counts, s.index.each(columns{&term, &count}, func() { counts[term] = count }, "SELECT term, doc FROM "+from, arguments...)
 }
 
-// Problems names at most limit files that could not be read, each with the reason.
+// Problems names at most limit files that could not be read, each with the reason, and then counts the rest.
 func (s *Snapshot) Problems(limit int) (problems []string, err error) {
 	var problem string
 	err = s.index.each(columns{&problem}, func() { problems = append(problems, problem) },
 		"SELECT path || ': ' || problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT +?", limit)
+	if err != nil || len(problems) < limit {
+		return problems, err
+	}
+	all, err := s.index.number("SELECT count(*) FROM files WHERE problem IS NOT NULL")
+	if all > limit {
+		problems = append(problems, fmt.Sprint(all-limit, " more that could not be read"))
+	}
 	return problems, err
 }
 
