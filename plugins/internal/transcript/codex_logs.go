@@ -26,10 +26,9 @@ func init() {
 			return record.Get("record_type").Str == "state"
 		},
 		describe: func(t *Transcript, head string) bool {
-			// Thousands of logs may be described, so each search stops at its field.
-			meta := gjson.Parse(head)
-			t.ID, t.Dir = firstString(meta, "payload.id"), firstString(meta, "payload.cwd")
-			return strings.Contains(head, `"subagent"`) && (meta.Get("payload.source.subagent").Exists() || meta.Get("payload.thread_source").Str == "subagent")
+			meta := gjson.Get(head, "payload")
+			t.ID, t.Dir = firstString(meta, "id"), firstString(meta, "cwd")
+			return meta.Get("source.subagent").Exists() || meta.Get("thread_source").Str == "subagent"
 		},
 		read: readCodex,
 		tools: map[string]action{
