@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"errors"
-	"io"
 	"path"
 	"runtime"
 	"slices"
@@ -52,11 +51,12 @@ func Programs(script string) []Program {
 }
 
 // depthGuard stops the parser when it has recursed too far, as it has no limit of its own.
-type depthGuard struct{ script io.Reader }
+type depthGuard struct{ script *strings.Reader }
 
 func (g depthGuard) Read(p []byte) (int, error) {
-	const mostFrames = 1000
-	if runtime.Callers(mostFrames, make([]uintptr, 1)) > 0 {
+	// Counting frames is slow, and a short script cannot nest far.
+	const short, mostFrames = 4 << 10, 1000
+	if g.script.Size() > short && runtime.Callers(mostFrames, make([]uintptr, 1)) > 0 {
 		return 0, errors.New("the script is nested too deeply")
 	}
 	return g.script.Read(p)
