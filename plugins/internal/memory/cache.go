@@ -32,20 +32,18 @@ type cache struct {
 	known  map[string]*cached
 	used   []*cached
 	parsed int
-	// opened holds the folders of records. In an open folder a file is found in half the time that its whole path takes.
-	opened map[Folder]*os.Root
 }
 
 func (s Store) loadCache() *cache {
 	sum := sha256.Sum256([]byte(s.Workspace.Dir()))
-	c := &cache{name: fmt.Sprintf("%x-v%d", sum[:10], cacheVersion), opened: map[Folder]*os.Root{}}
+	c := &cache{name: fmt.Sprintf("%x-v%d", sum[:10], cacheVersion)}
 	var err error
 	if c.folder, err = s.open(filepath.Join(s.home, "cache", "records")); err != nil {
 		return c
 	}
 	data, _ := c.folder.ReadFile(c.name) // without it, the files are parsed
 	all := decode(data)
-	c.known = make(map[string]*cached, len(all))
+	c.known, c.used = make(map[string]*cached, len(all)), make([]*cached, 0, len(all))
 	for i := range all {
 		c.known[all[i].Name] = &all[i]
 	}
@@ -55,36 +53,40 @@ func (s Store) loadCache() *cache {
 // get returns a record of the caller's own. It parses the file only if that has changed, as by an edit by hand.
 func (c *cache) get(e Entry) (*record.Record, error) {
 	known := c.known[e.name]
-	file, now := e.folder.Dir+"/"+e.name, cached{Name: e.name}
-	if _, tried := c.opened[e.folder]; !tried {
-		c.opened[e.folder], _ = os.OpenRoot(e.folder.Root.Path(e.folder.Dir))
-	}
-	if folder := c.opened[e.folder]; folder != nil {
-		if info, err := folder.Stat(e.name); err == nil { // Load reports any fault
-			now.Size, now.Modified = info.Size(), info.ModTime().UnixNano()
-		}
-	}
-	if known != nil && now.Size > 0 && known.Size == now.Size && known.Modified == now.Modified {
+	if known != nil && e.size > 0 && known.Size == e.size && known.Modified == e.modified {
 		c.used = append(c.used, known)
 		return &known.Record, nil
 	}
-	r, err := record.Load(e.folder.Root, file)
+	r, err := record.Load(e.folder.Root, e.folder.Dir+"/"+e.name)
 	if err != nil {
 		if !e.InWorkspace {
 			err = fmt.Errorf("in %s, %w", e.folder.Root.Dir(), err)
 		}
 		return nil, err
 	}
-	now.Record = r
+	now := cached{Name: e.name, Size: e.size, Modified: e.modified, Record: r}
 	now.Record.Summary, now.Record.Accomplishments, now.Record.FilesChanged = "", nil, nil
 	c.used, c.parsed = append(c.used, &now), c.parsed+1
 	return &r, nil
 }
 
-func (c *cache) close() {
-	for _, folder := range c.opened {
-		if folder != nil {
-			_ = folder.Close() // it was only read
+// examine notes the size and time of the entries' files. Where it cannot, the file is parsed, which reports the fault.
+func examine(entries []Entry) {
+	// In an open folder, a file is found in half the time that its whole path takes.
+	opened := map[Folder]*os.Root{}
+	for i, e := range entries {
+		folder, tried := opened[e.folder]
+		if !tried {
+			folder, _ = os.OpenRoot(e.folder.Root.Path(e.folder.Dir))
+			if opened[e.folder] = folder; folder != nil {
+				defer folder.Close()
+			}
+		}
+		if folder == nil {
+			continue
+		}
+		if info, err := folder.Stat(e.name); err == nil {
+			entries[i].size, entries[i].modified = info.Size(), info.ModTime().UnixNano()
 		}
 	}
 }

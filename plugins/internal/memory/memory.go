@@ -52,6 +52,8 @@ type Entry struct {
 
 	folder Folder
 	name   string
+	// size and modified are those of the file.
+	size, modified int64
 }
 
 // Memory is a project's records at one moment.
@@ -75,8 +77,12 @@ func (s Store) Read(ctx context.Context) *Memory {
 	loaded := make(chan *cache)
 	go func() { loaded <- s.loadCache() }()
 	files := m.list()
+	var examining sync.WaitGroup
+	for part := range slices.Chunk(files, 1000) {
+		examining.Go(func() { examine(part) })
+	}
+	examining.Wait()
 	kept := <-loaded
-	defer kept.close()
 	m.Entries = files[:0]
 	seen := make(map[string]bool, len(files))
 	for _, e := range files {
@@ -86,7 +92,7 @@ func (s Store) Read(ctx context.Context) *Memory {
 		var err error
 		if e.Record, err = kept.get(e); err != nil && e.InHome && e.InWorkspace {
 			m.Problems = append(m.Problems, err.Error())
-			e.folder, e.InWorkspace = Folder{s.Project.Folder, homeDir}, false // the other copy may be whole
+			e.folder, e.InWorkspace, e.size = Folder{s.Project.Folder, homeDir}, false, 0 // the other copy may be whole
 			e.Record, err = kept.get(e)
 		}
 		if err != nil {
@@ -123,7 +129,7 @@ func (m *Memory) backdate(now time.Time) {
 }
 
 // list returns the files of all the folders, each name once, newest first.
-func (m *Memory) list() (files []Entry) {
+func (m *Memory) list() []Entry {
 	all := m.Folders()
 	names, problems := make([][]string, len(all)), make([]error, len(all))
 	var listing sync.WaitGroup
@@ -131,16 +137,18 @@ func (m *Memory) list() (files []Entry) {
 		listing.Go(func() { names[i], problems[i] = record.Names(folder.Root, folder.Dir) })
 	}
 	listing.Wait()
-	at := make(map[string]int, len(names[0]))
+	most := len(slices.MaxFunc(names, func(a, b []string) int { return len(a) - len(b) }))
+	files, at := make([]Entry, 0, most), make(map[string]int, most)
 	for i, folder := range all {
 		if problems[i] != nil {
 			m.Problems = append(m.Problems, problems[i].Error())
 		}
 		for _, name := range names[i] {
-			if _, known := at[name]; !known {
-				at[name], files = len(files), append(files, Entry{folder: folder, name: name})
+			j, known := at[name]
+			if !known {
+				j, at[name], files = len(files), len(files), append(files, Entry{folder: folder, name: name})
 			}
-			e := &files[at[name]]
+			e := &files[j]
 			e.InWorkspace, e.InHome = e.InWorkspace || folder.Root == m.Workspace, e.InHome || folder.Root == m.Project.Folder
 		}
 	}
