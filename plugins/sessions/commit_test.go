@@ -79,7 +79,7 @@ func TestHeldBackFilesStayOnDiskAndOutOfGit(t *testing.T) {
 		echo "t = $TOKEN" >> a; echo 'a -diff' > .gitattributes
 		echo "use $TOKEN" > CLAUDE.md
 		{ printf '\377\376'; echo $TOKEN | iconv -t UTF-16LE; } > wide.txt
-		echo $TOKEN | iconv -t UTF-16BE > unmarked.txt; ln -s /run/$TOKEN link
+		echo $TOKEN | iconv -t UTF-16BE > unmarked.txt
 		echo '*.bin filter=lfs' >> .gitattributes; git config filter.lfs.clean cksum
 		dd if=/dev/zero of=pointer.bin bs=1024 count=10241 2>/dev/null
 		dd if=/dev/zero of=big bs=1024 count=10241 2>/dev/null
@@ -90,16 +90,23 @@ func TestHeldBackFilesStayOnDiskAndOutOfGit(t *testing.T) {
 		reasons[held.Path] = held.Reason
 	}
 	for path, reason := range map[string]string{
-		".env": "credential", ".env.local": "credential", "a": "github-pat", "CLAUDE.md": "secret", "wide.txt": "secret", "unmarked.txt": "secret", "link": "secret",
+		".env": "credential", ".env.local": "credential", "a": "github-pat", "CLAUDE.md": "secret", "wide.txt": "secret", "unmarked.txt": "secret",
 		"old.pem": "private-key", "big": "10 MiB", "empty": "no submodule",
 	} {
-		wantIn(t, reasons[path], reason)
+		wantIn(t, path+": "+reasons[path], reason)
 	}
-	wantIn(t, result.Message, "Committed", "Held back 10 files")
+	wantIn(t, result.Message, "Committed", "Held back 9 files")
 	wantEqual(t, p.record(result.Record).FilesChanged, []string{".gitattributes", "b", "pointer.bin"})
-	wantEqual(t, p.sh("git status --porcelain"), "A  .env.local\n M a\n M old.pem\n?? .env\n?? CLAUDE.md\n?? big\n?? empty/\n?? link\n?? unmarked.txt\n?? wide.txt")
+	wantEqual(t, p.sh("git status --porcelain"), "A  .env.local\n M a\n M old.pem\n?? .env\n?? CLAUDE.md\n?? big\n?? empty/\n?? unmarked.txt\n?? wide.txt")
 	wantEqual(t, p.sh("git show HEAD:b"), "b\nfine")
 	wantEqual(t, p.sh("git cat-file --batch-all-objects --batch | grep -ac $TOKEN || true"), "0")
+}
+
+func TestALinkWithASecretInItsTargetIsHeldBack(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"ln -s /run/$TOKEN link; ln -s a plain")
+	wantIn(t, p.close("Did things").Message, "Held back 1 file: link")
+	wantEqual(t, p.sh("git status --porcelain"), "?? link")
 }
 
 func TestOtherWorkStaysAsItWas(t *testing.T) {
