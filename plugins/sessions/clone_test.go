@@ -43,6 +43,10 @@ func TestATeammatesRecordsInASubfolderAreSeenFromEverywhere(t *testing.T) {
 	p := newProject(t, "git clone -q '"+theirs.dir+"/..' .; mkdir other")
 	wantIn(t, p.brief(), "- Use tabs")
 	wantIn(t, p.elsewhere("other").brief(), "- Use tabs")
+	for _, form := range []string{"--index-version 4", "--index-version 2 --split-index"} {
+		p.sh("git update-index " + form)
+		wantIn(t, p.brief(), "- Use tabs")
+	}
 	p.sh("git mv sub fixture")
 	wantOut(t, p.brief(), "Use tabs")
 }

@@ -84,6 +84,9 @@ func endSession(ctx context.Context, call *sdk.Call[Settings], in endInput) (end
 	if err := c.nameEnded(); err != nil {
 		return endResult{}, err
 	}
+	if c.status != nil {
+		c.status.Prepare()
+	}
 	c.foreign = c.foreignFiles(ctx)
 	if err := c.identify(ctx); err != nil {
 		return endResult{}, err

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -70,6 +71,22 @@ func (s Store) subfoldersWithRecords() []string {
 	if known, ok := subfolders.Load(top.Dir()); ok && known.(trackedFolders).index == now.index {
 		return known.(trackedFolders).folders
 	}
+	if mayNameSubfolders(s.Project.OwnGitDir()) {
+		now.folders = listSubfolders(top)
+	}
+	subfolders.Store(top.Dir(), now)
+	return now.folders
+}
+
+// mayNameSubfolders spares most closes a run of git. Up to version 3, an index that is not split has each path in full.
+func mayNameSubfolders(gitDir string) bool {
+	index, err := os.ReadFile(filepath.Join(gitDir, "index"))
+	files, _ := os.ReadDir(gitDir)
+	split := slices.ContainsFunc(files, func(file os.DirEntry) bool { return strings.HasPrefix(file.Name(), "sharedindex.") })
+	return err != nil || split || len(index) < 8 || index[7] > 3 || bytes.Contains(index, []byte("/"+record.Dir+"/"))
+}
+
+func listSubfolders(top *safefile.Root) (folders []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	// go-git cannot read a split index, nor that of a SHA-256 repository.
@@ -87,10 +104,9 @@ func (s Store) subfoldersWithRecords() []string {
 	for folder, file := range newest {
 		// A record names its folder. One that lies elsewhere is a copy of another project's, such as a test's fixture.
 		if r, err := record.Load(top, file); err == nil && r.Folder == folder {
-			now.folders = append(now.folders, folder)
+			folders = append(folders, folder)
 		}
 	}
-	slices.Sort(now.folders)
-	subfolders.Store(top.Dir(), now)
-	return now.folders
+	slices.Sort(folders)
+	return folders
 }

@@ -82,6 +82,11 @@ type Choice struct {
 	Unmarked bool
 }
 
+// Prepare starts reading the committed text that Committable and Plan compare with, and returns at once.
+func (s *Status) Prepare() {
+	go s.guard() //nolint:errcheck // They get the same result.
+}
+
 // Committable returns those of the changed paths that a commit would not hold back. If ctx
 // ends before they are all read, it goes by their names. Plan does not read them again.
 func (s *Status) Committable(ctx context.Context, paths []string) []string {
