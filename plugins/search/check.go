@@ -26,17 +26,12 @@ func (open *indexes) check(ctx context.Context, call *sdk.Call[Settings]) []sdk.
 			summary.Detail = "not built yet; the first search builds it"
 			return nil
 		}
-		return x.View(ctx, call.Progress, func(snapshot *index.Snapshot) error {
-			if err := snapshot.Verify(); err != nil || x.Unsaved() != nil {
-				unsaved = x.Unsaved()
-				return err
+		return x.View(ctx, call.Progress, func(snapshot *index.Snapshot) {
+			snapshot.Verify()
+			if unsaved = x.Unsaved(); unsaved == nil {
+				summary.Detail = fmt.Sprintf("sound and up to date at %s (files: %d)", x.Path(), snapshot.Files())
+				problems = snapshot.Problems(maxProblems)
 			}
-			files, err := snapshot.Files()
-			if err == nil {
-				summary.Detail = fmt.Sprintf("sound and up to date at %s (files: %d)", x.Path(), files)
-				problems, err = snapshot.Problems(maxProblems)
-			}
-			return err
 		})
 	})
 	if err = errors.Join(err, unsaved); err != nil {

@@ -41,17 +41,16 @@ func (f found) hasEnded() bool { return f.item != nil && f.item.Status != ledger
 type finder struct {
 	snapshot *index.Snapshot
 	analyzer *text.Analyzer
-	state    state
+	state    *state
 	query    *query.Query
-	// asked is the query as it was typed.
-	asked  string
-	filter index.Filter
+	name     name
+	filter   index.Filter
 }
 
 // find returns the best different things, best first, and says whether there are more.
-func (f finder) find(limit int) (best []found, more bool, err error) {
+func (f finder) find(limit int) (best []found, more bool) {
 	if f.query.Empty() {
-		return nil, false, nil
+		return nil, false
 	}
 	count := limit + 1
 	fetch := count
@@ -60,27 +59,16 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 	}
 	var candidates []index.Part
 	for round := 1; ; round++ {
-		parts, full, err := f.snapshot.Match(f.query.Expression(), f.filter, fetch)
-		if err != nil {
-			return nil, false, err
+		parts, full := f.snapshot.Match(f.query.Expression(), f.filter, fetch)
+		candidates = f.withNamed(append(candidates, parts...), count)
+		if full && round == 1 {
+			candidates = f.withTogether(candidates, count)
 		}
-		if candidates, err = f.withNamed(append(candidates, parts...), count); err == nil && full && round == 1 {
-			candidates, err = f.withTogether(candidates, count)
-		}
-		if err != nil {
-			return nil, false, err
-		}
-		ranked, err := f.rank(candidates)
-		if err == nil {
-			best, err = f.distinct(ranked, count)
-		}
-		if err != nil {
-			return nil, false, err
-		}
+		best = f.distinct(f.rank(candidates), count)
 		// FTS5 does not know what has ended, so an open item may be just out of sight.
 		enough := len(best) == count && (fetch >= minCandidates || !slices.ContainsFunc(best, found.hasEnded))
 		if enough || !full || round == maxRounds {
-			return f.openFirst(best[:min(len(best), limit)]), len(best) > limit, nil
+			return f.openFirst(best[:min(len(best), limit)]), len(best) > limit
 		}
 		for _, part := range parts {
 			f.filter.Except = append(f.filter.Except, part.ID)
@@ -91,73 +79,65 @@ func (f finder) find(limit int) (best []found, more bool, err error) {
 
 // withTogether adds the turns that have all of the query's words together, which BM25 may have passed over.
 // Common words make that a slow search, so it is not made among the notes.
-func (f finder) withTogether(parts []index.Part, limit int) ([]index.Part, error) {
+func (f finder) withTogether(parts []index.Part, limit int) []index.Part {
 	expression, filter := f.query.Together(), f.filter
 	if expression == "" || !slices.ContainsFunc(parts, isTurn) {
-		return parts, nil
+		return parts
 	}
 	filter.Kind = entry.Conversation
-	together, _, err := f.snapshot.Match(expression, filter, limit)
+	together, _ := f.snapshot.Match(expression, filter, limit)
 	for _, part := range together {
 		if !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == part.ID && p.Text == part.Text }) {
 			parts = append(parts, part)
 		}
 	}
-	return parts, err
+	return parts
 }
 
-func (f finder) rank(parts []index.Part) ([]found, error) {
+func (f finder) rank(parts []index.Part) []found {
 	texts := make([]query.Text, len(parts))
 	for i, part := range parts {
 		texts[i] = query.Text{Title: part.Title, Body: part.Text}
 	}
 	var ranked []found
-	name := f.name()
 	for i, score := range f.query.Rank(f.analyzer, texts) {
 		if f.query.AsksReason && parts[i].Kind == entry.Decision {
 			score.Value *= reasonBoost
 		}
-		item, err := f.state.item(parts[i])
-		if err != nil {
-			return nil, err
-		}
-		hit := found{parts[i], score, item}
+		hit := found{parts[i], score, f.state.item(parts[i])}
 		if !isTurn(hit.Part) {
-			hit.Value += name.bonus(hit.Part)
+			hit.Value += f.name.bonus(hit.Part)
 		}
 		if hit.hasEnded() {
-			if ranked, err = f.withSuccessor(ranked, hit); err != nil {
-				return nil, err
-			}
+			ranked = f.withSuccessor(ranked, hit)
 			hit.Value *= endedWeight
 		}
 		ranked = append(ranked, hit)
 	}
 	slices.SortStableFunc(ranked, byValue)
 	// Prompts repeat, so only one turn leads for its title, and none for a single word such as "commit".
-	if i := slices.IndexFunc(ranked, func(t found) bool { return isTurn(t.Part) && !t.isUnderWay() && name.bonus(t.Part) > 0 }); i >= 0 && !f.query.Simple() {
+	if i := slices.IndexFunc(ranked, func(t found) bool { return isTurn(t.Part) && !t.isUnderWay() && f.name.bonus(t.Part) > 0 }); i >= 0 && !f.query.Simple() {
 		ranked[i].Value += namedBonus
 		slices.SortStableFunc(ranked, byValue)
 	}
-	return weighTurns(ranked), nil
+	return weighTurns(ranked)
 }
 
 // withSuccessor lets the last successor of a replaced item take its rank, whatever its own words.
-func (f finder) withSuccessor(ranked []found, old found) ([]found, error) {
+func (f finder) withSuccessor(ranked []found, old found) []found {
 	chain := f.state.successors(old.item)
 	if len(chain) == 0 {
-		return ranked, nil
+		return ranked
 	}
 	last := chain[len(chain)-1]
-	parts, err := f.snapshot.Item(last.ID)
-	if len(parts) > 0 && f.filter.Admits(parts[0]) {
+	if parts := f.snapshot.Item(last.ID); len(parts) > 0 && f.filter.Admits(parts[0]) {
 		successor := found{Part: parts[0], Score: query.Score{Value: old.Value, At: -1}, item: last}
 		if successor.hasEnded() {
 			successor.Value *= endedWeight
 		}
 		ranked = append(ranked, successor)
 	}
-	return ranked, err
+	return ranked
 }
 
 // openFirst moves each ended item below all that are open, and below its successors.
@@ -170,8 +150,7 @@ func (f finder) openFirst(hits []found) []found {
 		chain := f.state.successors(old.item)
 		for j := len(hits) - 1; j > i; j-- {
 			if hits[j].IsItem() && !hits[j].hasEnded() || slices.Contains(chain, hits[j].item) {
-				copy(hits[i:j], hits[i+1:j+1])
-				hits[j] = old
+				moveHit(hits, i, j)
 				break
 			}
 		}
@@ -180,7 +159,7 @@ func (f finder) openFirst(hits []found) []found {
 }
 
 // distinct keeps each thing once, at the rank of its best copy and in the form of its original.
-func (f finder) distinct(ranked []found, count int) ([]found, error) {
+func (f finder) distinct(ranked []found, count int) []found {
 	var kept []found
 	for _, hit := range ranked {
 		if len(kept) == count {
@@ -190,10 +169,7 @@ func (f finder) distinct(ranked []found, count int) ([]found, error) {
 			continue
 		}
 		if hit.wholeItem() {
-			var err error
-			if hit.Part, err = f.fullest(hit); err != nil {
-				return nil, err
-			}
+			hit.Part = f.fullest(hit)
 		} else if hit.Kind == entry.Session && hit.Copy && hit.Key != "" {
 			if i := slices.IndexFunc(ranked, func(other found) bool { return other.Key == hit.Key && !other.Copy }); i >= 0 {
 				hit = ranked[i]
@@ -210,7 +186,7 @@ func (f finder) distinct(ranked []found, count int) ([]found, error) {
 			kept = append(kept, hit)
 		}
 	}
-	return kept, nil
+	return kept
 }
 
 // repeats reports whether a hit adds nothing to another.
@@ -228,24 +204,16 @@ func (f found) repeats(other found) bool {
 
 // fullest returns the copy of an item that says the most. Among equals that is
 // the decision log's, whose status people keep up, and then the first record's.
-func (f finder) fullest(hit found) (index.Part, error) {
-	copies, err := f.snapshot.Keyed(hit.Key, maxCopies)
+func (f finder) fullest(hit found) index.Part {
 	filter, fullest := f.filter, hit.Part
 	if !filter.Since.IsZero() {
 		// An entry that its writer dated by the day may stand for one of that day.
 		filter.Since = filter.Since.AddDate(0, 0, -1).Add(time.Second)
 	}
-	for _, other := range slices.Backward(copies) {
-		if !filter.Admits(other) || other.ID != fullest.ID && !other.Covers(fullest.Entry) {
-			continue
-		}
-		item, err := f.state.item(other)
-		if err != nil {
-			return fullest, err
-		}
-		if item == hit.item {
+	for _, other := range slices.Backward(f.snapshot.Keyed(hit.Key, maxCopies)) {
+		if filter.Admits(other) && (other.ID == fullest.ID || other.Covers(fullest.Entry)) && f.state.item(other) == hit.item {
 			fullest = other
 		}
 	}
-	return fullest, err
+	return fullest
 }

@@ -21,9 +21,9 @@ type name struct {
 	note, term string
 }
 
-func (f finder) name() name {
-	note := strings.TrimSuffix(strings.TrimPrefix(strings.Trim(f.asked, "\"“”`"), "[["), "]]")
-	return name{f.analyzer, strings.TrimSuffix(note, ".md"), entry.TitleTerm(f.analyzer, f.asked)}
+func nameOf(analyzer *text.Analyzer, asked string) name {
+	note := strings.TrimSuffix(strings.TrimPrefix(strings.Trim(asked, "\"“”`"), "[["), "]]")
+	return name{analyzer, strings.TrimSuffix(note, ".md"), entry.TitleTerm(analyzer, asked)}
 }
 
 // bonus puts first the note with just that title, then those that have it in
@@ -46,22 +46,17 @@ func (n name) bonus(part index.Part) float64 {
 }
 
 // withNamed adds what the query names, which the texts that mention it may have crowded out.
-func (f finder) withNamed(parts []index.Part, limit int) ([]index.Part, error) {
-	name := f.name()
-	notes, err := f.snapshot.Named(name.note, limit)
-	if err != nil {
-		return nil, err
-	}
+func (f finder) withNamed(parts []index.Part, limit int) []index.Part {
+	named := f.snapshot.Named(f.name.note, limit)
 	// Most queries are no title, and counting costs less than matching.
-	titled, err := f.snapshot.Count(`"` + name.term + `"`)
-	var others []index.Part
-	if titled > 0 {
-		others, _, err = f.snapshot.Match(`"`+name.term+`"`, f.filter, limit)
+	if title := `"` + f.name.term + `"`; f.snapshot.Count(title) > 0 {
+		others, _ := f.snapshot.Match(title, f.filter, limit)
+		named = append(named, others...)
 	}
-	for _, named := range append(notes, others...) {
-		if name.bonus(named) > 0 && f.filter.Admits(named) && !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == named.ID }) {
-			parts = append(parts, named)
+	for _, part := range named {
+		if f.name.bonus(part) > 0 && f.filter.Admits(part) && !slices.ContainsFunc(parts, func(p index.Part) bool { return p.ID == part.ID }) {
+			parts = append(parts, part)
 		}
 	}
-	return parts, err
+	return parts
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
@@ -87,10 +88,7 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 	if err != nil {
 		return result{}, err
 	}
-	limit := defaultLimit
-	if in.Limit > 0 {
-		limit = min(in.Limit, maxLimit)
-	}
+	limit := min(cmp.Or(in.Limit, defaultLimit), maxLimit)
 	where, err := locate(ctx, call)
 	if err != nil {
 		return result{}, err
@@ -99,20 +97,14 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 	progress := &stages{report: call.Progress}
 	notKept := takeIn(ctx, call, where.conversations, progress.next())
 	err = open.use(ctx, call, where, func(x *index.Index, kept *cachedState) error {
-		return x.View(ctx, progress.next(), func(snapshot *index.Snapshot) error {
+		return x.View(ctx, progress.next(), func(snapshot *index.Snapshot) {
 			q := query.Parse(&x.Analyzer, in.Query)
 			wordless := q.Empty()
-			if err := q.Resolve(snapshot); err != nil {
-				return err
-			}
-			now := newState(ctx, snapshot, where, kept)
-			found, more, err := finder{snapshot, &x.Analyzer, now, q, strings.TrimSpace(in.Query), filter}.find(limit)
-			if err != nil {
-				return err
-			}
-			problems, err := snapshot.Problems(maxProblems)
+			q.Resolve(snapshot)
+			now := &state{ctx: ctx, snapshot: snapshot, where: where, kept: kept, items: map[int64]*ledger.Item{}}
+			found, more := finder{snapshot, &x.Analyzer, now, q, nameOf(&x.Analyzer, strings.TrimSpace(in.Query)), filter}.find(limit)
 			out = result{}
-			for _, problem := range slices.Concat(problems, where.skipped, where.unreached) {
+			for _, problem := range slices.Concat(snapshot.Problems(maxProblems), where.skipped, where.unreached) {
 				out.Warnings = append(out.Warnings, text.ShortenBytes("Not searched: "+problem, maxWarning))
 			}
 			for _, warning := range notKept {
@@ -127,10 +119,9 @@ func (open *indexes) search(ctx context.Context, call *sdk.Call[Settings], in re
 				hits[i].Kind = cmp.Or(filter.Kind, f.Kind) // among sessions, a session's decision is a part of it
 			}
 			if out.fill(hits, more, remarks(q, wordless)); call.ForPerson {
-				out.shown = markHits(hits, q, &x.Analyzer, more, remarks(q, wordless))
+				out.shown = &shownHits{hits: hits, query: q, more: more, remarks: remarks(q, wordless)}
 				out.shown.workspace, _ = call.Workspace() // without one, paths stay whole
 			}
-			return cmp.Or(err, ctx.Err()) // a reading of the records that was cut short is not the state
 		})
 	})
 	return out, err

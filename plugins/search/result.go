@@ -97,7 +97,7 @@ func remarks(q *query.Query, wordless bool) []string {
 	return said
 }
 
-func (f found) hit(now state) hit {
+func (f found) hit(now *state) hit {
 	h := hit{Title: strings.Map(printable, f.Title), Path: f.Path, Line: f.Line, Status: f.Status}
 	if !f.Date.IsZero() {
 		h.Date = f.Date.Format(time.RFC3339)

@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
@@ -22,15 +21,11 @@ type cachedState struct {
 	ended map[string][]*ledger.Item
 	open  map[itemKey]*ledger.Item
 
-	// conversations are read when they are first needed, and hold for that revision of the index's.
-	conversations         *conversations
+	// facts has the kept conversations by their ids, and closedIn is history.ClosedIn for them.
+	// They are read when they are first needed, and hold for that revision of the index's.
+	facts                 map[string]*history.Facts
+	closedIn              map[string]string
 	conversationsRevision int
-}
-
-// conversations has the facts of the kept ones by their ids, and history.ClosedIn for them.
-type conversations struct {
-	facts    map[string]*history.Facts
-	closedIn map[string]string
 }
 
 // itemKey is equal for items in the same words.
@@ -73,54 +68,48 @@ func (r *cachedState) standing(item *ledger.Item) *ledger.Item {
 // state tells one search what the ledger says of its hits. It reads the records
 // only when it is asked about something that may come from one.
 type state struct {
+	ctx      context.Context
 	snapshot *index.Snapshot
-	// cached is nil where no records are searched.
-	cached        func() *cachedState
-	items         map[int64]*ledger.Item
-	conversations func() *conversations
+	where    scope
+	kept     *cachedState
+	// read says that the records in kept are current for this search.
+	read  bool
+	items map[int64]*ledger.Item
 }
 
-func newState(ctx context.Context, snapshot *index.Snapshot, where scope, kept *cachedState) state {
-	s, store := state{snapshot: snapshot, items: map[int64]*ledger.Item{}}, where.store
-	s.conversations = sync.OnceValue(func() *conversations {
-		if kept.conversations == nil || kept.conversationsRevision != snapshot.ConversationsRevision() {
-			all, _ := where.conversations.List(ctx) // the index names the files that cannot be read
-			kept.conversations, kept.conversationsRevision = &conversations{map[string]*history.Facts{}, history.ClosedIn(all)}, snapshot.ConversationsRevision()
-			for _, facts := range all {
-				kept.conversations.facts[facts.ID] = facts
-			}
+// cached must not be called where no records are searched.
+func (s *state) cached() *cachedState {
+	if revision := s.snapshot.RecordsRevision(); !s.read && s.kept.revision != revision {
+		if *s.kept = stateOf(s.where.store.Read(s.ctx)); s.ctx.Err() == nil {
+			s.kept.revision = revision
 		}
-		return kept.conversations
-	})
-	if store == nil {
-		return s
 	}
-	read := false
-	s.cached = func() *cachedState {
-		if !read && kept.revision != snapshot.RecordsRevision() {
-			if *kept = stateOf(store.Read(ctx)); ctx.Err() == nil {
-				kept.revision = snapshot.RecordsRevision()
-			}
+	s.read = true
+	return s.kept
+}
+
+// conversations returns the cache with the facts of the kept conversations up to date.
+func (s *state) conversations() *cachedState {
+	if revision := s.snapshot.ConversationsRevision(); s.kept.facts == nil || s.kept.conversationsRevision != revision {
+		all, _ := s.where.conversations.List(s.ctx) // the index names the files that cannot be read
+		s.kept.facts, s.kept.closedIn, s.kept.conversationsRevision = map[string]*history.Facts{}, history.ClosedIn(all), revision
+		for _, facts := range all {
+			s.kept.facts[facts.ID] = facts
 		}
-		read = true
-		return kept
 	}
-	return s
+	return s.kept
 }
 
 // item returns the item that a part is a copy of, or nil. A view's copy has no
 // id, so it is known by its words.
-func (s state) item(part index.Part) (*ledger.Item, error) {
+func (s *state) item(part index.Part) *ledger.Item {
 	item, known := s.items[part.ID]
-	if known || s.cached == nil || !part.IsItem() {
-		return item, nil
+	if known || s.where.store == nil || !part.IsItem() {
+		return item
 	}
 	originals := []index.Part{part}
 	if part.Item == "" {
-		recorded, err := s.snapshot.Recorded(part.Key, maxCopies)
-		if err != nil {
-			return nil, err
-		}
+		recorded := s.snapshot.Recorded(part.Key, maxCopies)
 		originals = slices.DeleteFunc(recorded, func(other index.Part) bool { return !part.Covers(other.Entry) && !other.Covers(part.Entry) })
 		if i := slices.IndexFunc(originals, func(other index.Part) bool { return other.Record == part.Record }); i >= 0 {
 			originals = originals[i : i+1]
@@ -135,11 +124,11 @@ func (s state) item(part index.Part) (*ledger.Item, error) {
 		}
 	}
 	s.items[part.ID] = item
-	return item, nil
+	return item
 }
 
 // successors returns what replaced an item, then what replaced that, and so on.
-func (s state) successors(item *ledger.Item) (chain []*ledger.Item) {
+func (s *state) successors(item *ledger.Item) (chain []*ledger.Item) {
 	for last := item; last != nil && last.ReplacedBy != nil; {
 		if last = s.cached().standing(last.ReplacedBy); last == item || slices.Contains(chain, last) {
 			break // records that were edited by hand may go in a circle
@@ -150,27 +139,27 @@ func (s state) successors(item *ledger.Item) (chain []*ledger.Item) {
 }
 
 // record returns the record with an id, if the project has it.
-func (s state) record(id string) (e memory.Entry, has bool) {
-	if id != "" && s.cached != nil {
+func (s *state) record(id string) (e memory.Entry, has bool) {
+	if id != "" && s.where.store != nil {
 		e, has = s.cached().records[id]
 	}
 	return e, has
 }
 
 // sessionOf returns the id of the session that a record was made in.
-func (s state) sessionOf(e memory.Entry) string {
+func (s *state) sessionOf(e memory.Entry) string {
 	return history.IDOf(e.Record, func() map[string]string { return s.conversations().closedIn })
 }
 
 // isCopied holds for a turn that a fork has from an older conversation.
-func (s state) isCopied(turn index.Part) bool {
+func (s *state) isCopied(turn index.Part) bool {
 	facts := s.conversations().facts[entry.SessionOf(turn.Path)]
 	return facts != nil && facts.Copied[turn.Turn.Number]
 }
 
 // endedIn returns those of a record's items that no longer stand.
-func (s state) endedIn(id string) []*ledger.Item {
-	if id == "" || s.cached == nil {
+func (s *state) endedIn(id string) []*ledger.Item {
+	if id == "" || s.where.store == nil {
 		return nil
 	}
 	r := s.cached()

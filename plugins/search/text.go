@@ -62,54 +62,28 @@ func (r browseResult) Show(p *page.Page) {
 	p.Document(r.Path + "\n")
 }
 
-// shownHits is a search's result with the matches marked.
+// shownHits is what a person is shown of a search.
 type shownHits struct {
-	hits    []shownHit
+	hits    []hit
+	query   *query.Query
+	more    bool
 	remarks []string
 	// workspace is what paths are shown from.
 	workspace string
 }
 
-type shownHit struct {
-	hit
-	title []page.Span
-	// excerpt has a line for each speaker of a conversation, and else at most one.
-	excerpt [][]page.Span
-}
-
-func markHits(hits []hit, q *query.Query, analyzer *text.Analyzer, more bool, remarks []string) *shownHits {
-	marked := func(s string, style func(string) page.Span) (spans []page.Span) {
-		from := 0
-		for _, mark := range q.Marks(analyzer, s) {
-			spans, from = append(spans, style(s[from:mark.Start]), page.Match(s[mark.Start:mark.End])), mark.End
-		}
-		return append(spans, style(s[from:]))
-	}
-	shown := &shownHits{remarks: remarks}
-	for _, h := range hits {
-		title := text.OneLine(h.Title)
-		one := shownHit{hit: h, title: marked(title, page.Strong)}
-		lines := []string{h.Excerpt}
-		if h.Kind == entry.Conversation {
-			lines = strings.Split(h.Excerpt, "\n")
-		}
-		for _, line := range lines {
-			line = text.OneLine(line)
-			if line != "" && strings.TrimRight(strings.TrimPrefix(line, "User: "), ".") != strings.TrimRight(title, ".") {
-				one.excerpt = append(one.excerpt, marked(nearMatch(line, q.Marks(analyzer, line)), page.Plain))
-			}
-		}
-		shown.hits = append(shown.hits, one)
-	}
+// note says what was not searched for as asked, and how to get other hits.
+func (s *shownHits) note() string {
+	var advice []string
 	switch {
-	case len(hits) == 0 && len(remarks) == 0:
-		shown.remarks = []string{"Nothing matches. Try other words, or fewer flags."}
-	case more && len(hits) < maxLimit:
-		shown.remarks = append(remarks, "There are more hits: raise --limit, or add words, --kind or --since.")
-	case more:
-		shown.remarks = append(remarks, "There are more hits: add words, --kind or --since.")
+	case len(s.hits) == 0 && len(s.remarks) == 0:
+		advice = []string{"Nothing matches. Try other words, or fewer flags."}
+	case s.more && len(s.hits) < maxLimit:
+		advice = []string{"There are more hits: raise --limit, or add words, --kind or --since."}
+	case s.more:
+		advice = []string{"There are more hits: add words, --kind or --since."}
 	}
-	return shown
+	return strings.Join(slices.Concat(s.remarks, advice), " ")
 }
 
 // nearMatch cuts an excerpt to about two lines, with the first match in them.
@@ -123,12 +97,21 @@ func nearMatch(excerpt string, marks []query.Mark) string {
 }
 
 func (r result) Show(p *page.Page) {
+	var analyzer text.Analyzer
+	marked := func(s string, style func(string) page.Span) (spans []page.Span) {
+		from := 0
+		for _, mark := range r.shown.query.Marks(&analyzer, s) {
+			spans, from = append(spans, style(s[from:mark.Start]), page.Match(s[mark.Start:mark.End])), mark.End
+		}
+		return append(spans, style(s[from:]))
+	}
 	indent := page.Plain("  ")
 	for i, h := range r.shown.hits {
 		if i > 0 {
 			p.Line()
 		}
-		p.Line(h.title...)
+		title := text.OneLine(h.Title)
+		p.Line(marked(title, page.Strong)...)
 		facts := []string{h.Kind, h.ID, h.Status, h.Client, h.Branch, h.Author}
 		if h.Status == "open" {
 			facts[2] = ""
@@ -139,8 +122,15 @@ func (r result) Show(p *page.Page) {
 		} else {
 			p.Item(indent, page.Day(h.Date), page.Faint("  "+strings.Join(facts, "  ")))
 		}
-		for _, line := range h.excerpt {
-			p.Item(indent, line...)
+		lines := []string{h.Excerpt}
+		if h.Kind == entry.Conversation { // each speaker has a line
+			lines = strings.Split(h.Excerpt, "\n")
+		}
+		for _, line := range lines {
+			line = text.OneLine(line)
+			if line != "" && strings.TrimRight(strings.TrimPrefix(line, "User: "), ".") != strings.TrimRight(title, ".") {
+				p.Item(indent, marked(nearMatch(line, r.shown.query.Marks(&analyzer, line)), page.Plain)...)
+			}
 		}
 		if h.ReplacedBy != "" {
 			p.Item(indent, page.Caution("Replaced by "+h.ReplacedBy+": "), page.Plain(h.Replacement))
@@ -151,7 +141,7 @@ func (r result) Show(p *page.Page) {
 			p.Item(indent, page.Caution(ended))
 		}
 	}
-	p.Note(strings.Join(r.shown.remarks, " "))
+	p.Note(r.shown.note())
 }
 
 // place is where to read on.

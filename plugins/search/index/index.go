@@ -21,6 +21,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"cmp"
+
 	"github.com/carryover/carryover/plugins/internal/notename"
 	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/watch"
@@ -165,7 +167,7 @@ func (x *Index) disconnect() {
 // View brings the index up to date and runs read on one state of it. When the
 // index proves damaged, it is built anew and read runs again. When its disk is
 // full or read-only, it is built in memory.
-func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
+func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot)) error {
 	// Building it in memory took a while, so the disk is tried again only where that is cheap, or after some time.
 	if x.inMemory() && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall()) {
 		x.Close()
@@ -193,18 +195,22 @@ func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot
 }
 
 func (x *Index) isSmall() bool {
-	parts, err := x.size()
+	parts, err := x.number(countParts)
 	return err != nil || parts <= smallIndex/10
 }
 
-func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot) error) error {
+func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot)) error {
 	if !x.current() {
 		x.Close()
 	}
 	if err := x.update(ctx, progress); err != nil {
 		return err
 	}
-	return x.transact("BEGIN", func() error { return read(&Snapshot{ctx: ctx, index: x}) })
+	return x.transact("BEGIN", func() error {
+		snapshot := &Snapshot{ctx: ctx, index: x}
+		read(snapshot)
+		return cmp.Or(snapshot.err, ctx.Err()) // whatever else read consulted may have been cut short too
+	})
 }
 
 // current is false once the open file was deleted, or replaced by another process.

@@ -11,10 +11,23 @@ import (
 	"github.com/carryover/carryover/plugins/search/entry"
 )
 
-// Snapshot is one state of the index.
+// Snapshot is one state of the index. After its first fault it finds nothing, and View fails with that fault.
 type Snapshot struct {
 	ctx   context.Context
 	index *Index
+	err   error
+}
+
+// each is Index.each. Cancellation is heeded between statements, which costs none of them a goroutine.
+func (s *Snapshot) each(into columns, visit func(), statement string, arguments ...any) {
+	if s.err == nil {
+		s.err = cmp.Or(s.index.each(into, visit, statement, arguments...), s.ctx.Err())
+	}
+}
+
+func (s *Snapshot) number(statement string, arguments ...any) (n int) {
+	s.each(columns{&n}, func() {}, statement, arguments...)
+	return n
 }
 
 // Part is an entry, or a piece of a long one.
@@ -53,19 +66,19 @@ const (
 
 // Match returns the parts that match an FTS5 expression best by BM25: at most limit of turns,
 // and as many others, so that no number of turns hides a note. full says that there may be more.
-func (s *Snapshot) Match(expression string, filter Filter, limit int) (parts []Part, full bool, err error) {
+func (s *Snapshot) Match(expression string, filter Filter, limit int) (parts []Part, full bool) {
+	var turns []Part
 	if filter.Kind != entry.Conversation {
-		parts, err = s.match("terms.rowid < ?", expression, filter, limit)
+		parts = s.match("terms.rowid < ?", expression, filter, limit)
 	}
-	if err != nil || filter.Kind != "" && filter.Kind != entry.Conversation {
-		return parts, len(parts) == limit, err
+	if filter.Kind == "" || filter.Kind == entry.Conversation {
+		filter.Kind = ""
+		turns = s.match("terms.rowid > ?", expression, filter, limit)
 	}
-	filter.Kind = ""
-	turns, err := s.match("terms.rowid > ?", expression, filter, limit)
-	return append(parts, turns...), len(parts) == limit || len(turns) == limit, err
+	return append(parts, turns...), len(parts) == limit || len(turns) == limit
 }
 
-func (s *Snapshot) match(side, expression string, filter Filter, limit int) ([]Part, error) {
+func (s *Snapshot) match(side, expression string, filter Filter, limit int) []Part {
 	tables, conditions, arguments := "terms", "terms MATCH ? AND "+side, []any{expression, firstTurnID}
 	narrow := func(condition string, argument any) {
 		tables = "terms CROSS JOIN parts ON parts.id = terms.rowid"
@@ -90,99 +103,97 @@ func (s *Snapshot) match(side, expression string, filter Filter, limit int) ([]P
 }
 
 // Keyed returns at most limit whole entries that have a key, those of decision logs first.
-func (s *Snapshot) Keyed(key string, limit int) ([]Part, error) {
+func (s *Snapshot) Keyed(key string, limit int) []Part {
 	return s.parts("parts"+withFile+"WHERE key = ? AND whole ORDER BY origin != ? OR item IS NOT NULL, copy, date LIMIT +?", key, entry.Decision, limit)
 }
 
 // Recorded returns the records' own copies of the items that have a key, at most the newest limit.
-func (s *Snapshot) Recorded(key string, limit int) ([]Part, error) {
+func (s *Snapshot) Recorded(key string, limit int) []Part {
 	return s.parts("parts"+withFile+"WHERE key = ? AND +item IS NOT NULL AND parts.id = entry ORDER BY date DESC LIMIT +?", key, limit)
 }
 
 // Item returns the first part of the item with an id, if it is indexed.
-func (s *Snapshot) Item(id string) ([]Part, error) {
+func (s *Snapshot) Item(id string) []Part {
 	return s.parts("parts"+withFile+"WHERE item = ? AND parts.id = entry LIMIT 1", id)
 }
 
 // Named returns the first parts of at most limit notes that have a title's last
 // name, starting with the one that has all of it.
-func (s *Snapshot) Named(title string, limit int) ([]Part, error) {
+func (s *Snapshot) Named(title string, limit int) []Part {
 	return s.parts("parts"+withFile+"WHERE key = ? AND parts.id = entry ORDER BY title != ? COLLATE NOCASE LIMIT +?", entry.NoteKey(title), title, limit)
 }
 
-func (s *Snapshot) parts(from string, arguments ...any) (parts []Part, err error) {
+func (s *Snapshot) parts(from string, arguments ...any) (parts []Part) {
 	var p Part
 	var date sql.NullInt64
 	var turn []byte
-	var unreadable error
+	damaged := false
 	into := columns{&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Record, &p.Item, &p.Line, &p.Status, &turn, &p.Title, &p.Text, &p.Path}
-	err = s.index.each(into, func() {
+	s.each(into, func() {
 		if p.Kind == entry.Conversation && json.Unmarshal(turn, &p.Turn) != nil {
-			unreadable = errDamaged
+			damaged = true
 		}
 		if date.Valid {
 			p.Date = time.Unix(date.Int64, 0)
 		}
 		parts, p = append(parts, p), Part{}
 	}, "SELECT "+partColumns+" FROM "+from, arguments...)
-	// Cancellation is heeded between statements, which costs none of them a goroutine.
-	return parts, cmp.Or(err, unreadable, s.ctx.Err())
+	if damaged {
+		s.err = errDamaged
+		return nil
+	}
+	return parts
 }
 
 // ConversationsRevision is the same in two views only if no kept conversation has changed between them.
 func (s *Snapshot) ConversationsRevision() int { return s.index.conversations }
 
 // Size is the number of parts.
-func (s *Snapshot) Size() (int, error) { return s.index.size() }
+func (s *Snapshot) Size() int { return s.number(countParts) }
 
 // Files is the number of files that are indexed.
-func (s *Snapshot) Files() (int, error) {
-	return s.index.number("SELECT count(*) FROM files WHERE problem IS NULL")
-}
+func (s *Snapshot) Files() int { return s.number("SELECT count(*) FROM files WHERE problem IS NULL") }
 
 // Count is the number of parts that match an FTS5 expression.
-func (s *Snapshot) Count(expression string) (int, error) {
-	count, err := s.index.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
-	return count, cmp.Or(err, s.ctx.Err())
+func (s *Snapshot) Count(expression string) int {
+	return s.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
 }
 
 // Known returns those of the terms that occur, each with its number of parts.
-func (s *Snapshot) Known(terms []string) (map[string]int, error) {
+func (s *Snapshot) Known(terms []string) map[string]int {
 	return s.vocabulary("json_each(?) CROSS JOIN vocabulary ON term = value", jsonList(terms))
 }
 
 // Completions is Known for the first few terms that start with prefix.
-func (s *Snapshot) Completions(prefix string) (map[string]int, error) {
+func (s *Snapshot) Completions(prefix string) map[string]int {
 	return s.vocabulary("vocabulary WHERE term >= ? AND term <= ? LIMIT 32", prefix, prefix+"\U0010FFFF")
 }
 
-func (s *Snapshot) vocabulary(from string, arguments ...any) (map[string]int, error) {
+func (s *Snapshot) vocabulary(from string, arguments ...any) map[string]int {
 	counts, term, count := map[string]int{}, "", 0
-	return counts, s.index.each(columns{&term, &count}, func() { counts[term] = count }, "SELECT term, doc FROM "+from, arguments...)
+	s.each(columns{&term, &count}, func() { counts[term] = count }, "SELECT term, doc FROM "+from, arguments...)
+	return counts
 }
 
 // Problems names at most limit files that could not be read, each with the reason, and then counts the rest.
-func (s *Snapshot) Problems(limit int) (problems []string, err error) {
+func (s *Snapshot) Problems(limit int) (problems []string) {
 	var problem string
-	err = s.index.each(columns{&problem}, func() { problems = append(problems, problem) },
+	s.each(columns{&problem}, func() { problems = append(problems, problem) },
 		"SELECT path || ': ' || problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT +?", limit)
-	if err != nil || len(problems) < limit {
-		return problems, err
+	if len(problems) < limit {
+		return problems
 	}
-	all, err := s.index.number("SELECT count(*) FROM files WHERE problem IS NOT NULL")
-	if all > limit {
+	if all := s.number("SELECT count(*) FROM files WHERE problem IS NOT NULL"); all > limit {
 		problems = append(problems, fmt.Sprint(all-limit, " more that could not be read"))
 	}
-	return problems, err
+	return problems
 }
 
-// Verify reads the whole index. Its error makes View build a new one.
-func (s *Snapshot) Verify() error {
-	faults, err := s.index.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'")
-	if err == nil && faults > 0 {
-		return errDamaged
+// Verify reads the whole index. A fault makes View build a new one.
+func (s *Snapshot) Verify() {
+	if s.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'") > 0 {
+		s.err = errDamaged
 	}
-	return err
 }
 
 func jsonList[T int64 | string](values []T) string {

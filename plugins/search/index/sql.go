@@ -72,4 +72,4 @@ func (x *Index) number(statement string, arguments ...any) (n int, err error) {
 	return n, err
 }
 
-func (x *Index) size() (int, error) { return x.number("SELECT sum(parts) FROM totals") }
+const countParts = "SELECT sum(parts) FROM totals"

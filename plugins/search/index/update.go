@@ -87,14 +87,10 @@ func (x *Index) update(ctx context.Context, progress Progress) error {
 
 // compare appends how the files at or under path differ from the stored ones.
 func (x *Index) compare(changes []change, source int, path string) ([]change, error) {
-	type known struct {
-		id    int64
-		stamp string
-	}
-	stored := map[string]known{}
+	stored := map[string]change{}
 	folder := strings.TrimSuffix(path, string(filepath.Separator))
-	name, file := "", known{}
-	err := x.each(columns{&name, &file.id, &file.stamp}, func() { stored[name] = file },
+	var c change
+	err := x.each(columns{&c.Path, &c.old, &c.Stamp}, func() { stored[c.Path] = c },
 		"SELECT path, id, stamp FROM files WHERE +shelved IS NULL AND (path = ? OR path > ? AND path < ?)",
 		path, folder+string(filepath.Separator), folder+string(filepath.Separator+1))
 	if err != nil {
@@ -104,15 +100,15 @@ func (x *Index) compare(changes []change, source int, path string) ([]change, er
 		if file.Link {
 			return // one that stays in the source leads to a file that is indexed anyway
 		}
-		old := stored[file.Path]
+		known := stored[file.Path]
 		delete(stored, file.Path)
-		if (file.Stamp == "" || file.Stamp != old.stamp) && x.owner(file.Path) == source {
-			changes = append(changes, change{File: file, source: x.sources[source], old: old.id})
+		if (file.Stamp == "" || file.Stamp != known.Stamp) && x.owner(file.Path) == source {
+			changes = append(changes, change{File: file, source: x.sources[source], old: known.old})
 		}
 	})
-	for path, old := range stored {
+	for path, gone := range stored {
 		if x.owner(path) == source {
-			changes = append(changes, change{old: old.id})
+			changes = append(changes, change{old: gone.old})
 		}
 	}
 	return changes, nil
@@ -184,7 +180,7 @@ func (x *Index) scrub(ctx context.Context, changes []change) error {
 	if !slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && !c.extends() }) {
 		return nil
 	}
-	parts, err := x.size()
+	parts, err := x.number(countParts)
 	if err == nil && (parts <= smallIndex || slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && c.Path == "" })) {
 		err = x.merge(ctx)
 	}

@@ -41,11 +41,8 @@ func folderOf(p project.Project, root *safefile.Root) folder {
 
 var errForeign = errors.New("is not one of this project's pages, and is left as it is; move it away, or give --out another folder")
 
-// inspect fails with fs.ErrNotExist if a name is free, and with errForeign if it is not that of a page.
-func (f folder) inspect(name string) error { return f.startsWith(name, "") }
-
-// startsWith is inspect for a page that has that text after its mark.
-func (f folder) startsWith(name, text string) error {
+// inspect fails with fs.ErrNotExist if a name is free, and with errForeign unless it is that of a page which has the text after its mark.
+func (f folder) inspect(name, text string) error {
 	if resolved, err := f.root.Resolve(name); err != nil || resolved != name {
 		return fmt.Errorf("%s %w", f.root.Path(name), errForeign) // a link
 	}
@@ -71,7 +68,7 @@ func (f folder) check() error {
 		return fmt.Errorf("%s %w", f.root.Path(sessionsDir), errForeign)
 	}
 	for _, name := range listPages {
-		if err := f.inspect(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := f.inspect(name, ""); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -119,7 +116,7 @@ func (f folder) prepare(ctx context.Context) error {
 }
 
 func (f folder) write(ctx context.Context, name string, page []byte) error {
-	if err := f.inspect(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := f.inspect(name, ""); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return f.root.Write(ctx, name, append([]byte(f.mark), page...))
@@ -139,7 +136,7 @@ func (f folder) pages() (names []string, err error) {
 			if !named || !file.Type().IsRegular() {
 				continue
 			}
-			if fault := f.inspect(name); fault == nil {
+			if fault := f.inspect(name, ""); fault == nil {
 				names = append(names, name)
 			} else if !errors.Is(fault, errForeign) && !errors.Is(fault, fs.ErrNotExist) {
 				err = errors.Join(err, fault)

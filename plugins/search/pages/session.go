@@ -67,7 +67,7 @@ func (s *site) writeSession(ctx context.Context, f folder, one *session) error {
 		return err
 	}
 	stamp := s.stamp(one, page)
-	if f.startsWith(one.Page, stamp) == nil {
+	if f.inspect(one.Page, stamp) == nil {
 		return nil
 	}
 	if one.source.Kept != nil {

@@ -40,26 +40,31 @@ func TestALongPhraseIsCut(t *testing.T) {
 }
 
 // checked passes each expression to FTS5, and knows the terms of even length.
-type checked struct{ db *sql.DB }
-
-func (checked) Size() (int, error) { return 10, nil }
-
-func (c checked) Count(expression string) (count int, err error) {
-	err = c.db.QueryRow("SELECT count(*) FROM terms WHERE terms MATCH ?", expression).Scan(&count)
-	return 1 - len(expression)%2, err
+type checked struct {
+	t  *testing.T
+	db *sql.DB
 }
 
-func (checked) Known(terms []string) (map[string]int, error) {
+func (checked) Size() int { return 10 }
+
+func (c checked) Count(expression string) int {
+	if err := c.db.QueryRow("SELECT count(*) FROM terms WHERE terms MATCH ?", expression).Scan(new(int)); err != nil {
+		c.t.Fatalf("%s: %v", expression, err)
+	}
+	return 1 - len(expression)%2
+}
+
+func (checked) Known(terms []string) map[string]int {
 	known := map[string]int{}
 	for _, term := range terms {
 		if len(term)%2 == 0 {
 			known[term] = 1
 		}
 	}
-	return known, nil
+	return known
 }
 
-func (checked) Completions(string) (map[string]int, error) { return nil, nil }
+func (checked) Completions(string) map[string]int { return nil }
 
 func FuzzQuery(f *testing.F) {
 	for _, seed := range []string{
@@ -79,15 +84,13 @@ func FuzzQuery(f *testing.F) {
 	var analyzer text.Analyzer
 	f.Fuzz(func(t *testing.T, question string) {
 		q := Parse(&analyzer, question)
-		if err := q.Resolve(checked{db}); err != nil {
-			t.Fatal(err)
-		}
+		q.Resolve(checked{t, db})
 		if q.Empty() {
 			return
 		}
 		for _, expression := range []string{q.Expression(), q.Together()} {
-			if _, err := (checked{db}).Count(expression); err != nil && expression != "" {
-				t.Fatalf("%s: %v", expression, err)
+			if expression != "" {
+				checked{t, db}.Count(expression)
 			}
 		}
 		for _, texts := range [][]Text{{{Body: question}, {}}, {{Title: question}}} {

@@ -28,22 +28,20 @@ var abbreviation = regexp.MustCompile(`^(?:[\pL\pM]{4,}|[0-9a-f]{7,})$`)
 // Vocabulary is what an index knows of its terms.
 type Vocabulary interface {
 	// Size is the number of texts.
-	Size() (int, error)
+	Size() int
 	// Count is the number of texts that match an FTS5 expression.
-	Count(expression string) (int, error)
+	Count(expression string) int
 	// Known returns those of the terms that occur, each with its number of texts.
-	Known(terms []string) (map[string]int, error)
+	Known(terms []string) map[string]int
 	// Completions is Known for some of the terms that start with prefix.
-	Completions(prefix string) (map[string]int, error)
+	Completions(prefix string) map[string]int
 }
 
 // Resolve weighs the clauses by their rarity. It replaces one that no text holds
 // by a near word or by its parts, and drops it when there are none. A query of
 // nothing but quoted phrases is taken at its word, and then finds nothing.
-func (q *Query) Resolve(vocabulary Vocabulary) (err error) {
-	if q.texts, err = vocabulary.Size(); err != nil {
-		return err
-	}
+func (q *Query) Resolve(vocabulary Vocabulary) {
+	q.texts = vocabulary.Size()
 	var resolved []clause
 	guessed := 0
 	onlyPhrases := !slices.ContainsFunc(q.clauses, func(c clause) bool { return !c.required })
@@ -54,21 +52,17 @@ func (q *Query) Resolve(vocabulary Vocabulary) (err error) {
 		}
 		c := pending[0]
 		pending = pending[1:]
-		if c.texts, err = vocabulary.Count(c.expression()); err != nil {
-			return err
-		}
+		c.texts = vocabulary.Count(c.expression())
 		if c.texts == 0 && c.word != "" && !c.common && !c.required && guessed < maxGuessed {
 			guessed++
-			if err := q.guess(vocabulary, &c); err != nil {
-				return err
-			}
+			q.guess(vocabulary, &c)
 		}
 		switch {
 		case c.texts > 0:
 			resolved = append(resolved, c)
 		case c.required && onlyPhrases:
 			q.clauses = nil
-			return nil
+			return
 		default:
 			q.PhraseMissing = q.PhraseMissing || c.required
 			parts := slices.DeleteFunc(slices.Clone(c.parts), func(part clause) bool { return part.common })
@@ -76,16 +70,12 @@ func (q *Query) Resolve(vocabulary Vocabulary) (err error) {
 		}
 	}
 	q.set(resolved)
-	return nil
 }
 
 // guess gives the clause the commonest terms that its word is a typo or the
 // start of, and the pairs of words that it runs together.
-func (q *Query) guess(vocabulary Vocabulary, c *clause) error {
-	near, err := nearTerms(vocabulary, c.word)
-	if err != nil {
-		return err
-	}
+func (q *Query) guess(vocabulary Vocabulary, c *clause) {
+	near := nearTerms(vocabulary, c.word)
 	var guesses []form
 	for _, term := range near[:min(len(near), maxGuesses)] {
 		guesses = append(guesses, form{term})
@@ -95,17 +85,16 @@ func (q *Query) guess(vocabulary Vocabulary, c *clause) error {
 		guesses = append(guesses, form{text.Stem(string(letters[:i])), text.Stem(string(letters[i:]))})
 	}
 	if len(guesses) == 0 {
-		return nil
+		return
 	}
 	c.forms, c.weight = guesses, guessWeight
-	if c.texts, err = vocabulary.Count(c.expression()); c.texts > 0 {
+	if c.texts = vocabulary.Count(c.expression()); c.texts > 0 {
 		q.Guessed = append(q.Guessed, c.word)
 	}
-	return err
 }
 
 // nearTerms lists the known terms near a word, the commonest first.
-func nearTerms(vocabulary Vocabulary, word string) ([]string, error) {
+func nearTerms(vocabulary Vocabulary, word string) []string {
 	var stems []string
 	for _, other := range text.Respellings(word) {
 		if !text.Common(other) {
@@ -113,14 +102,11 @@ func nearTerms(vocabulary Vocabulary, word string) ([]string, error) {
 		}
 	}
 	slices.Sort(stems)
-	near, err := vocabulary.Known(slices.Compact(stems))
-	if err == nil && abbreviation.MatchString(word) {
-		var longer map[string]int
-		if longer, err = vocabulary.Completions(word); err == nil {
-			maps.Copy(near, longer)
-		}
+	near := vocabulary.Known(slices.Compact(stems))
+	if abbreviation.MatchString(word) {
+		maps.Copy(near, vocabulary.Completions(word))
 	}
-	return slices.SortedFunc(maps.Keys(near), func(a, b string) int { return cmp.Or(near[b]-near[a], cmp.Compare(a, b)) }), err
+	return slices.SortedFunc(maps.Keys(near), func(a, b string) int { return cmp.Or(near[b]-near[a], cmp.Compare(a, b)) })
 }
 
 // Expression is the resolved query in FTS5's syntax: all of the quoted phrases,
