@@ -104,7 +104,7 @@ func readSummary(folder *safefile.Root, name string, offset int, whole bool) (lo
 	}
 	rest := content[len(text.Head(content, offset)):]
 	if result.Content = rest; !whole {
-		result.Content = firstPage(rest)
+		result.Content = text.JSONHead(rest, charsPerPage)
 	}
 	if len(result.Content) < len(rest) {
 		result.NextOffset = offset + utf8.RuneCountInString(result.Content)
@@ -113,25 +113,6 @@ func readSummary(folder *safefile.Root, name string, offset int, whole bool) (lo
 		result.Message = "There is no text here."
 	}
 	return result, nil
-}
-
-// firstPage is as much of text as takes charsPerPage characters in JSON, where escapes are longer.
-func firstPage(text string) string {
-	room := charsPerPage
-	for at, r := range text {
-		switch {
-		case strings.ContainsRune("\"\\\n\r\t", r), utf8.RuneLen(r) == utf8.UTFMax: // JavaScript counts an emoji twice.
-			room -= 2
-		case r < ' ', r == '\u2028', r == '\u2029':
-			room -= len(`\u0000`)
-		default:
-			room--
-		}
-		if room < 0 {
-			return text[:at]
-		}
-	}
-	return text
 }
 
 // excerpt makes one short line of a text, with no secret in it.

@@ -163,19 +163,12 @@ func (r *readResult) fill(body, whole string, noteSize, offset, room int) (start
 	return start, nil
 }
 
-// firstPage returns as much of text as room characters of JSON hold, and ends
+// firstPage returns as much of s as room characters of JSON hold, and ends
 // at a line's end unless that would waste half the page.
-func firstPage(text string, room int) string {
-	if len(text) <= room/jsonWidth(0) { // no character is wider
-		return text
+func firstPage(s string, room int) string {
+	page := text.JSONHead(s, room)
+	if lineEnd := strings.LastIndexByte(page, '\n'); len(page) < len(s) && lineEnd > len(page)/2 {
+		return page[:lineEnd+1]
 	}
-	for end, r := range text {
-		if room -= jsonWidth(r); room < 0 {
-			if lineEnd := strings.LastIndexByte(text[:end], '\n'); lineEnd > end/2 {
-				return text[:lineEnd+1]
-			}
-			return text[:end]
-		}
-	}
-	return text
+	return page
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/carryover/carryover/plugins/internal/text"
 )
@@ -94,23 +93,10 @@ func clip(s string, characters int) string {
 	return s
 }
 
-// jsonWidth is the most characters that r takes in a JSON string.
-func jsonWidth(r rune) int {
-	switch {
-	case r == '"', r == '\\', r == '\n', r == '\r', r == '\t':
-		return len(`\n`)
-	case r < ' ', r == '\u2028', r == '\u2029':
-		return len(`\u0000`)
-	case utf8.RuneLen(r) == utf8.UTFMax:
-		return 2 // JavaScript counts an emoji twice
-	}
-	return 1
-}
-
-func jsonLength(text string) int {
+func jsonLength(s string) int {
 	length := len(`"",`)
-	for _, r := range text {
-		length += jsonWidth(r)
+	for _, r := range s {
+		length += text.JSONWidth(r)
 	}
 	return length
 }

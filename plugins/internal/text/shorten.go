@@ -68,3 +68,29 @@ func Ends(said string, head, tail int) string {
 	}
 	return strings.TrimSpace(strings.TrimSuffix(said[:end], strings.TrimRight(CutMark, " ")) + CutMark + strings.TrimPrefix(said[start:], CutMark[1:]))
 }
+
+// JSONWidth is the most characters that r takes in a JSON string.
+func JSONWidth(r rune) int {
+	switch {
+	case r == '"', r == '\\', r == '\n', r == '\r', r == '\t':
+		return len(`\n`)
+	case r < ' ', r == '\u2028', r == '\u2029':
+		return len(`\u0000`)
+	case utf8.RuneLen(r) == utf8.UTFMax:
+		return 2 // JavaScript counts an emoji twice
+	}
+	return 1
+}
+
+// JSONHead returns as much of s as room characters of a JSON string hold.
+func JSONHead(s string, room int) string {
+	if len(s) <= room/JSONWidth(0) { // no character is wider
+		return s
+	}
+	for end, r := range s {
+		if room -= JSONWidth(r); room < 0 {
+			return s[:end]
+		}
+	}
+	return s
+}
