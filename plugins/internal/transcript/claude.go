@@ -254,10 +254,8 @@ var claudeExitCode = lazy.Pattern(`exit code (\d+)`)
 
 // backgroundEnd gives a command that went on in the background its result.
 func (r *claudeReader) backgroundEnd(notice string) {
-	id, _ := inside(notice, "tool-use-id")
-	status, _ := inside(notice, "status")
-	summary, _ := inside(notice, "summary")
-	if code := captured(claudeExitCode, summary); status == "completed" || status == "failed" {
+	id, status := inside(notice, "tool-use-id"), inside(notice, "status")
+	if code := captured(claudeExitCode, inside(notice, "summary")); status == "completed" || status == "failed" {
 		r.rejoin(id, "", status == "failed" || cmp.Or(code, "0") != "0")
 	} else if r.detached[id] != "" {
 		delete(r.detached, id)
@@ -312,8 +310,6 @@ var claudeTaskNumber = lazy.Pattern(`^Task #(\S+)`)
 
 func (s *stream) claudeTasks(tool string, input gjson.Result) func(string) {
 	switch tool {
-	case "TodoWrite":
-		return s.replaceTasks(input.Get("todos"))
 	case "TaskCreate":
 		return func(output string) {
 			task := taskOf(input)

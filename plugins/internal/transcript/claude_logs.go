@@ -35,7 +35,7 @@ func init() {
 		read:     readClaude,
 		tools: map[string]action{
 			"Read": reads, "Write": writes, "Edit": modifies, "MultiEdit": modifies, "NotebookEdit": modifies,
-			"Bash": runs, "PowerShell": runs,
+			"Bash": runs, "PowerShell": runs, "TodoWrite": listsTasks,
 		},
 		list:        listClaude,
 		retractions: claudeRewinds,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
@@ -38,9 +37,7 @@ func (r *claudeReader) prompt(text, origin string) {
 		r.say(Injected, text)
 	case hasAnyPrefix(start, "<command-name>", "<command-message>"):
 		r.settleCommand(true)
-		name, _ := inside(text, "command-name")
-		arguments, _ := inside(text, "command-args")
-		r.command = &slashCommand{strings.Clone(name), strings.Clone(arguments), r.position, r.line, r.time}
+		r.command = &slashCommand{strings.Clone(inside(text, "command-name")), strings.Clone(inside(text, "command-args")), r.place}
 	case strings.HasPrefix(start, claudeInterrupted):
 		r.settleCommand(false)
 		r.emit(Event{Kind: Interrupt})
@@ -61,9 +58,7 @@ func (r *claudeReader) prompt(text, origin string) {
 
 type slashCommand struct {
 	name, arguments string
-	position        Position
-	line            int
-	time            time.Time
+	place           place
 }
 
 // settleCommand emits the slash command that is held. One that the client
@@ -78,10 +73,10 @@ func (r *claudeReader) settleCommand(answeredByClient bool) {
 	if answeredByClient && !handsOn || slices.Contains([]string{"/clear", "/compact", "/exit", "/model"}, command.name) {
 		kind = Injected
 	}
-	position, line, at := r.position, r.line, r.time
-	r.command, r.position, r.line, r.time = nil, command.position, command.line, command.time
+	current := r.place
+	r.command, r.place = nil, command.place
 	r.say(kind, strings.TrimSpace(command.name+" "+command.arguments))
-	r.position, r.line, r.time = position, line, at
+	r.place = current
 }
 
 // claudeSummary leaves out the client's words around a compaction's summary, and the model's notes for it.

@@ -124,7 +124,7 @@ func (r *codexReader) message(item gjson.Result) {
 		}
 		switch {
 		case role == "assistant":
-			if plan, found := inside(text, "proposed_plan"); found {
+			if plan := inside(text, "proposed_plan"); plan != "" && strings.Contains(text, "</proposed_plan>") {
 				r.proposed = strings.Clone(plan)
 			}
 			r.sayMixed(Agent, text)

@@ -16,7 +16,7 @@ import (
 
 var cursorTools = map[string]action{
 	"Read": reads, "ReadFile": reads, "Write": writes, "StrReplace": modifies, "Edit": modifies, "MultiEdit": modifies,
-	"EditNotebook": modifies, "Delete": deletes, "ApplyPatch": patches, "Shell": runs,
+	"EditNotebook": modifies, "Delete": deletes, "ApplyPatch": patches, "Shell": runs, "TodoWrite": listsTasks,
 }
 
 func init() {
@@ -148,8 +148,6 @@ func (s *stream) cursorCall(tool string, input gjson.Result) {
 			each(todos, func(item gjson.Result) { s.putTask(s.numbered(taskOf(item))) })
 			s.emitTasks()
 		}
-	} else if tool == "TodoWrite" {
-		onSuccess = s.replaceTasks(todos)
 	}
 	s.call("", tool, input, onSuccess)
 	s.succeed("", "")

@@ -30,7 +30,7 @@ func init() {
 		},
 		read: readGemini,
 		tools: map[string]action{
-			"read_file": reads, "write_file": writes, "replace": modifies, "run_shell_command": runs,
+			"read_file": reads, "write_file": writes, "replace": modifies, "run_shell_command": runs, "write_todos": listsTasks,
 		},
 		list:        listGemini,
 		retractions: geminiReplay,
@@ -181,12 +181,8 @@ func geminiWindow(model string) int {
 var geminiExitCode = lazy.Pattern(`\nExit Code: -?[1-9]`)
 
 func (s *stream) geminiCall(call gjson.Result) {
-	id, tool, arguments := call.Get("id").Str, call.Get("name").Str, call.Get("args")
-	var onSuccess func(string)
-	if tool == "write_todos" {
-		onSuccess = s.replaceTasks(arguments.Get("todos"))
-	}
-	s.call(id, tool, arguments, onSuccess)
+	id, tool := call.Get("id").Str, call.Get("name").Str
+	s.call(id, tool, call.Get("args"), nil)
 	if status := call.Get("status").Str; status == "success" || status == "error" || status == "cancelled" {
 		result := call.Get("result")
 		response := result.Get("0.functionResponse.response")

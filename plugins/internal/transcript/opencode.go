@@ -9,6 +9,7 @@ import (
 
 var openCodeTools = map[string]action{
 	"read": reads, "write": writes, "edit": modifies, "multiedit": modifies, "apply_patch": patches, "patch": patches, "bash": runs,
+	"todowrite": listsTasks,
 }
 
 // readOpenCode reads the records of openCodeTable.
@@ -65,10 +66,7 @@ func (s *stream) openCodeFailure(failure gjson.Result) {
 func (s *stream) openCodeCall(id, tool string, state gjson.Result) {
 	input, facts := state.Get("input"), state.Get("metadata")
 	var onSuccess func(string)
-	switch tool {
-	case "todowrite":
-		onSuccess = s.replaceTasks(input.Get("todos"))
-	case "question":
+	if tool == "question" {
 		onSuccess = func(string) {
 			answers := facts.Get("answers").Array()
 			for i, question := range input.Get("questions").Array() {

@@ -18,7 +18,7 @@ func init() {
 		describe: describeClaude,
 		read:     readQwen,
 		tools: map[string]action{
-			"read_file": reads, "write_file": writes, "edit": modifies, "notebook_edit": modifies, "run_shell_command": runs,
+			"read_file": reads, "write_file": writes, "edit": modifies, "notebook_edit": modifies, "run_shell_command": runs, "todo_write": listsTasks,
 		},
 		list: func(q Query, folder string) (logs []Transcript) {
 			for _, project := range q.hyphenatedFolders(folder) {
@@ -93,11 +93,8 @@ func (r *qwenReader) user(record gjson.Result) {
 	if origin := record.Get("provenance").Str; origin != "" && origin != "real_user" {
 		notice := textOf(parts)
 		r.say(Injected, notice)
-		handle, _ := inside(notice, "task-id")
-		status, _ := inside(notice, "status")
-		code, _ := inside(notice, "exit-code")
-		if status == "completed" || status == "failed" {
-			r.rejoin(handle, "", status == "failed" || cmp.Or(code, "0") != "0")
+		if status := inside(notice, "status"); status == "completed" || status == "failed" {
+			r.rejoin(inside(notice, "task-id"), "", status == "failed" || cmp.Or(inside(notice, "exit-code"), "0") != "0")
 		}
 		return
 	}
@@ -119,11 +116,7 @@ func (r *qwenReader) assistant(record gjson.Result) {
 			if tool == "tool_call" { // the way to the tools that are not loaded, MCP's among them
 				tool, arguments = arguments.Get("name").Str, arguments.Get("arguments")
 			}
-			var onSuccess func(string)
-			if tool == "todo_write" {
-				onSuccess = r.replaceTasks(arguments.Get("todos"))
-			}
-			r.call(call.Get("id").Str, tool, arguments, onSuccess)
+			r.call(call.Get("id").Str, tool, arguments, nil)
 		case part.Get("thought").Bool():
 			r.say(Reasoning, textOf(part))
 		default:

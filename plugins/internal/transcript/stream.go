@@ -9,6 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"slices"
+
 	plaintext "github.com/carryover/carryover/plugins/internal/text"
 )
 
@@ -25,9 +27,7 @@ type stream struct {
 	// plain says that the lines of an event's text are lines of the source.
 	plain bool
 
-	time     time.Time
-	position Position
-	line     int
+	place
 	// dir is the folder that relative paths start from.
 	dir    string
 	branch string
@@ -47,6 +47,13 @@ type stream struct {
 	tasks    []numberedTask
 	// tasksAdded numbers the tasks of clients that count them from 1.
 	tasksAdded int
+}
+
+// place is when and where a record was written.
+type place struct {
+	time     time.Time
+	position Position
+	line     int
 }
 
 func (s *stream) emit(event Event) {
@@ -135,12 +142,7 @@ func (s *stream) answer(question, answer string) {
 }
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // captured returns the first group of a pattern's first match, in memory of its own, or else "".

@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"slices"
+
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
@@ -26,12 +28,7 @@ func isTerminalCopy(head string) bool {
 		return false
 	}
 	has := func(marks ...string) bool {
-		for line := range strings.Lines(head) {
-			if hasAnyPrefix(line, marks...) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains("\n"+head, "\n"+mark) })
 	}
 	return has(promptMarks...) && has("⏺ ", "● ", "✦ ") || has("› ") && has("• ") || has("⏺ ", "● ") && has("  ⎿")
 }

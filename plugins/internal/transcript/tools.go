@@ -22,6 +22,8 @@ const (
 	// runs takes a shell command, and patches takes text that holds a patch.
 	runs
 	patches
+	// listsTasks takes the whole task list as "todos".
+	listsTasks
 )
 
 // maxOpenCalls bounds the memory of a log whose calls never get results.
@@ -48,6 +50,10 @@ func (s *stream) call(id, tool string, input gjson.Result, onSuccess func(output
 		c.effects = commandEffects(cmp.Or(dir, s.dir), c.command)
 	case patches:
 		c.effects = patchEffects(s.dir, cmp.Or(input.Str, firstString(input, "input", "patch", "patchText")))
+	case listsTasks:
+		if onSuccess == nil {
+			c.onSuccess = s.replaceTasks(input.Get("todos"))
+		}
 	case reads, writes, modifies, deletes:
 		for _, path := range pathsOf(input) {
 			c.effects = append(c.effects, effect(action, resolve(s.dir, path)))

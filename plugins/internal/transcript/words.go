@@ -109,8 +109,8 @@ func (s *stream) sayMixed(kind Kind, text string) {
 }
 
 // inside returns the content of text's first element of that name.
-func inside(text, tag string) (content string, found bool) {
+func inside(text, tag string) string {
 	_, rest, _ := strings.Cut(text, "<"+tag+">")
-	content, _, found = strings.Cut(rest, "</"+tag+">")
-	return strings.TrimSpace(content), found
+	content, _, _ := strings.Cut(rest, "</"+tag+">")
+	return strings.TrimSpace(content)
 }
