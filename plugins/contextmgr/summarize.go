@@ -108,20 +108,20 @@ func writeSummary(conversation *handoff.Conversation, budget handoff.Budget) sum
 
 func checkDraft(draft string, conversation *handoff.Conversation, budget handoff.Budget) summarizeResult {
 	draft, found := secrets.Redact(draft)
-	review := handoff.CheckDraft(draft, conversation)
+	faults, remarks := handoff.CheckDraft(draft, conversation)
 	result := summarizeResult{Summary: draft, EstimatedTokens: tokens.Count(draft)}
 	if result.EstimatedTokens > budget.Tokens {
-		review.Faults = append(review.Faults, fmt.Sprintf(
+		faults = append(faults, fmt.Sprintf(
 			"The draft has %d tokens, and the budget is %d. Shorten it, or raise token_budget.", result.EstimatedTokens, budget.Tokens))
 	}
 	if len(draft) > handoff.MaxBytes {
 		result.Summary = ""
-		review.Advice = append(review.Advice, fmt.Sprintf("The draft is over %d characters, so it is not repeated here.", handoff.MaxBytes))
+		remarks = append(remarks, fmt.Sprintf("The draft is over %d characters, so it is not repeated here.", handoff.MaxBytes))
 	}
 	if found > 0 {
-		review.Advice = append(review.Advice, redactionNote(found))
+		remarks = append(remarks, redactionNote(found))
 	}
-	result.IsValid = len(review.Faults) == 0
-	result.Warnings = append(review.Faults, review.Advice...)
+	result.IsValid = len(faults) == 0
+	result.Warnings = append(faults, remarks...)
 	return result
 }

@@ -86,7 +86,7 @@ func (s *Session) lastExchange(budget Budget) []Section {
 	request, before := Section{}, Section{Heading: "### The agent's message before that request"}
 	beforeSize := budget.share(45)
 	if len(s.turns) > 0 {
-		last := s.turns[len(s.turns)-1]
+		last := s.lastTurn()
 		q := quoted{turn: last, sentences: last.rules, size: max(budget.share(230), 100)}
 		request = Section{Heading: lastRequestHeading + " (turn " + last.label() + ")", Lines: []Line{quotation(q.text(), 1)}}
 		if s.partial && !last.afterGap {
@@ -280,12 +280,7 @@ func (s *Session) historySection(budget Budget) Section {
 }
 
 // LastRequest is the person's last words, within size bytes.
-func (s *Session) LastRequest(size int) string {
-	if len(s.turns) == 0 {
-		return ""
-	}
-	return ends(s.turns[len(s.turns)-1].request, size)
-}
+func (s *Session) LastRequest(size int) string { return ends(s.lastTurn().request, size) }
 
 // Topic quotes the first and the last request since any close.
 func (s *Session) Topic(budget Budget) (topic string) {
@@ -307,7 +302,7 @@ func (s *Session) Line(budget Budget) string {
 	const few = 3
 	some := func(label string, all []string) {
 		if len(all) > 0 {
-			line += label + strings.Join(Few(all, few), "; ") + "."
+			line += label + strings.Join(firstFew(all, few), "; ") + "."
 		}
 	}
 	some(" Open in its list: ", taskTexts(s.openTasks(), size/2))

@@ -11,23 +11,17 @@ import (
 	"github.com/carryover/carryover/plugins/internal/text"
 )
 
-// Review is the verdict on a summary that an agent wrote itself.
-type Review struct {
-	// Faults make the draft unfit to hand over, and Advice would improve it.
-	Faults, Advice []string
-}
-
 // placeholders are the words of an objective or a first prompt that names nothing.
 const placeholders = "continue resume session task work project previous last current left stopped objective goal unknown identified specified continuer reprendre travail"
 
 // CheckDraft checks a draft's form, and its content against the conversation, which may be nil.
-func CheckDraft(draft string, conversation *Conversation) Review {
-	var review Review
+// Faults make the draft unfit to hand over, and the advice would improve it.
+func CheckDraft(draft string, conversation *Conversation) (faults, advice []string) {
 	var analyzer text.Analyzer
 	written, _, _ := ParseSummary(draft)
 	for i, section := range written.sections() {
 		if *section == nil {
-			review.Faults = append(review.Faults, fmt.Sprintf("The section \"## %s\" is missing.", titles[i][0]))
+			faults = append(faults, fmt.Sprintf("The section \"## %s\" is missing.", titles[i][0]))
 		}
 	}
 	vague := func(section []string) bool {
@@ -35,24 +29,25 @@ func CheckDraft(draft string, conversation *Conversation) Review {
 		return section != nil && len(words)-words.Shared(analyzer.Content(placeholders)) < 2
 	}
 	if vague(written.Objective) {
-		review.Faults = append(review.Faults, "Main Objective does not say what the person wants. State the goal in a sentence.")
+		faults = append(faults, "Main Objective does not say what the person wants. State the goal in a sentence.")
 	}
 	if vague(written.Resume) {
-		review.Faults = append(review.Faults, "Resume Here is not specific. Write the next session's first prompt: the task, and the file or command to start with.")
+		faults = append(faults, "Resume Here is not specific. Write the next session's first prompt: the task, and the file or command to start with.")
 	}
 	unexplained := slices.DeleteFunc(written.Decisions, func(decision string) bool {
 		_, reason := prose.Reason(decision)
 		return reason != "" || len(prose.Sentences(decision)) > 1
 	})
-	review.Advice = remark(review.Advice, "Give the reason for these decisions", unexplained)
-	if conversation != nil {
-		review.compare(draft, written, conversation)
+	advice = remark(advice, "Give the reason for these decisions", unexplained)
+	if conversation == nil {
+		return faults, advice
 	}
-	return review
+	lacks, overlooks := conversation.compare(draft, written)
+	return append(faults, lacks...), append(advice, overlooks...)
 }
 
 // compare reports a missing file or task as a fault. A missing step or rule that was only mentioned in a message gives advice.
-func (r *Review) compare(draft string, written Summary, c *Conversation) {
+func (c *Conversation) compare(draft string, written Summary) (faults, advice []string) {
 	modified := c.modified()
 	if c.calls > 0 {
 		modified = c.files.edited.newestFirst()
@@ -80,10 +75,11 @@ func (r *Review) compare(draft string, written Summary, c *Conversation) {
 		rules = append(rules, t.rules...)
 	}
 	next := slices.Concat(written.Steps, written.Resume)
-	r.Faults = remark(r.Faults, "The draft lacks these modified files", files)
-	r.Faults = remark(r.Faults, "The draft lacks these open tasks", lacking(tasks, next))
-	r.Advice = remark(r.Advice, "The draft lacks these steps, which were said to remain", lacking(steps, next))
-	r.Advice = remark(r.Advice, "The draft lacks these words of the user's, which may be standing instructions", lacking(rules, strings.Split(draft, "\n")))
+	faults = remark(faults, "The draft lacks these modified files", files)
+	faults = remark(faults, "The draft lacks these open tasks", lacking(tasks, next))
+	advice = remark(advice, "The draft lacks these steps, which were said to remain", lacking(steps, next))
+	advice = remark(advice, "The draft lacks these words of the user's, which may be standing instructions", lacking(rules, strings.Split(draft, "\n")))
+	return faults, advice
 }
 
 // mentions finds a file's name, but not as part of a longer one.
@@ -125,5 +121,5 @@ func remark(remarks []string, lead string, items []string) []string {
 	if len(items) == 0 {
 		return remarks
 	}
-	return append(remarks, lead+": "+strings.Join(CleanAll(Few(items, mostNamed), longestItem/3), "; "))
+	return append(remarks, lead+": "+strings.Join(CleanAll(firstFew(items, mostNamed), longestItem/3), "; "))
 }

@@ -20,8 +20,8 @@ var ruler = lazy.Pattern(`[-=_─━]{5,}`)
 // invisible characters, which cannot end a brief. It keeps the start of a long one.
 func Clean(said string, limit int) string { return excerpt(said, limit, 0) }
 
-// Few returns the first few items, and then one that counts the rest.
-func Few(items []string, most int) []string {
+// firstFew returns the first few items, and then one that counts the rest.
+func firstFew(items []string, most int) []string {
 	if len(items) <= most {
 		return items
 	}

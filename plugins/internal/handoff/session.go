@@ -43,10 +43,7 @@ type Session struct {
 	turns []turn
 	// inherited are those of earlier sessions, as its brief quoted them. Their number is 0.
 	inherited []turn
-	// before is the agent's last message before the last request, and replies are its last since.
-	before  string
-	replies []string
-	stop    stop
+	ending
 
 	work
 	compaction declared
@@ -62,6 +59,14 @@ type Session struct {
 	editsUnconfirmed bool
 	// workspace is what paths are relative to.
 	workspace string
+}
+
+// ending is how the last turn has gone so far.
+type ending struct {
+	// before is the agent's last message before the last request, and replies are its last since.
+	before  string
+	replies []string
+	stop    stop
 }
 
 // work is what a close takes over from its session.
@@ -208,13 +213,16 @@ func (r *reader) close() {
 	r.work, r.compaction = work{files: newFiles(r.workspace, r.files.dir)}, declared{}
 }
 
-// turn is the number of the last request.
-func (s *Session) turn() int {
+// lastTurn is the last request, and is zero where there is none.
+func (s *Session) lastTurn() turn {
 	if len(s.turns) == 0 {
-		return 0
+		return turn{}
 	}
-	return s.turns[len(s.turns)-1].number
+	return s.turns[len(s.turns)-1]
 }
+
+// turn is the number of the last request.
+func (s *Session) turn() int { return s.lastTurn().number }
 
 func (r *reader) add(event transcript.Event) {
 	if r.inherit(event); event.Kind == transcript.Damaged {
@@ -291,10 +299,7 @@ func (r *reader) request(event transcript.Event) {
 		last.request, last.rules = passage.Held(last.request+"\n"+text, heldHead, heldTail), append(last.rules[:min(len(last.rules), mostRules)], rules...)
 		return
 	}
-	if len(r.replies) > 0 {
-		r.before = r.replies[len(r.replies)-1]
-	}
-	r.replies, r.stop, r.lastRequest = nil, stop{}, transcript.Event{Kind: event.Kind, Position: event.Position}
+	r.ending, r.lastRequest = ending{before: r.lastReply()}, transcript.Event{Kind: event.Kind, Position: event.Position}
 	r.turns = append(r.turns, turn{number: r.turn() + 1, request: text, rules: rules, follows: checksum(r.before), afterGap: r.partial, unlabelled: event.Kind == transcript.Prose})
 	if len(r.turns) > mostTurns {
 		oldest := firstTurns + max(0, slices.IndexFunc(r.turns[firstTurns:mostTurns/2], func(t turn) bool { return len(t.rules) == 0 }))
@@ -308,8 +313,8 @@ func (r *reader) gap(event transcript.Event) {
 		r.partialEdits = true
 		return
 	}
-	r.partial, r.unread, r.before, r.replies = true, true, "", nil
-	r.commands, r.plan, r.compaction, r.stop = commands{}, declared{}, declared{}, stop{state: working}
+	r.partial, r.unread, r.ending = true, true, ending{stop: stop{state: working}}
+	r.commands, r.plan, r.compaction = commands{}, declared{}, declared{}
 }
 
 // openTasks puts the one in hand first.
@@ -357,7 +362,7 @@ func (s *Session) Continues(older *Session) bool {
 		return false
 	}
 	// Only the ends are compared, as the middle of either log may be unread.
-	last, reply := older.turns[len(older.turns)-1], checksum(older.lastReply())
+	last, reply := older.lastTurn(), checksum(older.lastReply())
 	for i, next := range s.turns[1:] {
 		if t := s.turns[i]; next.follows == reply && t.request == last.request && (t.number == last.number || t.afterGap || last.afterGap) {
 			return true

@@ -24,8 +24,9 @@ type Conversation struct {
 	// earlier is a summary that the conversation began from or ended with, and earlierTurn where.
 	earlier     *Summary
 	earlierTurn int
-	// previous is where it stood before the last request, while that has led to no work.
-	previous *standing
+	// previous is where it stood before the last request, after previousTurns, while that has led to no work.
+	previous      *ending
+	previousTurns int
 	// asked is the request for this very summary.
 	asked string
 	// onlySummary says that there is nothing else.
@@ -40,7 +41,7 @@ func ReadConversation(ctx context.Context, source transcript.Transcript, workspa
 	err := source.Read(ctx, transcript.Span{Subagents: true}, func(event transcript.Event) {
 		speaker, spoken := map[transcript.Kind]string{transcript.Person: "the user", transcript.Agent: "the agent", transcript.Prose: ""}[event.Kind]
 		if event.Kind == transcript.Person && r.lastRequest.Kind == 0 {
-			c.previous = &standing{c.before, c.replies, c.stop, len(c.turns)}
+			c.previous, c.previousTurns = new(c.ending), len(c.turns)
 		} else if event.Kind == transcript.ToolCall && !isAboutContext(event) {
 			c.previous = nil
 		}
@@ -65,14 +66,6 @@ func ReadConversation(ctx context.Context, source transcript.Transcript, workspa
 	return c, err
 }
 
-// standing is where a conversation stood at the end of a turn.
-type standing struct {
-	before  string
-	replies []string
-	stop    stop
-	turns   int
-}
-
 // isAboutContext tells the calls that lead up to a summary.
 func isAboutContext(call transcript.Event) bool {
 	return call.Calls("summarize_context", "summarize") || call.Calls("estimate_tokens", "tokens") || call.Calls("suggest_cleanup", "cleanup") || call.Tool == "ToolSearch"
@@ -82,12 +75,10 @@ func isAboutContext(call transcript.Event) bool {
 // If its last turn has done nothing else, that turn is no work to go on with.
 func (c *Conversation) SetAsideAsking() {
 	to := c.previous
-	if c.previous = nil; to == nil || to.turns == 0 || c.stop.state > working {
+	if c.previous = nil; to == nil || c.previousTurns == 0 || c.stop.state > working {
 		return
 	}
-	last := c.turns[len(c.turns)-1]
-	c.asked, c.turns = last.request, c.turns[:min(to.turns, len(c.turns)-1)]
-	c.before, c.replies, c.stop = to.before, to.replies, to.stop
+	c.asked, c.turns, c.ending = c.lastTurn().request, c.turns[:min(c.previousTurns, len(c.turns)-1)], *to
 	c.messages.dropAfter(c.turn())
 }
 
@@ -199,7 +190,7 @@ func (c *Conversation) objective(budget Budget) (lines []string) {
 	}
 	turns := c.requests()
 	first := turns[max(0, slices.IndexFunc(turns, turn.tells))]
-	last := c.turns[len(c.turns)-1]
+	last := c.lastTurn()
 	if first.number == last.number {
 		return []string{ends(first.request, max(budget.share(200), 30))}
 	}
@@ -231,7 +222,7 @@ func (c *Conversation) resume(budget Budget) []string {
 		prompt = "No request was found. Go on from the agent's last message."
 	case len(c.turns) == 0:
 		prompt = "Nothing to resume was found. Ask what to work on."
-	case c.turns[len(c.turns)-1].unlabelled && c.stop.state == unanswered:
+	case c.lastTurn().unlabelled && c.stop.state == unanswered:
 		prompt = "Go on from the text above, which does not say who wrote what."
 	case c.stop.state == replied:
 		prompt = "The agent has replied to the last request. Go on from its reply."
@@ -241,7 +232,7 @@ func (c *Conversation) resume(budget Budget) []string {
 		prompt = "Finish the last request above, which was cut off in mid-turn."
 	}
 	lines := []string{prompt}
-	if len(c.turns) > 0 && len(c.turns[len(c.turns)-1].request) < 4*briefRequest && len(c.replies) > 0 && c.before != "" {
+	if len(c.turns) > 0 && len(c.lastTurn().request) < 4*briefRequest && len(c.replies) > 0 && c.before != "" {
 		lines = append(lines, "The last request followed this message: "+excerpt(c.local(c.before), budget.share(30), budget.share(70)))
 	}
 	if reply := c.lastReply(); reply != "" {

@@ -30,25 +30,19 @@ func (c *Conversation) Events() iter.Seq[transcript.Event] {
 	}
 }
 
+// plainEvents are the kinds of event whose text is that of their step.
+var plainEvents = map[StepKind]transcript.Kind{
+	Prompt: transcript.Person, Reply: transcript.Agent, Remark: transcript.Agent, Answer: transcript.Answer, Plan: transcript.Plan,
+	Stop: transcript.Error, Interrupted: transcript.Interrupt, PullRequest: transcript.PullRequest,
+}
+
 func (s Step) events(previous Step) []transcript.Event {
-	event := transcript.Event{Text: s.Text}
+	event := transcript.Event{Kind: plainEvents[s.Kind], Text: s.Text, Interim: s.Kind == Remark}
 	switch s.Kind {
-	case Prompt:
-		event.Kind = transcript.Person
-	case Reply, Remark:
-		event.Kind, event.Interim = transcript.Agent, s.Kind == Remark
 	case Answer:
-		if event.Kind = transcript.Answer; previous.Kind == Question {
+		if previous.Kind == Question {
 			event.Question = previous.Text
 		}
-	case Plan:
-		event.Kind = transcript.Plan
-	case Stop:
-		event.Kind = transcript.Error
-	case Interrupted:
-		event.Kind = transcript.Interrupt
-	case PullRequest:
-		event.Kind = transcript.PullRequest
 	case Wrote, Edited:
 		event = transcript.Event{Kind: transcript.FileEdit, Path: s.Text, Change: transcript.Modified}
 	case Deleted:
@@ -69,7 +63,8 @@ func (s Step) events(previous Step) []transcript.Event {
 			result.Progress = transcript.Stopped
 		}
 		return []transcript.Event{call, result}
-	default:
+	}
+	if event.Kind == 0 {
 		return nil
 	}
 	return []transcript.Event{event}

@@ -92,7 +92,7 @@ func (s Store) Stat(id string) (fs.FileInfo, error) {
 
 // List returns the facts of all kept conversations. What cannot be read costs only itself.
 func (s Store) List(ctx context.Context) (all []*Facts, problems []string) {
-	ids, err := s.names(keptDir, ".md")
+	ids, err := s.Kept()
 	if err != nil {
 		problems = append(problems, err.Error())
 	}

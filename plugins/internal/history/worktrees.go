@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 )
 
@@ -70,10 +71,7 @@ func (s Store) lookForRemoved(ctx context.Context, known *worktrees) (paths []st
 	}
 	remote := strings.TrimSpace(s.git(ctx, "config", "--get", "remote.origin.url"))
 	home, _ := os.UserHomeDir() // without one, there are no logs
-	examined := map[string]bool{}
-	for _, stamp := range known.Examined {
-		examined[stamp] = true
-	}
+	examined := text.SetOf(strings.Join(known.Examined, " "))
 	known.Examined = nil
 	projects := s.knownProjects()
 	for _, around := range []string{filepath.Dir(s.project.Main), transcript.RealPath(home), transcript.RealPath(os.TempDir())} {
