@@ -57,7 +57,7 @@ func WriteOn(ctx context.Context, r Request, id string) (Brief, error) {
 		var whole history.Conversation
 		whole, err = store.Load(s.ID)
 		c = conversation{Session: handoff.Replay(whole.Events(), r.Store.Project.Top), client: whole.Client, source: "kept conversation " + s.ID}
-		c.Closed = len(s.Records) > 0 && slices.ContainsFunc(s.Records, func(e memory.Entry) bool { return e.Kind == record.KindSession })
+		c.Closed = slices.ContainsFunc(s.Records, func(e memory.Entry) bool { return e.Kind == record.KindSession })
 	}
 	if err != nil {
 		return Brief{}, err

@@ -76,14 +76,8 @@ func (s *state) sections(base int) []handoff.Section {
 		title       string
 		first, step int
 	}{{ledger.Step, "Next", base + 1, 3}, {ledger.Blocker, "Blockers", base + 5, 6}} {
-		var own []*ledger.Item
-		for _, item := range s.current(part.kind) {
-			if s.only != nil || s.leads(item.Record) {
-				own = append(own, item)
-			} else {
-				others = append(others, item)
-			}
-		}
+		own, rest := split(s.current(part.kind), func(item *ledger.Item) bool { return s.only != nil || s.leads(item.Record) })
+		others = append(others, rest...)
 		if len(own) > 0 {
 			heading := "## " + part.title
 			if s.lead.Branch != s.branch && s.lead.Branch != "" {
@@ -93,37 +87,30 @@ func (s *state) sections(base int) []handoff.Section {
 		}
 	}
 	const mostLasting = 200
-	decisions, remembered := s.lasting(ledger.Decision), 0
-	slices.SortStableFunc(decisions, func(a, b *ledger.Item) int {
-		return order(a.Record.Kind == record.KindItems, b.Record.Kind == record.KindItems)
-	})
-	for remembered < len(decisions) && decisions[remembered].Record.Kind == record.KindItems {
-		remembered++
-	}
+	remembered, decided := split(s.lasting(ledger.Decision), func(item *ledger.Item) bool { return item.Record.Kind == record.KindItems })
 	return append(sections,
 		handoff.Section{Heading: "## Rules", Lines: s.lines(s.lasting(ledger.Rule), mostLasting, 3, 0)},
 		handoff.Section{Heading: "## Tasks", Lines: s.lines(s.lasting(ledger.Task), mostLasting, 7, 0)},
 		handoff.Section{Heading: "## Decisions", Lines: append(
-			s.lines(decisions[:remembered], mostLasting, 9, 0), s.lines(decisions[remembered:], mostShown/2, base+12, 4)...)},
+			s.lines(remembered, mostLasting, 9, 0), s.lines(decided, mostShown/2, base+12, 4)...)},
 		s.otherThreads(others, base))
 }
 
-// order sorts true before false.
-func order(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
+// split parts a list into what passes a test and the rest, each in its order.
+func split[T any](all []T, test func(T) bool) (passed, rest []T) {
+	for _, one := range all {
+		if test(one) {
+			passed = append(passed, one)
+		} else {
+			rest = append(rest, one)
+		}
 	}
-	return 1
+	return passed, rest
 }
 
 // lasting returns the open items of a kind, with those that were made on this machine first.
 func (s *state) lasting(kind ledger.Kind) []*ledger.Item {
-	return slices.SortedStableFunc(slices.Values(s.current(kind)), func(a, b *ledger.Item) int {
-		return order(s.memory.Entry(a.Record).InHome, s.memory.Entry(b.Record).InHome)
-	})
+	return slices.Concat(split(s.current(kind), func(item *ledger.Item) bool { return s.memory.Entry(item.Record).InHome }))
 }
 
 // lines lists items. Each one that came with the repository ranks lower than the last, so that many of them cannot push out the reader's own.
@@ -189,7 +176,7 @@ func (s *state) otherThreads(open []*ledger.Item, base int) handoff.Section {
 			}
 		}
 	}
-	slices.SortStableFunc(newest, func(a, b memory.Entry) int { return order(s.isOwn(a.Record), s.isOwn(b.Record)) })
+	newest = slices.Concat(split(newest, func(e memory.Entry) bool { return s.isOwn(e.Record) }))
 	section := handoff.Section{Heading: "## Other threads (not this session's steps)"}
 	for i, e := range newest[:min(len(newest), mostThreads)] {
 		facts := append(s.elsewhere(e.Record, true), age(e.Time, s.now))

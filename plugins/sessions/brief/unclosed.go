@@ -71,10 +71,8 @@ func (r Request) findTranscripts(ctx context.Context, since time.Time, unreadabl
 			find(former.Path, false, former.Until)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b located) int {
-		return cmp.Or(order(!a.elsewhere, !b.elsewhere), b.Modified.Compare(a.Modified))
-	})
-	return all
+	slices.SortStableFunc(all, func(a, b located) int { return b.Modified.Compare(a.Modified) })
+	return slices.Concat(split(all, func(t located) bool { return !t.elsewhere }))
 }
 
 // readTranscripts reads the work that no record covers, in any client, newest first.

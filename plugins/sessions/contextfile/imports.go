@@ -109,13 +109,9 @@ func (f *file) beside(imported string) string { return path.Join(path.Dir(f.name
 
 // withoutContextImports keeps the copy of a unit from loading a whole context file into another.
 func (s *set) withoutContextImports(f *file, u unit) unit {
-	text := disableImports(u.text, func(imported string) bool {
+	return u.withText(disableImports(u.text, func(imported string) bool {
 		return f.bridges[f.beside(imported)] || s.isContextFile(f.beside(imported))
-	})
-	if text != u.text && u.kind != heading {
-		u.text, u.key = text, keyOf(u.kind, text)
-	}
-	return u
+	}))
 }
 
 // isContextFile ignores letter case.

@@ -26,12 +26,7 @@ var (
 )
 
 // move returns the unit as it must be written in another folder to lead to the same files. Headings are left to the caller.
-func (from folder) move(u unit, to string) unit {
-	if text := from.moveText(u.text, to); text != u.text && u.kind != heading {
-		u.text, u.key = text, keyOf(u.kind, text)
-	}
-	return u
-}
+func (from folder) move(u unit, to string) unit { return u.withText(from.moveText(u.text, to)) }
 
 func (from folder) moveText(text, to string) string {
 	if from.name == to {

@@ -81,8 +81,12 @@ func (s *set) moveTyped(f *file) {
 		}
 		typed = append(typed, u)
 	}
-	s.noteRemovals(f, present, typed)
 	if typed == nil {
+		// Only counts tell that text was deleted, as a formatter may have changed the keys.
+		delete(present, "")
+		if len(present) < len(doc.stamp.sums) && strings.Contains(doc.block, sumsField) {
+			f.notes = append(f.notes, f.name+": text was deleted inside the Carryover block, which is written afresh; delete a shared rule in the file that it comes from")
+		}
 		return
 	}
 	moved, err := parse(doc.before + f.text.Fit(gap(doc.before)+doc.asOwnText(typed)+"\n\n") + doc.block + doc.after)
@@ -93,14 +97,6 @@ func (s *set) moveTyped(f *file) {
 	f.doc, moved.stamp = moved, doc.stamp
 	f.notes = append(f.notes, fmt.Sprintf("%s: text typed inside the Carryover block (from line %d) was moved above the block, and is now the file's own. "+
 		"If it rewords a shared rule, delete the old wording in the file that it comes from", f.name, typed[0].line))
-}
-
-// noteRemovals says when text was deleted in the block. It compares only counts, as a formatter may have changed the keys.
-func (s *set) noteRemovals(f *file, present keys, typed []unit) {
-	delete(present, "")
-	if typed == nil && len(present) < len(f.doc.stamp.sums) && strings.Contains(f.doc.block, sumsField) {
-		f.notes = append(f.notes, f.name+": text was deleted inside the Carryover block, which is written afresh; delete a shared rule in the file that it comes from")
-	}
 }
 
 // explained returns the loose keys of the text that f has or will be given. Such text in its block need not be moved.

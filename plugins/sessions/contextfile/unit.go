@@ -225,3 +225,11 @@ func (u unit) introduces(next unit) bool {
 	end := strings.TrimRight(u.key, "*_ ")
 	return strings.HasSuffix(end, ":") || strings.HasSuffix(end, "：") || next.kind == item && (next.tight || end != u.key)
 }
+
+// withText returns the unit in other words. A heading stays as it is.
+func (u unit) withText(text string) unit {
+	if text != u.text && u.kind != heading {
+		u.text, u.key = text, keyOf(u.kind, text)
+	}
+	return u
+}
