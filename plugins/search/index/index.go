@@ -8,7 +8,6 @@ package index
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,8 +19,6 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
-
-	"cmp"
 
 	"github.com/carryover/carryover/plugins/internal/notename"
 	"github.com/carryover/carryover/plugins/internal/text"
@@ -95,9 +92,7 @@ type Index struct {
 	// conversations counts the updates that found a kept conversation changed.
 	conversations int
 
-	// db has one connection, so a transaction covers whatever runs on it.
-	db         *sql.DB
-	statements map[string]*sql.Stmt
+	db *database
 	// file is the one that db has open.
 	file fs.FileInfo
 	// unsaved, when set, is why db is in memory, and since says from when.
@@ -159,7 +154,7 @@ func (x *Index) Close() {
 
 func (x *Index) disconnect() {
 	if x.db != nil {
-		_ = x.db.Close() // all is committed or given up
+		_ = x.db.pool.Close() // all is committed or given up
 	}
 	x.db = nil
 }
@@ -169,7 +164,7 @@ func (x *Index) disconnect() {
 // full or read-only, it is built in memory.
 func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot)) error {
 	// Building it in memory took a while, so the disk is tried again only where that is cheap, or after some time.
-	if x.inMemory() && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.isSmall()) {
+	if x.inMemory() && (x.db == nil || time.Since(x.since) > retryDiskAfter || x.db.size() <= smallIndex/10) {
 		x.Close()
 		x.unsaved = nil
 	}
@@ -194,11 +189,6 @@ func (x *Index) View(ctx context.Context, progress Progress, read func(*Snapshot
 	return fmt.Errorf("use the search index %s (it is safe to delete): %w", x.path, err)
 }
 
-func (x *Index) isSmall() bool {
-	parts, err := x.number(countParts)
-	return err != nil || parts <= smallIndex/10
-}
-
 func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot)) error {
 	if !x.current() {
 		x.Close()
@@ -206,10 +196,9 @@ func (x *Index) view(ctx context.Context, progress Progress, read func(*Snapshot
 	if err := x.update(ctx, progress); err != nil {
 		return err
 	}
-	return x.transact("BEGIN", func() error {
-		snapshot := &Snapshot{ctx: ctx, index: x}
-		read(snapshot)
-		return cmp.Or(snapshot.err, ctx.Err()) // whatever else read consulted may have been cut short too
+	return x.db.transact("BEGIN", func() error {
+		read(&Snapshot{ctx: ctx, index: x, db: x.db})
+		return ctx.Err() // what read found may have been cut short
 	})
 }
 
@@ -230,9 +219,9 @@ func (x *Index) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // open needs the lock.
-func (x *Index) open() error {
+func (x *Index) open() (err error) {
 	if x.inMemory() {
-		if err := x.connectTo("file::memory:?_pragma=temp_store(MEMORY)"); err != nil {
+		if x.db, err = openDatabase("file::memory:?_pragma=temp_store(MEMORY)"); err != nil {
 			return err
 		}
 		return x.create()
@@ -259,15 +248,14 @@ func (x *Index) open() error {
 		return x.create()
 	}
 	_ = os.Chtimes(x.path, time.Now(), time.Now()) // at worst it is pruned and built again
-	var found int
-	if err := x.db.QueryRow("PRAGMA user_version").Scan(&found); err != nil || found == version {
-		return err
+	if found := x.db.number("PRAGMA user_version"); found != version {
+		x.db.fail(fmt.Errorf("%w: it has version %d", errDamaged, found))
 	}
-	return fmt.Errorf("%w: it has version %d", errDamaged, found)
+	return x.db.err
 }
 
 func (x *Index) create() error {
-	_, err := x.db.Exec(fmt.Sprintf("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
+	_, err := x.db.pool.Exec(fmt.Sprintf("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, version))
 	return err
 }
 
@@ -279,16 +267,8 @@ func (x *Index) connect() (err error) {
 		"mode":    {"rw"},
 		"_pragma": {"busy_timeout(10000)", "synchronous(NORMAL)", "secure_delete(ON)", "temp_store(MEMORY)", "cache_size(-1024)", "journal_size_limit(4194304)"},
 	}.Encode()}
-	return x.connectTo(address.String())
-}
-
-func (x *Index) connectTo(address string) (err error) {
-	if x.db, err = sql.Open("sqlite", address); err != nil {
-		return err
-	}
-	x.db.SetMaxOpenConns(1)
-	x.statements = map[string]*sql.Stmt{}
-	return x.db.Ping()
+	x.db, err = openDatabase(address.String())
+	return err
 }
 
 // discard deletes the damaged file, unless another process has replaced it already.

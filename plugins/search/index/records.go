@@ -103,10 +103,10 @@ func (r *records) copies(name string) (copies []change) {
 func isSame(a, b watch.File) bool { return a.Stamp != "" && a.Stamp == b.Stamp && a.Path == b.Path }
 
 // compareRecords returns how the records differ from the stored ones.
-func (x *Index) compareRecords() (changes []change, err error) {
+func (x *Index) compareRecords() (changes []change) {
 	r := &x.records
 	if !r.stale && r.preferred != nil {
-		return nil, nil
+		return nil
 	}
 	before := r.preferred
 	r.preferred, r.stale = map[string]watch.File{}, false
@@ -117,12 +117,12 @@ func (x *Index) compareRecords() (changes []change, err error) {
 		maps.Copy(r.preferred, f.files)
 	}
 	if before != nil && maps.EqualFunc(before, r.preferred, isSame) {
-		return nil, nil
+		return nil
 	}
 	r.revision++
 	stored := map[string]change{}
 	var c change
-	err = x.each(columns{&c.old, &c.Path, &c.Stamp, &c.record}, func() { stored[c.record] = c }, "SELECT id, path, stamp, shelved FROM files WHERE shelved IS NOT NULL")
+	x.db.each(columns{&c.old, &c.Path, &c.Stamp, &c.record}, func() { stored[c.record] = c }, "SELECT id, path, stamp, shelved FROM files WHERE shelved IS NOT NULL")
 	for name, file := range r.preferred {
 		if !isSame(file, stored[name].File) {
 			copies := r.copies(name)
@@ -134,5 +134,5 @@ func (x *Index) compareRecords() (changes []change, err error) {
 	for _, gone := range stored {
 		changes = append(changes, change{old: gone.old})
 	}
-	return changes, err
+	return changes
 }

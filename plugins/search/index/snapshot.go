@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -15,19 +14,7 @@ import (
 type Snapshot struct {
 	ctx   context.Context
 	index *Index
-	err   error
-}
-
-// each is Index.each. Cancellation is heeded between statements, which costs none of them a goroutine.
-func (s *Snapshot) each(into columns, visit func(), statement string, arguments ...any) {
-	if s.err == nil {
-		s.err = cmp.Or(s.index.each(into, visit, statement, arguments...), s.ctx.Err())
-	}
-}
-
-func (s *Snapshot) number(statement string, arguments ...any) (n int) {
-	s.each(columns{&n}, func() {}, statement, arguments...)
-	return n
+	db    *database
 }
 
 // Part is an entry, or a piece of a long one.
@@ -127,21 +114,19 @@ func (s *Snapshot) parts(from string, arguments ...any) (parts []Part) {
 	var p Part
 	var date sql.NullInt64
 	var turn []byte
-	damaged := false
 	into := columns{&p.ID, &p.Whole, &p.Kind, &p.Origin, &date, &p.Copy, &p.Key, &p.Record, &p.Item, &p.Line, &p.Status, &turn, &p.Title, &p.Text, &p.Path}
-	s.each(into, func() {
+	s.db.each(into, func() {
 		if p.Kind == entry.Conversation && json.Unmarshal(turn, &p.Turn) != nil {
-			damaged = true
+			s.db.fail(errDamaged)
+			return
 		}
 		if date.Valid {
 			p.Date = time.Unix(date.Int64, 0)
 		}
 		parts, p = append(parts, p), Part{}
 	}, "SELECT "+partColumns+" FROM "+from, arguments...)
-	if damaged {
-		s.err = errDamaged
-		return nil
-	}
+	// Cancellation is heeded between statements, which costs none of them a goroutine.
+	s.db.fail(s.ctx.Err())
 	return parts
 }
 
@@ -149,14 +134,17 @@ func (s *Snapshot) parts(from string, arguments ...any) (parts []Part) {
 func (s *Snapshot) ConversationsRevision() int { return s.index.conversations }
 
 // Size is the number of parts.
-func (s *Snapshot) Size() int { return s.number(countParts) }
+func (s *Snapshot) Size() int { return s.db.size() }
 
 // Files is the number of files that are indexed.
-func (s *Snapshot) Files() int { return s.number("SELECT count(*) FROM files WHERE problem IS NULL") }
+func (s *Snapshot) Files() int {
+	return s.db.number("SELECT count(*) FROM files WHERE problem IS NULL")
+}
 
 // Count is the number of parts that match an FTS5 expression.
 func (s *Snapshot) Count(expression string) int {
-	return s.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
+	s.db.fail(s.ctx.Err())
+	return s.db.number("SELECT count(*) FROM terms WHERE terms MATCH ?", expression)
 }
 
 // Known returns those of the terms that occur, each with its number of parts.
@@ -171,19 +159,19 @@ func (s *Snapshot) Completions(prefix string) map[string]int {
 
 func (s *Snapshot) vocabulary(from string, arguments ...any) map[string]int {
 	counts, term, count := map[string]int{}, "", 0
-	s.each(columns{&term, &count}, func() { counts[term] = count }, "SELECT term, doc FROM "+from, arguments...)
+	s.db.each(columns{&term, &count}, func() { counts[term] = count }, "SELECT term, doc FROM "+from, arguments...)
 	return counts
 }
 
 // Problems names at most limit files that could not be read, each with the reason, and then counts the rest.
 func (s *Snapshot) Problems(limit int) (problems []string) {
 	var problem string
-	s.each(columns{&problem}, func() { problems = append(problems, problem) },
+	s.db.each(columns{&problem}, func() { problems = append(problems, problem) },
 		"SELECT path || ': ' || problem FROM files WHERE problem IS NOT NULL ORDER BY path LIMIT +?", limit)
 	if len(problems) < limit {
 		return problems
 	}
-	if all := s.number("SELECT count(*) FROM files WHERE problem IS NOT NULL"); all > limit {
+	if all := s.db.number("SELECT count(*) FROM files WHERE problem IS NOT NULL"); all > limit {
 		problems = append(problems, fmt.Sprint(all-limit, " more that could not be read"))
 	}
 	return problems
@@ -191,8 +179,8 @@ func (s *Snapshot) Problems(limit int) (problems []string) {
 
 // Verify reads the whole index. A fault makes View build a new one.
 func (s *Snapshot) Verify() {
-	if s.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'") > 0 {
-		s.err = errDamaged
+	if s.db.number("SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'") > 0 {
+		s.db.fail(errDamaged)
 	}
 }
 

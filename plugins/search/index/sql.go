@@ -1,75 +1,107 @@
 package index
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
 	"fmt"
 )
 
+// database has one connection, so a transaction covers whatever runs on it.
+// It keeps its first fault, and after that does nothing and finds nothing.
+type database struct {
+	pool *sql.DB
+	// statements are kept, as parsing one costs more than a small search.
+	statements map[string]*sql.Stmt
+	err        error
+}
+
+func openDatabase(address string) (*database, error) {
+	pool, err := sql.Open("sqlite", address)
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(1)
+	db := &database{pool: pool, statements: map[string]*sql.Stmt{}, err: pool.Ping()}
+	return db, db.err
+}
+
+// fail notes a fault, unless err is nil, and reports whether there has been any.
+func (db *database) fail(err error) bool {
+	db.err = cmp.Or(db.err, err)
+	return db.err != nil
+}
+
 // transact runs work in a transaction, in which prepared statements stay usable.
-func (x *Index) transact(begin string, work func() error) error {
-	if _, err := x.exec(begin); err != nil {
-		return err
+func (db *database) transact(begin string, work func() error) error {
+	if db.exec(begin); db.err != nil {
+		return db.err
 	}
 	committed := false
 	defer func() {
 		if !committed {
-			_, _ = x.exec("ROLLBACK") // SQLite may have done so already
+			_, _ = db.pool.Exec("ROLLBACK") // SQLite may have done so already
 		}
 	}()
-	if err := work(); err != nil {
-		return err
-	}
-	_, err := x.exec("COMMIT")
-	committed = err == nil
-	return err
+	db.fail(work())
+	db.exec("COMMIT")
+	committed = db.err == nil
+	return db.err
 }
 
-// prepared keeps each statement, as parsing one costs more than a small search.
-func (x *Index) prepared(statement string) (*sql.Stmt, error) {
-	if x.statements[statement] == nil {
-		parsed, err := x.db.Prepare(statement)
-		if err != nil {
-			return nil, err
-		}
-		x.statements[statement] = parsed
+// prepare reports whether a statement is ready to run.
+func (db *database) prepare(statement string) bool {
+	if db.err == nil && db.statements[statement] == nil {
+		db.statements[statement], db.err = db.pool.Prepare(statement)
 	}
-	return x.statements[statement], nil
+	return db.err == nil
 }
 
-func (x *Index) exec(statement string, arguments ...any) (sql.Result, error) {
-	parsed, err := x.prepared(statement)
-	if err != nil {
-		return nil, err
+// exec returns the id of the row that was inserted, and the number of rows that changed.
+func (db *database) exec(statement string, arguments ...any) (id, rows int64) {
+	if !db.prepare(statement) {
+		return 0, 0
 	}
-	return parsed.Exec(arguments...)
+	if result, err := db.statements[statement].Exec(arguments...); !db.fail(err) {
+		id, _ = result.LastInsertId() // SQLite always has both
+		rows, _ = result.RowsAffected()
+	}
+	return id, rows
+}
+
+// execLong is for a statement that is rare, and slow enough to be worth interrupting.
+func (db *database) execLong(ctx context.Context, statement string) {
+	if db.err == nil {
+		_, db.err = db.pool.ExecContext(ctx, statement)
+	}
 }
 
 // columns are the places that a row's values go to.
 type columns []any
 
 // each scans the rows of a query one by one, and calls visit after each.
-func (x *Index) each(into columns, visit func(), statement string, arguments ...any) error {
-	parsed, err := x.prepared(statement)
-	if err != nil {
-		return err
+func (db *database) each(into columns, visit func(), statement string, arguments ...any) {
+	if !db.prepare(statement) {
+		return
 	}
-	rows, err := parsed.Query(arguments...)
-	if err != nil {
-		return err
+	rows, err := db.statements[statement].Query(arguments...)
+	if db.fail(err) {
+		return
 	}
 	defer rows.Close()
-	for rows.Next() {
+	for db.err == nil && rows.Next() {
 		if err := rows.Scan(into...); err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err) // a value of the wrong type
+			db.fail(fmt.Errorf("%w: %w", errDamaged, err)) // a value of the wrong type
+			return
 		}
 		visit()
 	}
-	return rows.Err()
+	db.fail(rows.Err())
 }
 
-func (x *Index) number(statement string, arguments ...any) (n int, err error) {
-	err = x.each(columns{&n}, func() {}, statement, arguments...)
-	return n, err
+func (db *database) number(statement string, arguments ...any) (n int) {
+	db.each(columns{&n}, func() {}, statement, arguments...)
+	return n
 }
 
-const countParts = "SELECT sum(parts) FROM totals"
+func (db *database) size() int { return db.number("SELECT sum(parts) FROM totals") }

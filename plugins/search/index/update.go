@@ -68,34 +68,26 @@ func (x *Index) update(ctx context.Context, progress Progress) error {
 			return err
 		}
 	}
-	changes, err := x.compareRecords()
-	if err != nil {
-		return err
-	}
+	changes := x.compareRecords()
 	for source, paths := range changed {
 		if len(paths) > 0 && x.sources[source].Kind == entry.Conversation {
 			x.conversations++
 		}
 		for _, path := range paths {
-			if changes, err = x.compare(changes, source, path); err != nil {
-				return err
-			}
+			changes = append(changes, x.compare(source, path)...)
 		}
 	}
 	return x.apply(ctx, changes, progress)
 }
 
-// compare appends how the files at or under path differ from the stored ones.
-func (x *Index) compare(changes []change, source int, path string) ([]change, error) {
+// compare returns how the files at or under path differ from the stored ones.
+func (x *Index) compare(source int, path string) (changes []change) {
 	stored := map[string]change{}
 	folder := strings.TrimSuffix(path, string(filepath.Separator))
 	var c change
-	err := x.each(columns{&c.Path, &c.old, &c.Stamp}, func() { stored[c.Path] = c },
+	x.db.each(columns{&c.Path, &c.old, &c.Stamp}, func() { stored[c.Path] = c },
 		"SELECT path, id, stamp FROM files WHERE +shelved IS NULL AND (path = ? OR path > ? AND path < ?)",
 		path, folder+string(filepath.Separator), folder+string(filepath.Separator+1))
-	if err != nil {
-		return nil, err
-	}
 	x.trees[source].Walk(path, func(file watch.File) {
 		if file.Link {
 			return // one that stays in the source leads to a file that is indexed anyway
@@ -111,7 +103,7 @@ func (x *Index) compare(changes []change, source int, path string) ([]change, er
 			changes = append(changes, change{old: gone.old})
 		}
 	}
-	return changes, nil
+	return changes
 }
 
 // owner is the innermost source that holds path, so that no file is indexed twice.
@@ -148,60 +140,45 @@ func (x *Index) apply(ctx context.Context, changes []change, progress Progress) 
 		}
 	}
 	// Each segment of FTS5 is a place that a search must look into, so they are merged after an update of much of the index.
-	merges := false
-	if total >= largeUpdate {
-		files, err := x.number("SELECT count(*) FROM files")
-		if merges = len(changes) >= files/4; err != nil {
-			return err
-		}
-	}
+	merges := total >= largeUpdate && len(changes) >= x.db.number("SELECT count(*) FROM files")/4
 	report(0)
 	for done := 0; done < len(changes); {
 		end, size := done, int64(0)
 		for ; end < len(changes) && end-done < batchFiles && size < batchBytes; end++ {
 			size += changes[end].Size
 		}
-		if err := x.transact("BEGIN IMMEDIATE", func() error { return x.write(ctx, changes[done:end], merges) }); err != nil {
+		if err := x.db.transact("BEGIN IMMEDIATE", func() error { return x.write(ctx, changes[done:end], merges) }); err != nil {
 			return err
 		}
 		done = end
 		report(done)
 	}
-	if err := x.scrub(ctx, changes); err != nil || total < largeUpdate {
-		return err
+	if x.scrub(ctx, changes); merges {
+		x.db.execLong(ctx, mergeSegments)
 	}
-	return x.settle(ctx, merges)
+	if x.db.err != nil || total < largeUpdate {
+		return x.db.err
+	}
+	return x.settle()
 }
 
 // scrub takes forgotten text off the disk. SQLite has overwritten the text itself,
 // but its log has older pages, and FTS5 keeps the terms until it merges their
 // segment. A merge rewrites all the terms, so an edit gets one only in a small index.
-func (x *Index) scrub(ctx context.Context, changes []change) error {
+func (x *Index) scrub(ctx context.Context, changes []change) {
 	if !slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && !c.extends() }) {
-		return nil
+		return
 	}
-	parts, err := x.number(countParts)
-	if err == nil && (parts <= smallIndex || slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && c.Path == "" })) {
-		err = x.merge(ctx)
+	if x.db.size() <= smallIndex || slices.ContainsFunc(changes, func(c change) bool { return c.old != 0 && c.Path == "" }) {
+		x.db.execLong(ctx, mergeSegments)
 	}
-	if err == nil {
-		_, err = x.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
-	}
-	return err
+	x.db.execLong(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
 }
 
-func (x *Index) merge(ctx context.Context) error {
-	_, err := x.db.ExecContext(ctx, "INSERT INTO terms (terms) VALUES ('optimize')")
-	return err
-}
+const mergeSegments = "INSERT INTO terms (terms) VALUES ('optimize')"
 
 // settle follows a large update. As the process may now sit idle for hours, it gives back the memory that the work took.
-func (x *Index) settle(ctx context.Context, merges bool) error {
-	if merges {
-		if err := x.merge(ctx); err != nil {
-			return err
-		}
-	}
+func (x *Index) settle() error {
 	if x.Analyzer = (text.Analyzer{}); x.inMemory() {
 		return nil
 	}

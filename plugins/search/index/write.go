@@ -11,9 +11,9 @@ import (
 )
 
 // write stores a batch, and reads the next files meanwhile. FTS5 merges its segments as they come, which
-// rewrites each term once for every fourfold growth. With mergeLater it leaves that to the one merge in settle.
+// rewrites each term once for every fourfold growth. With mergeLater it leaves that to the one merge at the end of apply.
 func (x *Index) write(ctx context.Context, batch []change, mergeLater bool) error {
-	w := &writer{index: x}
+	w := &writer{database: x.db}
 	const setMerging = "INSERT INTO terms (terms, rank) VALUES ('automerge', ?), ('crisismerge', ?)"
 	if mergeLater {
 		w.exec(setMerging, 0, 1000)
@@ -27,10 +27,8 @@ func (x *Index) write(ctx context.Context, batch []change, mergeLater bool) erro
 			w.exec("DELETE FROM files WHERE id = ?", c.old)
 		}
 	}
-	if w.err == nil {
-		w.err = x.db.QueryRow("SELECT (SELECT coalesce(max(id), 0) FROM parts WHERE id < ?1), (SELECT max(coalesce(max(id), 0), ?1) FROM parts)", firstTurnID).
-			Scan(&w.lastPart, &w.lastTurn)
-	}
+	w.each(columns{&w.lastPart, &w.lastTurn}, func() {},
+		"SELECT (SELECT coalesce(max(id), 0) FROM parts WHERE id < ?1), (SELECT max(coalesce(max(id), 0), ?1) FROM parts)", firstTurnID)
 
 	group, ctx := errgroup.WithContext(ctx)
 	files := make(chan loaded, 16)
@@ -64,23 +62,10 @@ func (x *Index) write(ctx context.Context, batch []change, mergeLater bool) erro
 	return group.Wait()
 }
 
-// writer keeps its first error, and does nothing after it.
+// writer gives ids to the parts that it stores, and counts how many it has added on balance.
 type writer struct {
-	index                     *Index
+	*database
 	lastPart, lastTurn, added int64
-	err                       error
-}
-
-func (w *writer) exec(statement string, arguments ...any) (id, rows int64) {
-	if w.err != nil {
-		return 0, 0
-	}
-	result, err := w.index.exec(statement, arguments...)
-	if w.err = err; err == nil {
-		id, _ = result.LastInsertId() // SQLite always has both
-		rows, _ = result.RowsAffected()
-	}
-	return id, rows
 }
 
 // dropParts deletes a file's parts, but for those of some entries.
@@ -93,9 +78,7 @@ func (w *writer) dropParts(file int64, except []int64) {
 
 func (w *writer) turnsOf(file int64) map[string]int64 {
 	turns, sum, id := map[string]int64{}, "", int64(0)
-	if w.err == nil {
-		w.err = w.index.each(columns{&sum, &id}, func() { turns[sum] = id }, "SELECT turn ->> 'sum', id FROM parts WHERE file = ? AND id = entry", file)
-	}
+	w.each(columns{&sum, &id}, func() { turns[sum] = id }, "SELECT turn ->> 'sum', id FROM parts WHERE file = ? AND id = entry", file)
 	return turns
 }
 
