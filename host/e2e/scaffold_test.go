@@ -11,19 +11,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/carryover/carryover/host/e2e/rig"
 	"github.com/carryover/carryover/host/e2e/scratch"
 	"github.com/carryover/carryover/sdk"
 )
 
-// goCaches lets Go build offline in a world's clean environment.
-func goCaches(w *rig.World) (variables []string) {
-	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
-		value, err := exec.Command("go", "env", name).Output()
-		w.Must(err)
-		variables = append(variables, name+"="+strings.TrimSpace(string(value)))
-	}
-	return variables
+// goEnvironment lets Go build offline in a world's clean environment. It builds
+// as the rig does, so that no package is compiled a second time.
+func goEnvironment(w *rig.World) []string {
+	printed, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
+	w.Must(err)
+	values := strings.Split(string(printed), "\n")
+	return []string{"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOFLAGS=-trimpath -vet=off " + values[2], "CGO_ENABLED=0", "GOPROXY=off", "GOWORK=off"}
 }
 
 // scaffoldProject follows the documented steps outside the checkout, offline.
@@ -55,7 +56,7 @@ func scaffoldProject(t *testing.T, w *rig.World, name string, prepare func(dir s
 		if args[0] == "carryover" {
 			step = w.Command(args[1:]...)
 		}
-		step.Dir, step.Env = dir, slices.Concat(w.Env, goCaches(w), []string{"GOPROXY=off", "GOWORK=off"})
+		step.Dir, step.Env = dir, slices.Concat(w.Env, goEnvironment(w))
 		if output, err := step.CombinedOutput(); err != nil || strings.Contains(string(output), "no test") {
 			t.Fatalf("%s: %v\n%s\nIf go.mod is out of date, see the comment on scaffold's template.", line, err, output)
 		}
@@ -84,18 +85,29 @@ func TestScaffoldedSinkReceivesTheNextClose(t *testing.T) {
 	rig.Contains(t, strings.Join(entry.NextSteps, "\n"), "Add checkout")
 }
 
-// The first three Go blocks of docs/plugins.md are a whole plugin, its test and its text.
 func TestScaffoldGuidePluginWorks(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
-	guide, err := os.ReadFile("../../docs/plugins.md")
+	checkout, err := filepath.Abs("../..")
 	w.Must(err)
+	plugin := guidePlugin(w, checkout)
+	for _, file := range plugin.Files {
+		if lines := strings.Count(string(file.Data), "\n"); lines > 40 {
+			t.Errorf("the guide's %s has %d lines, and promises 40", file.Name, lines)
+		}
+	}
+	wantJournalWorks(t, w, plugin)
+	if got := w.OK("count-words", "--text", "one two"); got != "2 words\n" {
+		t.Errorf("its own text is %q", got)
+	}
+}
+
+// wantJournalWorks builds, tests, installs and uses the plugin that the manual shows.
+func wantJournalWorks(t *testing.T, w *rig.World, plugin *txtar.Archive) {
+	t.Helper()
 	scaffoldProject(t, w, "journal", func(dir string) {
-		for i, file := range []string{"main.go", "main_test.go", "text.go"} {
-			code, _, _ := strings.Cut(strings.Split(string(guide), "```go\n")[i+1], "```")
-			if lines := strings.Count(code, "\n"); lines > 40 {
-				t.Errorf("the guide's %s has %d lines, and promises 40", file, lines)
-			}
-			w.Write(filepath.Join(dir, file), code)
+		for _, file := range plugin.Files {
+			w.Write(filepath.Join(dir, file.Name), string(file.Data))
 		}
 	})
 
@@ -105,9 +117,6 @@ func TestScaffoldGuidePluginWorks(t *testing.T) {
 	w.OK("outbox", "flush")
 	rig.Contains(t, w.Serve().OK("count_words", rig.Args{"text": "one two three"}), `"words":3`)
 	rig.Contains(t, w.OK("count-words", "--text", "one two", "--json"), `"words": 2`)
-	if got := w.OK("count-words", "--text", "one two"); got != "2 words\n" {
-		t.Errorf("its own text is %q", got)
-	}
 	entries, err := os.ReadDir(journal)
 	if err != nil || len(entries) != 1 {
 		t.Fatalf("the journal holds %v (%v)", entries, err)

@@ -26,7 +26,10 @@ var releases = filepath.Join("testdata", "releases")
 
 const frozenPage = "11111111-2222-3333-4444-555555555555"
 
-var freezeAs = flag.String("freeze", "", "write the fixtures of the release with this `version`")
+var (
+	freezeAs   = flag.String("freeze", "", "write the fixtures that the release with this `version` lacks")
+	freezeFrom = flag.String("freeze.from", "../..", "that release's `checkout`, whose programs CARRYOVER_TEST_BIN must then name")
+)
 
 func eachRelease(t *testing.T, fixture string, test func(t *testing.T, data []byte)) {
 	folders, err := os.ReadDir(releases)
@@ -45,17 +48,63 @@ func eachRelease(t *testing.T, fixture string, test func(t *testing.T, data []by
 }
 
 // placeholders pairs what differs from run to run with its name in a fixture.
-func placeholders(w *rig.World, notion *notiontest.Server) (store, restore *strings.Replacer) {
-	pairs := []string{filepath.ToSlash(w.Dir), "$WORLD", notion.URL, "$NOTION", notion.Token, "$TOKEN"}
-	store = strings.NewReplacer(pairs...)
+func placeholders(w *rig.World, notion *notiontest.Server) []string {
+	return []string{filepath.ToSlash(w.Dir), "$WORLD", notion.URL, "$NOTION", notion.Token, "$TOKEN"}
+}
+
+// archive holds the files of a world, but git's, whose names begin with one of the prefixes.
+func archive(w *rig.World, notion *notiontest.Server, prefixes ...string) *txtar.Archive {
+	files, stored, general := w.Files(w.Dir), &txtar.Archive{}, strings.NewReplacer(placeholders(w, notion)...)
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		name := filepath.ToSlash(strings.TrimPrefix(path, w.Dir))[1:]
+		if !strings.Contains(name, ".git/") && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			stored.Files = append(stored.Files, txtar.File{Name: name, Data: []byte(general.Replace(files[path]))})
+		}
+	}
+	return stored
+}
+
+// restore writes an archive's files into another world.
+func restore(w *rig.World, notion *notiontest.Server, archived []byte) {
+	pairs := placeholders(w, notion)
 	slices.Reverse(pairs)
-	return store, strings.NewReplacer(pairs...)
+	for _, file := range txtar.Parse(archived).Files {
+		w.Write(filepath.Join(w.Dir, file.Name), strings.NewReplacer(pairs...).Replace(string(file.Data)))
+	}
 }
 
 func TestFreezeRelease(t *testing.T) {
 	if *freezeAs == "" {
 		t.Skip("it runs with -freeze")
 	}
+	w := rig.New(t)
+	dir, err := filepath.Abs(filepath.Join(releases, *freezeAs))
+	w.Must(err)
+	checkout, err := filepath.Abs(*freezeFrom)
+	w.Must(err)
+	for name, fixture := range map[string]func() string{
+		"stored.txtar":  func() string { return string(txtar.Format(freezeStored(t))) },
+		"memory.txtar":  func() string { return string(txtar.Format(freezeMemory(t))) },
+		"tools.json":    func() string { return indented(w, listTools(w)) },
+		"commands.json": func() string { return indented(w, freezeCommands(rig.New(t))) },
+		"sdk.txt":       func() string { return strings.Join(sdkFacts(w, checkout), "\n") + "\n" },
+		"plugin.txtar":  func() string { return string(txtar.Format(guidePlugin(w, checkout))) },
+		"protocol.json": func() string {
+			schema, err := protojson.MarshalOptions{Multiline: true}.Marshal(protodesc.ToFileDescriptorProto(pb.File_carryover_v1_plugin_proto))
+			w.Must(err)
+			return string(schema) + "\n"
+		},
+	} {
+		t.Run(name, func(*testing.T) {
+			if _, err := os.Stat(filepath.Join(dir, name)); os.IsNotExist(err) {
+				w.Write(filepath.Join(dir, name), fixture())
+			}
+		})
+	}
+}
+
+// freezeStored does some of every kind of work, and returns the files that hold it.
+func freezeStored(t *testing.T) *txtar.Archive {
 	w, notion := notionWorld(t)
 	page := notion.AddPageAs(frozenPage)
 	w.Configure("log_level: error\nplugins:\n  context: {limit: 400000}\n  notion: {token: " + notion.Token + ", base_url: '" + notion.URL + "'}\n" +
@@ -73,23 +122,7 @@ func TestFreezeRelease(t *testing.T) {
 	w.Run("notion", document)
 	notion.Inject(func(notiontest.Request) notiontest.Fault { return notiontest.Fault{Status: 409} })
 	w.OK("end", "Implemented CSV export. Chose streaming because invoices are large. Next: add refunds.")
-
-	store, _ := placeholders(w, notion)
-	files, stored := w.Files(w.Dir), &txtar.Archive{}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		name := filepath.ToSlash(strings.TrimPrefix(path, w.Dir))[1:]
-		if strings.HasPrefix(name, "project/") && !strings.Contains(name, ".git/") || strings.Contains(name, "/outbox/") || strings.HasSuffix(name, "/config.yaml") {
-			stored.Files = append(stored.Files, txtar.File{Name: name, Data: []byte(store.Replace(files[path]))})
-		}
-	}
-	schema, err := protojson.MarshalOptions{Multiline: true}.Marshal(protodesc.ToFileDescriptorProto(pb.File_carryover_v1_plugin_proto))
-	w.Must(err)
-	dir, err := filepath.Abs(filepath.Join(releases, *freezeAs))
-	w.Must(err)
-	w.Must(os.Mkdir(dir, 0o755))
-	w.Write(filepath.Join(dir, "stored.txtar"), string(txtar.Format(stored)))
-	w.Write(filepath.Join(dir, "tools.json"), indented(w, listTools(w)))
-	w.Write(filepath.Join(dir, "protocol.json"), string(schema)+"\n")
+	return archive(w, notion, "project/", "home/.carryover/outbox/", "home/.carryover/config.yaml")
 }
 
 func TestWhatAReleaseStoredStillOpens(t *testing.T) {
@@ -98,10 +131,7 @@ func TestWhatAReleaseStoredStillOpens(t *testing.T) {
 		notion := notiontest.Start()
 		defer notion.Close()
 		page := notion.AddPageAs(frozenPage)
-		_, restore := placeholders(w, notion)
-		for _, file := range txtar.Parse(data).Files {
-			w.Write(filepath.Join(w.Dir, file.Name), restore.Replace(string(file.Data)))
-		}
+		restore(w, notion, data)
 		log := w.Read(".agent-os/session-summary.md")
 
 		rig.Contains(t, w.OK("tokens", "a text", "--json"), "400000")
