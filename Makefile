@@ -8,10 +8,18 @@ PROGRAMS   := -trimpath -tags grpcnotrace -ldflags '-s -w' ./host/cmd/... ./plug
 # The race detector needs a C compiler; the programs themselves never do.
 RACE := $(shell command -v "$$(go env CC)" >/dev/null 2>&1 && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
 
+# Tests are built as the programs are, so that a library is compiled once. `make lint` vets them.
+# Go's cache cannot see that a test builds and runs programs, hence -count.
+TEST    := go test -trimpath -tags grpcnotrace -vet=off -count=1 -timeout 30m
+TESTED   = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}/{{end}}' ./... | sed 's|.*/carryover/|./|')
+# The race detector slows a parser tenfold, so it runs where code or tests start a goroutine or hold a
+# mutex. The end-to-end tests give it to the servers that they start.
+CONCURRENT = $(filter-out %/e2e/,$(sort $(dir $(shell grep -lE '^[[:space:]]+go |\.Go[^[:alnum:]]|Mutex' $(addsuffix *.go,$(TESTED))))))
+
 SEED     ?= 1
 FUZZTIME ?= 10s
 
-.PHONY: build install demo picture test lint generate bench soak fuzz dist dist-native test-dist test-clients
+.PHONY: build install demo picture test test-plain test-concurrent lint generate bench soak fuzz dist dist-native test-dist test-clients
 
 build:
 	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
@@ -30,9 +38,14 @@ picture: build
 		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --user-data-dir="$$work/chromium" \
 		--window-size=860,500 --screenshot=docs/pages.png "file://$$work/pages/index.html"
 
-# Go's cache cannot see that a test builds and runs programs, hence -count.
 test:
-	go test $(RACE) -count=1 -timeout 30m ./...
+	$(MAKE) -j2 test-plain test-concurrent
+
+test-plain:
+	CGO_ENABLED=0 CARRYOVER_TEST_RACE=$(RACE) $(TEST) $(filter-out $(CONCURRENT),$(TESTED))
+
+test-concurrent:
+	$(TEST) $(RACE) $(CONCURRENT)
 
 lint:
 	go vet -tags dev,shipping ./...

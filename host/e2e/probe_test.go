@@ -57,7 +57,7 @@ func needProcessList(t *testing.T) {
 func pluginsRunning(w *rig.World) int {
 	count := 0
 	for _, process := range w.Processes() {
-		if process.Name != "carryover" {
+		if process.Name != "carryover" && process.Name != rig.RacedHost {
 			count++
 		}
 	}

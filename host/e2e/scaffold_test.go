@@ -24,7 +24,7 @@ func goEnvironment(w *rig.World) []string {
 	printed, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
 	w.Must(err)
 	values := strings.Split(string(printed), "\n")
-	return []string{"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOFLAGS=-trimpath -vet=off " + values[2], "CGO_ENABLED=0", "GOPROXY=off", "GOWORK=off"}
+	return []string{"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOFLAGS=-trimpath -tags=grpcnotrace -vet=off " + values[2], "CGO_ENABLED=0", "GOPROXY=off", "GOWORK=off"}
 }
 
 // scaffoldProject follows the documented steps outside the checkout, offline.

@@ -17,8 +17,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,8 +27,14 @@ import (
 // bin is set by Main.
 var bin string
 
-// Main builds the programs and runs the tests. Under the race detector the
-// host is built with it too; the plugins have it in their own tests.
+// RacedHost names the host that is built with the race detector, beside the plain one.
+const RacedHost = "carryover-raced"
+
+// raced says whether servers run under the race detector. Commands never do, as
+// each makes one call. The plugins have the detector in their own tests.
+var raced = os.Getenv("CARRYOVER_TEST_RACE") != ""
+
+// Main builds the programs and runs the tests.
 func Main(m *testing.M) int {
 	if bin = os.Getenv("CARRYOVER_TEST_BIN"); bin != "" {
 		return m.Run()
@@ -43,8 +47,8 @@ func Main(m *testing.M) int {
 	if err == nil {
 		err = scratch.Build(bin, scratch.Programs...)
 	}
-	if build, _ := debug.ReadBuildInfo(); err == nil && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		err = scratch.BuildWithRaceDetector(bin, scratch.Programs[0])
+	if err == nil && raced {
+		err = scratch.BuildWithRaceDetector(scratch.Executable(bin, RacedHost), scratch.Programs[0])
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -117,6 +121,14 @@ func (w *World) Git(args ...string) string {
 	output, err := w.World.Git(args...)
 	w.Must(err)
 	return output
+}
+
+// Command prepares carryover to run in the workspace.
+func (w *World) Command(args ...string) *exec.Cmd {
+	if raced && w.Bin == bin && len(args) > 0 && args[0] == "serve" {
+		return w.Program(scratch.Executable(bin, RacedHost), args...)
+	}
+	return w.World.Command(args...)
 }
 
 // Outcome is how a command ended.

@@ -22,16 +22,16 @@ var Programs = []string{Module + "/host/cmd/...", Module + "/plugins/cmd/..."}
 // Build compiles programs into bin, as a release does. Those that are not
 // shipped have the build tag dev, which keeps them out of `go install ./...`.
 func Build(bin string, programs ...string) error {
-	return build(bin, "CGO_ENABLED=0", append([]string{"-trimpath", "-ldflags", "-s -w", "-tags", "dev,grpcnotrace"}, programs...))
+	return build(bin+string(os.PathSeparator), "CGO_ENABLED=0", append([]string{"-trimpath", "-ldflags", "-s -w", "-tags", "dev,grpcnotrace"}, programs...))
 }
 
-// BuildWithRaceDetector compiles one program into bin.
-func BuildWithRaceDetector(bin, program string) error {
-	return build(bin, "CGO_ENABLED=1", []string{"-race", program})
+// BuildWithRaceDetector compiles one program to a file.
+func BuildWithRaceDetector(file, program string) error {
+	return build(file, "CGO_ENABLED=1", []string{"-race", "-trimpath", "-tags", "grpcnotrace", program})
 }
 
-func build(bin, variable string, arguments []string) error {
-	command := exec.Command("go", append([]string{"build", "-o", bin + string(os.PathSeparator)}, arguments...)...)
+func build(target, variable string, arguments []string) error {
+	command := exec.Command("go", append([]string{"build", "-o", target}, arguments...)...)
 	command.Env = append(os.Environ(), variable)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
