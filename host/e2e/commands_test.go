@@ -12,6 +12,7 @@ import (
 )
 
 func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	for _, test := range []struct {
 		line   string
@@ -51,6 +52,7 @@ func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
 }
 
 func TestLostOutputIsAFailure(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	w.OK("note", "create", "Plan", "text")
 	unwritable, err := os.Open(w.Path("notes/Plan.md"))
@@ -67,6 +69,7 @@ func TestLostOutputIsAFailure(t *testing.T) {
 }
 
 func TestTextGoesThroughCommandsUnchanged(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	for title, text := range map[string]string{"list": "- one\n- two", "front": "---\ntags: [a]\n---\r\nÉté `$(date)` <b>\r\n"} {
 		w.OK("note", "create", title, text)
@@ -83,6 +86,7 @@ func TestTextGoesThroughCommandsUnchanged(t *testing.T) {
 }
 
 func TestListsAndFlagsReachTheTool(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	for want, args := range map[string][]string{
 		`["a, b","c"]`: {"--items", "a, b", "--items", "c"},
@@ -105,6 +109,7 @@ func TestListsAndFlagsReachTheTool(t *testing.T) {
 }
 
 func TestConfigAndDoctorShowOriginsAndCures(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	w.Env = append(w.Env, "PROBE_TOKEN="+probeToken)
 	w.Write(".carryover.yaml", "plugins:\n  probe:\n    greeting: howdy\n")
@@ -130,6 +135,7 @@ func TestConfigAndDoctorShowOriginsAndCures(t *testing.T) {
 }
 
 func TestSampleSettingsAreTheDefaults(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	type setting struct {
 		Key, Origin string
@@ -172,6 +178,7 @@ func TestAToolThatIsOnlyACommandIsKeptFromModels(t *testing.T) {
 }
 
 func TestWordsThatAreEchoedCannotSteerTheTerminal(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	for _, command := range [][]string{{"hook", "codex"}, {"__complete", "doctor"}} {
 		got := w.Run(append(command, "--no\x1b[2Jsuch", "")...)

@@ -51,6 +51,7 @@ func notionWantLines(t *testing.T, got, want []string) {
 }
 
 func TestNotionCloseFillsTheOldClosersDatabase(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	database := notion.AddDatabase(notiontest.CloserColumns())
 	w.Env = append(w.Env, "NOTION_DATABASE_ID=https://www.notion.so/team/"+strings.ReplaceAll(database, "-", "")+"?v=1", "NOTION_PROJECT=Shop")
@@ -70,6 +71,7 @@ func TestNotionCloseFillsTheOldClosersDatabase(t *testing.T) {
 }
 
 func TestNotionEntryReturnsItsPageDespiteFaults(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	configured, database := notion.AddPage(), notion.AddDatabase(map[string]string{"Task": "title"})
 	w.Env = append(w.Env, "NOTION_PAGE_ID="+configured)
@@ -87,6 +89,7 @@ func TestNotionEntryReturnsItsPageDespiteFaults(t *testing.T) {
 }
 
 func TestNotionEntryPassesTheBacklogAndKeepsTheTokenOut(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	log, notes := notion.AddPage(), notion.AddPage()
 	w.Env = append(w.Env, "NOTION_PAGE_ID="+log)
@@ -114,6 +117,7 @@ func TestNotionEntryPassesTheBacklogAndKeepsTheTokenOut(t *testing.T) {
 }
 
 func TestNotionWriteSurvivesAKill(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("finding the plugin's process needs /proc")
 	}
@@ -136,6 +140,7 @@ func TestNotionWriteSurvivesAKill(t *testing.T) {
 }
 
 func TestNotionUnknownOutcomeIsKeptUntilItCanBeChecked(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	page := notion.AddPage()
 	notion.SetInsertOnly(true)
@@ -150,6 +155,7 @@ func TestNotionUnknownOutcomeIsKeptUntilItCanBeChecked(t *testing.T) {
 }
 
 func TestNotionSaysWhatToSet(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	rig.Contains(t, w.Run("notion", "Text").Stderr, "NOTION_PAGE_ID", "NOTION_DATABASE_ID")
 	w.Env = append(w.Env, "NOTION_API_TOKEN=", "NOTION_PAGE_ID="+notion.AddPage())
@@ -159,6 +165,7 @@ func TestNotionSaysWhatToSet(t *testing.T) {
 }
 
 func TestNotionThroughItsMCPServer(t *testing.T) {
+	t.Parallel()
 	server := os.Getenv("CARRYOVER_TEST_NOTION_MCP")
 	if server == "" {
 		t.Skip("set CARRYOVER_TEST_NOTION_MCP to the executable of @notionhq/notion-mcp-server")
@@ -174,6 +181,7 @@ func TestNotionThroughItsMCPServer(t *testing.T) {
 }
 
 func TestNotionWrongIDIsToldAndCuredAsAdvised(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	w.Run("end", "Added the cart", "--set", "notion.page_id=nonsense")
 	rig.Eventually(t, "the entry has failed", func() bool { return strings.Contains(w.Run("outbox", "flush").Stdout, "failed") })
@@ -187,6 +195,7 @@ func TestNotionWrongIDIsToldAndCuredAsAdvised(t *testing.T) {
 }
 
 func TestNotionProjectsDatabaseGetsTheSessionAsTyped(t *testing.T) {
+	t.Parallel()
 	const summary = `Moved pkg/__init__.py, linted src/**/*.go and test/**/*.go in 2~4 s, matched \d+\.`
 	w, notion := notionWorld(t)
 	page, database := notion.AddPage(), notion.AddDatabase(map[string]string{"Name": "title", "Wer": "select", "Branch": "rich_text"})
@@ -203,6 +212,7 @@ func TestNotionProjectsDatabaseGetsTheSessionAsTyped(t *testing.T) {
 }
 
 func TestNotionTakesNoFileNameForAText(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	page := notion.AddPage()
 	w.Env = append(w.Env, "NOTION_PAGE_ID="+page)

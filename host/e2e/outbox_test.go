@@ -101,6 +101,7 @@ func publishOne(w *rig.World, id string) string {
 }
 
 func TestEntryIsDeliveredOnceHoweverOftenItIsPublished(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	for range 2 {
 		rig.Contains(t, publishOne(w, "a"), `"status": "delivered"`, sink.URL+"/a")
@@ -111,6 +112,7 @@ func TestEntryIsDeliveredOnceHoweverOftenItIsPublished(t *testing.T) {
 }
 
 func TestBacklogGoesOutInOrder(t *testing.T) {
+	t.Parallel()
 	for name, resume := range map[string]func(*rig.World){
 		"by flush":          func(w *rig.World) { w.OK("outbox", "flush") },
 		"at the next start": func(w *rig.World) { w.Serve(); w.Serve(); w.Serve() },
@@ -134,6 +136,7 @@ func TestBacklogGoesOutInOrder(t *testing.T) {
 }
 
 func TestRunningServerRetries(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	sink.refuse(http.StatusServiceUnavailable)
 	w.Serve().OK("probe", rig.Args{"act": "publish", "text": "a"})
@@ -153,6 +156,7 @@ func TestHangingSinkDoesNotFailAClose(t *testing.T) {
 }
 
 func TestSecretIsNotStoredAndAHostWithoutItLeavesEntriesAlone(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	sink.Close()
 	queued := rig.Call[probed](w.Serve(), "probe", rig.Args{"act": "publish", "text": "a", "items": []string{probeToken}})
@@ -178,6 +182,7 @@ func TestSecretIsNotStoredAndAHostWithoutItLeavesEntriesAlone(t *testing.T) {
 }
 
 func TestPermanentFailureIsKeptAndHoldsNothingUp(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	sink.refuse(http.StatusBadRequest, "first", "second", "third")
 	rig.Contains(t, publishOne(w, "first"), `"status": "failed"`, "did not reach probe", "share the page", "carryover outbox retry first")
@@ -199,6 +204,7 @@ func TestPermanentFailureIsKeptAndHoldsNothingUp(t *testing.T) {
 }
 
 func TestNamedSinkSkipsTheBacklogAndJoinsTheResult(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	c := w.Serve()
 	sink.refuse(http.StatusBadGateway, "backlog")

@@ -12,6 +12,7 @@ import (
 )
 
 func TestPluginIsInstalledSetUpTestedAndRemoved(t *testing.T) {
+	t.Parallel()
 	w, sink := withProbe(t), newReceiver(t)
 	rig.Contains(t, w.OK("plugins", "install", scratch.Executable(w.Bin, "probe")), "Installed probe", "Its tools: probe", "set plugins.probe.token")
 	rig.Contains(t, w.Run("plugins", "test", "probe").Stdout, "PROBLEM", "is not set up")
@@ -47,6 +48,7 @@ func TestPluginIsInstalledSetUpTestedAndRemoved(t *testing.T) {
 }
 
 func TestMisnamedAndFailingProgramsAreExplained(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "Team_Log", "chatty")
 	w.Must(os.Symlink(scratch.Executable(w.Bin, "probe"), scratch.Executable(filepath.Join(w.Home, "plugins"), "slack")))
 	w.Write(filepath.Join(w.Home, "plugins", "README.md"), "Mine")
@@ -58,6 +60,7 @@ func TestMisnamedAndFailingProgramsAreExplained(t *testing.T) {
 }
 
 func TestPluginsLinesKeepTheirLevelsAndLoseTheirSecrets(t *testing.T) {
+	t.Parallel()
 	const secret = `s3cret/with "signs"&more`
 	w := withProbe(t, "probe")
 	w.Env = append(w.Env, "PROBE_TOKEN="+secret)
@@ -82,6 +85,7 @@ func TestPluginsLinesKeepTheirLevelsAndLoseTheirSecrets(t *testing.T) {
 }
 
 func TestConfigCommandsCheckAndEdit(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	rig.Contains(t, w.Run("config", "set", "sessions.comit", "none").Stderr, "did you mean commit?")
 	rig.Contains(t, w.Run("config", "set", "sessions.commit", "some").Stderr, "must be one of all, own, none")

@@ -37,6 +37,7 @@ func toolCall(id, arguments string) string {
 }
 
 func TestBadMessageGetsItsErrorAndTheNextCallWorks(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	c := connectWire(t, w)
 	huge := strings.Repeat("x", 32<<20)
@@ -69,6 +70,7 @@ func TestBadMessageGetsItsErrorAndTheNextCallWorks(t *testing.T) {
 }
 
 func TestArgumentsAreChecked(t *testing.T) {
+	t.Parallel()
 	c := withProbe(t, "probe").Serve()
 	for want, arguments := range map[string]rig.Args{
 		"act is required":                                  {"act": nil},
@@ -89,6 +91,7 @@ func TestArgumentsAreChecked(t *testing.T) {
 }
 
 func TestProgressComesInOrderBeforeTheResult(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	c := connectWire(t, w)
 	w.Must(c.Send(toolCall(`"x"`, `{"act":"progress","count":50}`)))
@@ -99,6 +102,7 @@ func TestProgressComesInOrderBeforeTheResult(t *testing.T) {
 }
 
 func TestSlowCallsHoldUpNothingAndCanBeCancelled(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	c := connectWire(t, w)
 	cancelled := filepath.Join(w.Dir, "cancelled")
@@ -119,6 +123,7 @@ func TestSlowCallsHoldUpNothingAndCanBeCancelled(t *testing.T) {
 }
 
 func TestCallInFlightAtTheEndOfInputIsAnswered(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	outcome := w.Pipe("\uFEFF"+toolCall("1", `{"act":"sleep","count":300}`)+"\r\n\r\n"+`[{"jsonrpc":"2.0","id":2,"method":"ping"}]`, "serve")
 	rig.Contains(t, outcome.Stdout, "Done.", `[{"jsonrpc":"2.0","id":2,"result":{}}]`)
@@ -128,6 +133,7 @@ func TestCallInFlightAtTheEndOfInputIsAnswered(t *testing.T) {
 }
 
 func TestEveryRevisionIsSpoken(t *testing.T) {
+	t.Parallel()
 	for _, revision := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
 		t.Run(revision, func(t *testing.T) {
 			w := withProbe(t, "probe")

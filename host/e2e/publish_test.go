@@ -46,6 +46,7 @@ func otherProject(w *rig.World) string {
 }
 
 func TestEntrySaysWhoAndWhere(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	w.Git("commit", "-qm", "Start", "--allow-empty")
 	w.Git("remote", "add", "origin", "https://me:hush-hush@example.com/team/shop.git")
@@ -71,6 +72,7 @@ func TestEntrySaysWhoAndWhere(t *testing.T) {
 }
 
 func TestBrokenSinkMissesNoSession(t *testing.T) {
+	t.Parallel()
 	for _, everWorked := range []bool{true, false} {
 		w, sink := withSink(t)
 		if everWorked {
@@ -85,6 +87,7 @@ func TestBrokenSinkMissesNoSession(t *testing.T) {
 }
 
 func TestRunningServerTakesUpANewOrReplacedPlugin(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	w.Must(os.Remove(probeProgram(w)))
 	told := make(chan struct{}, 10)
@@ -117,6 +120,7 @@ func TestRunningServerTakesUpANewOrReplacedPlugin(t *testing.T) {
 }
 
 func TestHalfSetUpSinkMissesNoSession(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	withToken := w.Env
 	w.Env = w.Env[:len(w.Env)-1]
@@ -138,6 +142,7 @@ func TestHalfSetUpSinkMissesNoSession(t *testing.T) {
 }
 
 func TestMistypedTargetDoesNotSendAnEntryToTheGeneralOne(t *testing.T) {
+	t.Parallel()
 	w, general := withSink(t)
 	own := newReceiver(t)
 	settings := "plugins: {probe: {url: '" + general.URL + "'}}\nworkspaces: [{path: '" + w.Workspace + "', plugins: {probe: {ulr: '" + own.URL + "'}}}]"
@@ -150,6 +155,7 @@ func TestMistypedTargetDoesNotSendAnEntryToTheGeneralOne(t *testing.T) {
 }
 
 func TestCloseUnderAMistypedRefusalIsNotSentLater(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	const mistyped = "plugins: {probe: {enable: false}}"
 	w.Write(".carryover.yaml", mistyped)
@@ -169,6 +175,7 @@ func TestCloseUnderAMistypedRefusalIsNotSentLater(t *testing.T) {
 }
 
 func TestSinkThatIsNotMeantForAProjectGetsNoQueue(t *testing.T) {
+	t.Parallel()
 	for _, settings := range []string{
 		"", // the token is in a variable that other programs may read
 		"plugins: {probe: {token: abcdefgh, url: ''}}",
@@ -181,6 +188,7 @@ func TestSinkThatIsNotMeantForAProjectGetsNoQueue(t *testing.T) {
 }
 
 func TestTokensStayWithTheirProjectsAndANewOneFreesTheBacklog(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	sink.mu.Lock()
 	sink.expired = probeToken
@@ -204,6 +212,7 @@ func TestTokensStayWithTheirProjectsAndANewOneFreesTheBacklog(t *testing.T) {
 }
 
 func TestRetryAndDropAll(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	sink.refuse(http.StatusBadRequest)
 	publishOne(w, "a")
@@ -219,6 +228,7 @@ func TestRetryAndDropAll(t *testing.T) {
 }
 
 func TestUserDecidesWhatIsSent(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	rig.Contains(t, w.OK("end", "Added the cart", "--dry-run"), "Would send it to probe.")
 	c := w.Serve()
@@ -244,6 +254,7 @@ func pastRecord(w *rig.World, day, id, more string) {
 }
 
 func TestPublishSendsPastSessionsOnceWithTheirOwnDates(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	pastRecord(w, "2024-01-05", "aaa1", "")
 	w.Git("add", "-A")
@@ -279,6 +290,7 @@ func TestPublishSendsPastSessionsOnceWithTheirOwnDates(t *testing.T) {
 }
 
 func TestToolReadsPastSessions(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "historian")
 	pastRecord(w, "2025-01-01", "a", "")
 	pastRecord(w, "2025-01-02", "b", "author: Teammate\n")

@@ -126,6 +126,7 @@ func freezeStored(t *testing.T) *txtar.Archive {
 }
 
 func TestWhatAReleaseStoredStillOpens(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, "stored.txtar", func(t *testing.T, data []byte) {
 		w := rig.New(t)
 		notion := notiontest.Start()
@@ -161,6 +162,7 @@ func TestWhatAReleaseStoredStillOpens(t *testing.T) {
 }
 
 func TestWhatAReleaseOfferedIsStillServed(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	current := map[string]definition{}
 	for _, raw := range listTools(w) {
@@ -202,6 +204,7 @@ func subset[T comparable](part, whole []T) bool {
 }
 
 func TestTheProtocolOfAReleaseHasOnlyGrown(t *testing.T) {
+	t.Parallel()
 	current := wireFacts(pb.File_carryover_v1_plugin_proto)
 	eachRelease(t, "protocol.json", func(t *testing.T, data []byte) {
 		var described descriptorpb.FileDescriptorProto

@@ -64,6 +64,7 @@ func scaffoldProject(t *testing.T, w *rig.World, name string, prepare func(dir s
 }
 
 func TestScaffoldedSinkReceivesTheNextClose(t *testing.T) {
+	t.Parallel()
 	received := make(chan sdk.Entry, 10)
 	webhook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var entry sdk.Entry
@@ -125,6 +126,7 @@ func wantJournalWorks(t *testing.T, w *rig.World, plugin *txtar.Archive) {
 }
 
 func TestScaffoldRefusesNamesThatCannotWork(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	if outcome := w.Run("plugins", "new", "My Sink"); outcome.Code != 2 || !strings.Contains(outcome.Stderr, "lower-case") {
 		t.Errorf("got %+v", outcome)

@@ -92,6 +92,7 @@ func writeHook(w *rig.World, name, body string) {
 }
 
 func TestCloseWhoseHookOutlastsTheCallIsSavedAndDelivered(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	w.Env = append(w.Env, "NOTION_PAGE_ID="+notion.AddPage(), "CARRYOVER_SESSIONS_TIMEOUT=10s")
 	writeHook(w, "pre-commit", "sleep 600")
@@ -183,6 +184,7 @@ func TestFourHostsClosingInTwoWorktreesLeaveEveryRecordOnce(t *testing.T) {
 }
 
 func TestCloseWhoseReplyWasLostIsNotDoubledByNewWork(t *testing.T) {
+	t.Parallel()
 	w, notion := notionWorld(t)
 	w.Env = append(w.Env, "NOTION_PAGE_ID="+notion.AddPage())
 	notion.Inject(func(notiontest.Request) notiontest.Fault { return notiontest.Fault{Hang: true} })

@@ -11,6 +11,7 @@ import (
 )
 
 func TestProjectForbidsCommitsAndASinkInItsWorktreesAndSubfolders(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	w.Write("svc/main.go", "package main\n")
 	w.Git("add", "-A")
@@ -29,6 +30,7 @@ func TestProjectForbidsCommitsAndASinkInItsWorktreesAndSubfolders(t *testing.T) 
 }
 
 func TestCloseThatFollowsTheAgentTakesTheWorktreesSettings(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	w.Git("commit", "--allow-empty", "-qm", "Start")
 	tree := filepath.Join(w.Dir, "fix")
@@ -45,6 +47,7 @@ func TestCloseThatFollowsTheAgentTakesTheWorktreesSettings(t *testing.T) {
 }
 
 func TestCloseUnderUnreadableSettingsIsSavedAndGoesNowhere(t *testing.T) {
+	t.Parallel()
 	w, sink := withSink(t)
 	w.Write(".carryover.yaml", "auto_commit: false\n")
 	rig.Contains(t, w.OK("end", "Added the cart", "--json"), `"committed": false`, "auto_commit is not a setting", "nothing is committed or sent")
@@ -58,6 +61,7 @@ func TestCloseUnderUnreadableSettingsIsSavedAndGoesNowhere(t *testing.T) {
 }
 
 func TestAnotherProjectAtTheOldPathDoesNotGetTheTarget(t *testing.T) {
+	t.Parallel()
 	w := rig.New(t)
 	w.Git("commit", "--allow-empty", "-m", "Start the shop")
 	w.OK("config", "set", "notion.database_id", "shop", "--project")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestWarmStartRunsNoPluginAndWritesNothingInTheWorkspace(t *testing.T) {
+	t.Parallel()
 	needProcessList(t)
 	w := withProbe(t, "probe")
 	w.OK("tools")
@@ -41,6 +42,7 @@ func TestWarmStartRunsNoPluginAndWritesNothingInTheWorkspace(t *testing.T) {
 }
 
 func TestReplacedProgramIsDescribedAgain(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	rig.Contains(t, w.OK("tools"), "Probe the host")
 	program := scratch.Executable(filepath.Join(w.Home, "plugins"), "carryover-plugin-probe")
@@ -51,6 +53,7 @@ func TestReplacedProgramIsDescribedAgain(t *testing.T) {
 }
 
 func TestIdlePluginStopsAndStartsAgain(t *testing.T) {
+	t.Parallel()
 	needProcessList(t)
 	w := withProbe(t, "probe")
 	c := w.Serve("--set", "idle_timeout=100ms")
@@ -65,6 +68,7 @@ func TestIdlePluginStopsAndStartsAgain(t *testing.T) {
 }
 
 func TestFaultInOneCallCostsOnlyThatCall(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	w.Configure("plugins:\n  probe:\n    token: " + probeToken + "\n")
 	c := w.Serve()
@@ -128,6 +132,7 @@ func TestMissingPluginsAreNamed(t *testing.T) {
 }
 
 func TestClashingToolGetsItsPluginsName(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "clash")
 	c := w.Serve()
 	rig.Contains(t, c.Fail("read_note", nil), "title is required")
@@ -137,6 +142,7 @@ func TestClashingToolGetsItsPluginsName(t *testing.T) {
 }
 
 func TestPluginGetsNoOtherPluginsVariables(t *testing.T) {
+	t.Parallel()
 	for _, notion := range []string{"true", "false"} {
 		w := withProbe(t, "probe")
 		w.Env = append(w.Env, "NOTION_TOKEN=dummy-1", "NOTION_API_KEY=dummy-2", "CARRYOVER_NOTION_TOKEN=dummy-3",
@@ -148,6 +154,7 @@ func TestPluginGetsNoOtherPluginsVariables(t *testing.T) {
 }
 
 func TestPluginThatReadsStdinTakesNoRequest(t *testing.T) {
+	t.Parallel()
 	c := withProbe(t, "probe").Serve()
 	if got := probe(c, "read").Length; got != 0 {
 		t.Errorf("it read %d bytes", got)

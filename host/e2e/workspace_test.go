@@ -14,6 +14,7 @@ import (
 )
 
 func TestServerStartedInTheHomeFolderAsksForTheWorkspace(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	project := w.Workspace
 	w.Workspace, w.Env = w.UserHome, append(w.Env, "CURSOR_WORKSPACE=${workspaceFolder}")
@@ -32,6 +33,7 @@ func TestServerStartedInTheHomeFolderAsksForTheWorkspace(t *testing.T) {
 }
 
 func TestOnlyAnUnpinnedServerListsTheWorkspaceArgument(t *testing.T) {
+	t.Parallel()
 	w := withProbe(t, "probe")
 	schemas := func(c *rig.Client) string {
 		listed, err := c.ListTools(t.Context(), nil)
