@@ -3,7 +3,7 @@ project_name: carryover
 
 # A clean checkout of a tag has that tag's version.
 snapshot:
-  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.1.0-dev{{ else if eq .Summary .Tag }}{{ .Version }}{{ else }}{{ incpatch .Version }}-dev.{{ .ShortCommit }}{{ end }}"
+  version_template: "{{ if eq .Tag \"v0.0.0\" }}0.2.0-dev{{ else if eq .Summary .Tag }}{{ .Version }}{{ else }}{{ incpatch .Version }}-dev.{{ .ShortCommit }}{{ end }}"
 
 builds:
   - &program

@@ -14,5 +14,5 @@ func String() string {
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != "(devel)" {
 		return build.Main.Version
 	}
-	return "v0.1.0-dev"
+	return "v0.2.0-dev"
 }
