@@ -14,8 +14,6 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() { suites["context"] = benchContext }
-
 const (
 	megabyte = 1_000_000
 	// contextFigure is below the warning threshold, as at most prompts.
@@ -30,12 +28,11 @@ func benchContext(b *bench) {
 		check(w.Write(logs[size], claudeLog(w.Workspace, size*megabyte)))
 	}
 	server := b.serve(w, "claude-code")
-	on := func(tool string, size int, want string) func() time.Duration {
-		return contextCall(server, tool, wire.Args{"transcript_path": logs[size]}, want)
+	on := func(tool string, size int, want string) sampler {
+		return timedCall(server, tool, wire.Args{"transcript_path": logs[size]}, want)
 	}
 	figure := fmt.Sprint(contextFigure)
-	reported := medians(101, on("estimate_tokens", 100, figure), on("estimate_tokens", 1, figure))
-	ratio("Reported figure from a 100 MB transcript", reported[0], "from 1 MB", reported[1], 2)
+	compare("Reported figure from a 100 MB transcript", 101, on("estimate_tokens", 100, figure), "from 1 MB", on("estimate_tokens", 1, figure), 2)
 
 	summaries := medians(3, on("summarize_context", 100, "module0.go"), on("summarize_context", 25, "module0.go"))
 	atMost("Summary of a 100 MB transcript", summaries[0], 5*time.Second)
@@ -46,8 +43,8 @@ func benchContext(b *bench) {
 	benchFinding(b)
 }
 
-// contextCall times a call, whose result must hold want.
-func contextCall(server *wire.Client, tool string, arguments wire.Args, want string) func() time.Duration {
+// timedCall times a call, whose result must hold want.
+func timedCall(server *wire.Client, tool string, arguments wire.Args, want string) sampler {
 	return timed(func() { mustHold(must(server.Call(tool, arguments)), want) })
 }
 
@@ -86,10 +83,10 @@ func benchFinding(b *bench) {
 			fresh := b.serve(w, c.client)
 			defer fresh.Close()
 			must(fresh.Call("load_session", nil)) // starts the plugin
-			return contextCall(fresh, "estimate_tokens", nil, c.want)()
+			return timedCall(fresh, "estimate_tokens", nil, c.want)()
 		}
 		server := b.serve(w, c.client)
-		finds := medians(11, contextCall(server, "estimate_tokens", nil, c.want), first)
+		finds := medians(11, timedCall(server, "estimate_tokens", nil, c.want), first)
 		atMost("Finding the transcript among 5,000: "+c.work, finds[0], 50*time.Millisecond)
 		atMost("The same, as a server's first search", finds[1], 50*time.Millisecond)
 		check(server.Close())

@@ -21,11 +21,6 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() {
-	suites["history"] = benchHistory
-	suites["history-growth"] = benchHistoryGrowth
-}
-
 var (
 	loggedFolder  = regexp.MustCompile(`"cwd": ?"([^"]+)"`)
 	loggedSession = regexp.MustCompile(`"(?:id|sessionId)": ?"([0-9a-f-]{36})"`)
@@ -58,7 +53,7 @@ func plantSessions(w *scratch.World, copies int) (logs []string) {
 }
 
 // firstSearch starts with nothing kept and no index, and checks that every session was taken in.
-func (b *bench) firstSearch(w *scratch.World, sessions int, peak *mebibytes) func() time.Duration {
+func (b *bench) firstSearch(w *scratch.World, sessions int, peak *mebibytes) sampler {
 	return func() time.Duration {
 		check(errors.Join(os.RemoveAll(filepath.Join(w.Home, "projects")), os.RemoveAll(filepath.Join(w.Home, "cache", "search"))))
 		start := time.Now()
@@ -67,9 +62,8 @@ func (b *bench) firstSearch(w *scratch.World, sessions int, peak *mebibytes) fun
 		hits := len(searchPaths(server, "why do the tests fail"))
 		took := time.Since(start)
 		*peak = max(*peak, peakMemory(w))
-		if kept := len(must(filepath.Glob(filepath.Join(w.Home, "projects", "*", "conversations", "*.md")))); kept != sessions || hits != searchPage {
-			check(fmt.Errorf("%d of %d sessions were kept, and gave %d hits", kept, sessions, hits))
-		}
+		expectCount("sessions kept", len(must(filepath.Glob(filepath.Join(w.Home, "projects", "*", "conversations", "*.md")))), sessions)
+		expectCount("hits", hits, searchPage)
 		return took
 	}
 }
@@ -92,26 +86,20 @@ func benchHistory(b *bench) {
 	const question = "why do the tests fail"
 	bare := b.world()
 	for _, world := range []*scratch.World{w, bare} {
-		check(writeVault(world.Path("notes"), 1000))
+		writeVault(world, 1000)
 		for i := range 4 * searchPage {
 			text := strings.Repeat("A line about something else, to give the note its usual length.\n", 30)
 			check(world.Write(fmt.Sprintf("notes/Faults/%d.md", i), text+"The tests fail on a "+rareWord+".\n"))
 		}
 	}
-	with, without := b.serve(w, "bench"), b.serve(bare, "bench")
-	search := func(server *wire.Client, query string) func() time.Duration {
-		return searcher{hits: func(query string) int { return len(searchPaths(server, query)) }}.search(query)
-	}
+	with, without := b.searcher(w), b.searcher(bare)
 	const none = "no conversations"
-	notes := medians(101, search(with, rareWord), search(without, rareWord))
-	ratio("With nothing new, a search for a word that only notes have", notes[0], none, notes[1], 1.5)
-	both := medians(101, search(with, question), search(without, question))
-	ratio("The same for a question that notes and hundreds of turns match", both[0], none, both[1], 1.5)
-	command := func(w *scratch.World) func() time.Duration {
+	compare("With nothing new, a search for a word that only notes have", 101, with.search(rareWord), none, without.search(rareWord), 1.5)
+	compare("The same for a question that notes and hundreds of turns match", 101, with.search(question), none, without.search(question), 1.5)
+	command := func(w *scratch.World) sampler {
 		return timed(func() { must(w.Command("search", question, "--json").Output()) })
 	}
-	commands := medians(21, command(w), command(bare))
-	ratio("That question as a command", commands[0], none, commands[1], 1.5)
+	compare("That question as a command", 21, command(w), none, command(bare), 1.5)
 
 	turns := 0
 	grown := medians(21, func() time.Duration {
@@ -120,11 +108,7 @@ func benchHistory(b *bench) {
 		record := wire.Args{"type": "user", "uuid": word, "timestamp": time.Now(), "message": wire.Args{"role": "user", "content": "Feed the " + word}}
 		log := must(os.OpenFile(logs[0], os.O_APPEND|os.O_WRONLY, 0))
 		check(errors.Join(json.NewEncoder(log).Encode(record), log.Close()))
-		return timed(func() {
-			if !strings.Contains(must(with.Call("search_memory", wire.Args{"query": word})), "Feed the "+word) {
-				check(errors.New("the new turn was not found"))
-			}
-		})()
+		return timedCall(with.server, "search_memory", wire.Args{"query": word}, "Feed the "+word)()
 	})
 	atMost("A search after a session has had one more turn", grown[0], 100*time.Millisecond)
 }

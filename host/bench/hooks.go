@@ -14,8 +14,6 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() { suites["hooks"] = benchHooks }
-
 // benchHooks times whole processes, and checks that each did its work.
 func benchHooks(b *bench) {
 	w := b.world()

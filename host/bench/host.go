@@ -15,16 +15,13 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() { suites["host"] = benchHost }
-
 func benchHost(b *bench) {
 	w := b.world()
 	check(scratch.Build(w.Dir, scratch.Module+"/host/bench/bare/..."))
 	ours := func() *exec.Cmd { return w.Command("serve") }
-	starts := medians(41, spawnToList(ours), spawnToList(func() *exec.Cmd { return w.Program(scratch.Executable(w.Dir, "bare-server")) }))
-	ratio("Spawn to `tools/list`", starts[0], "a bare mcp-go server", starts[1], 2)
+	compare("Spawn to `tools/list`", 41, spawnToList(ours), "a bare mcp-go server", spawnToList(func() *exec.Cmd { return w.Program(scratch.Executable(w.Dir, "bare-server")) }), 2)
 
-	idle := b.keep(must(wire.Connect(ours(), "bench")))
+	idle := b.connect(ours(), "bench")
 	listed := must(idle.Request("tools/list", struct{}{}))
 	atMost("Plugins started by that", len(w.Processes())-1, 0)
 	atMost("Bytes of tool names, descriptions and input schemas", definitionSize(listed), 11000)
@@ -35,9 +32,8 @@ func benchHost(b *bench) {
 		unmeasured("Spawn to `tools/list`, and memory when idle", err)
 	} else {
 		theirs := b.world()
-		starts = medians(21, spawnToList(ours), spawnToList(func() *exec.Cmd { return memoryServer.command(theirs) }))
-		ratio("Spawn to `tools/list`", starts[0], "server-memory", starts[1], 0.08)
-		must(b.keep(must(wire.Connect(memoryServer.command(theirs), "bench"))).Request("tools/list", struct{}{}))
+		compare("Spawn to `tools/list`", 21, spawnToList(ours), "server-memory", spawnToList(func() *exec.Cmd { return memoryServer(theirs) }), 0.08)
+		must(b.connect(memoryServer(theirs), "bench").Request("tools/list", struct{}{}))
 		ratio("Memory when idle (PSS)", idleMemory, "server-memory", memory(theirs), 0.3)
 	}
 
@@ -60,7 +56,7 @@ func benchHost(b *bench) {
 	}
 }
 
-func spawnToList(command func() *exec.Cmd) func() time.Duration {
+func spawnToList(command func() *exec.Cmd) sampler {
 	return func() time.Duration {
 		start := time.Now()
 		server := must(wire.Connect(command(), "bench"))

@@ -9,8 +9,6 @@ import (
 	"time"
 )
 
-func init() { suites["large-file"] = benchLargeFile }
-
 // benchLargeFile shows what the search for secrets costs in a close that adds a dump of data.
 func benchLargeFile(b *bench) {
 	for _, layout := range []string{"pretty-printed", "on one line"} {
@@ -21,7 +19,7 @@ func benchLargeFile(b *bench) {
 }
 
 // withDump writes a new file of JSON before each sample, and checks that it was committed.
-func (c codebase) withDump(layout string, sample func() time.Duration) func() time.Duration {
+func (c codebase) withDump(layout string, sample sampler) sampler {
 	return func() time.Duration {
 		name, text := fmt.Sprintf("data/dump%x.json", c.random.Uint32()), []byte("[")
 		for len(text) < 8e6 {

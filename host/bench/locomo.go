@@ -11,8 +11,6 @@ import (
 	"strings"
 )
 
-func init() { suites["locomo"] = benchLoCoMo }
-
 // conversation is one of LoCoMo (Maharana et al., ACL 2024), whose authors wrote
 // the questions and named their evidence.
 type conversation struct {

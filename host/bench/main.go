@@ -5,15 +5,17 @@
 //
 //	go run -tags dev ./host/bench [-bin DIR] [SUITE...]
 //
-// A suite is a function in a file of its own, registered in that file's init.
+// A suite is a function in the list below.
 // It stops at its first error, by way of must or check.
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 
@@ -21,7 +23,26 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-var suites = map[string]func(*bench){}
+var suites = map[string]func(*bench){
+	"context":        benchContext,
+	"history":        benchHistory,
+	"history-growth": benchHistoryGrowth,
+	"hooks":          benchHooks,
+	"host":           benchHost,
+	"large-file":     benchLargeFile,
+	"locomo":         benchLoCoMo,
+	"memory":         benchMemory,
+	"notes":          benchNotes,
+	"notes-growth":   benchNotesGrowth,
+	"notes-lookup":   benchNotesLookup,
+	"notion":         benchNotion,
+	"prompts":        benchPrompts,
+	"resume":         benchResume,
+	"search":         benchSearch,
+	"search-growth":  benchSearchGrowth,
+	"search-records": benchSearchRecords,
+	"sessions":       benchSessions,
+}
 
 // bench is what a suite works with. Its worlds and servers end with the suite.
 type bench struct {
@@ -104,11 +125,18 @@ func (b *bench) world() *scratch.World {
 
 // serve starts Carryover in a world, for a client of that name.
 func (b *bench) serve(w *scratch.World, client string) *wire.Client {
-	return b.keep(must(wire.Connect(w.Command("serve", "--workspace", w.Workspace), client)))
+	return b.connect(w.Command("serve", "--workspace", w.Workspace), client)
 }
 
-// keep closes a server at the end of the suite, unless the suite has.
-func (b *bench) keep(c *wire.Client) *wire.Client {
+// connect starts a server, which is closed at the end of the suite unless the suite has done that.
+func (b *bench) connect(server *exec.Cmd, client string) *wire.Client {
+	c := must(wire.Connect(server, client))
 	b.cleanups = append(b.cleanups, func() { _ = c.Close() })
 	return c
+}
+
+// call decodes a tool's result.
+func call[Result any](server *wire.Client, tool string, arguments wire.Args) (result Result) {
+	check(json.Unmarshal([]byte(must(server.Call(tool, arguments))), &result))
+	return result
 }

@@ -10,9 +10,12 @@ import (
 	"github.com/carryover/carryover/host/e2e/scratch"
 )
 
+// sampler does some work once, and returns the time of the part that counts.
+type sampler func() time.Duration
+
 // medians runs the samplers in turn, so that the machine's moods touch all
 // alike, and returns the median of each. A first round warms them up.
-func medians(rounds int, samplers ...func() time.Duration) []time.Duration {
+func medians(rounds int, samplers ...sampler) []time.Duration {
 	samples := make([][]time.Duration, len(samplers))
 	for round := range rounds + 1 {
 		for i, sample := range samplers {
@@ -29,8 +32,14 @@ func medians(rounds int, samplers ...func() time.Duration) []time.Duration {
 	return middle
 }
 
+// compare prints the row of two samplers that take turns.
+func compare(work string, rounds int, ours sampler, otherName string, other sampler, limit float64) {
+	took := medians(rounds, ours, other)
+	ratio(work, took[0], otherName, took[1], limit)
+}
+
 // timed makes a sampler of the whole of work.
-func timed(work func()) func() time.Duration {
+func timed(work func()) sampler {
 	return func() time.Duration {
 		start := time.Now()
 		work()

@@ -3,15 +3,10 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/carryover/carryover/host/e2e/wire"
 )
-
-func init() { suites["memory"] = benchMemory }
 
 // benchMemory shows what a long history costs in the profiles that keep no summary log.
 func benchMemory(b *bench) {
@@ -27,15 +22,11 @@ func benchMemory(b *bench) {
 	}
 }
 
-func (c codebase) starter() func() time.Duration {
+func (c codebase) starter() sampler {
 	sessions := 0
 	return timed(func() {
 		sessions++
-		command := c.Command("hook", "claude-code")
 		event := wire.Args{"hook_event_name": "SessionStart", "source": "startup", "session_id": fmt.Sprint(sessions), "cwd": c.Workspace}
-		command.Stdin = strings.NewReader(string(must(json.Marshal(event))))
-		if reply := string(must(command.Output())); !strings.Contains(reply, "## Next") {
-			check(fmt.Errorf("the hook's reply has no steps: %q", reply))
-		}
+		mustHold(runHook(c.World, event), "## Next")
 	})
 }

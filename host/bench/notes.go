@@ -6,17 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/carryover/carryover/host/e2e/scratch"
 	"github.com/carryover/carryover/host/e2e/wire"
 )
-
-func init() {
-	suites["notes"] = benchNotes
-	suites["notes-lookup"] = benchNotesLookup
-	suites["notes-growth"] = benchNotesGrowth
-}
 
 // notesServer is a server on a generated vault. Its work fails on a wrong
 // answer, so that a fast one does not count.
@@ -31,15 +24,11 @@ type notesServer struct {
 	search func() (hits int)
 }
 
-func (b *bench) ourNotesServer(notes int, write func(dir string, count int) error) notesServer {
+func (b *bench) ourNotesServer(notes int, write func(*scratch.World, int)) notesServer {
 	w := b.world()
-	check(write(w.Path("notes"), notes))
+	write(w, notes)
 	server := b.serve(w, "bench")
-	count := func(arguments wire.Args) int {
-		var page struct{ Total int }
-		check(json.Unmarshal([]byte(must(server.Call("list_notes", arguments))), &page))
-		return page.Total
-	}
+	count := func(arguments wire.Args) int { return call[struct{ Total int }](server, "list_notes", arguments).Total }
 	return notesServer{
 		world: w, notes: notes, count: count,
 		list:   func() { expectCount("notes listed", count(nil), notes) },
@@ -55,27 +44,24 @@ func (b *bench) mcpvaultServer(ours notesServer) (notesServer, error) {
 		return notesServer{}, err
 	}
 	w := b.world()
-	server := b.keep(must(wire.Connect(mcpvault.command(w, ours.world.Path("notes")), "bench")))
+	server := b.connect(mcpvault(w, ours.world.Path("notes")), "bench")
 	return notesServer{
 		world: w, notes: ours.notes,
 		list: func() {
-			var folder struct{ Files []string }
-			check(json.Unmarshal([]byte(must(server.Call("list_directory", nil))), &folder))
+			folder := call[struct{ Files []string }](server, "list_directory", nil)
 			expectCount("notes that mcpvault listed", len(folder.Files), ours.notes)
 		},
 		read: func(title string) string { return must(server.Call("read_note", wire.Args{"path": title + ".md"})) },
 		search: func() int {
-			var hits []json.RawMessage
-			check(json.Unmarshal([]byte(must(server.Call("search_notes", wire.Args{"query": rareWord, "limit": rareNotes}))), &hits))
-			return len(hits)
+			return len(call[[]json.RawMessage](server, "search_notes", wire.Args{"query": rareWord, "limit": rareNotes}))
 		},
 	}, nil
 }
 
 // reading samples a different note each time.
-func (s notesServer) reading() func() time.Duration { return s.readingBy(noteTitle) }
+func (s notesServer) reading() sampler { return s.readingBy(noteTitle) }
 
-func (s notesServer) readingBy(name func(i int) string) func() time.Duration {
+func (s notesServer) readingBy(name func(i int) string) sampler {
 	const stride = 37
 	i := 0
 	return timed(func() {
@@ -108,16 +94,14 @@ func benchNotes(b *bench) {
 		return
 	}
 	ratio("Memory after list, read and search on 10,000 notes (PSS)", ours.memoryAfterUse(), "mcpvault", theirs.memoryAfterUse(), 0.5)
-	read := medians(501, ours.reading(), theirs.reading())
-	ratio("Read a note", read[0], "mcpvault", read[1], 0.6)
-	list := medians(21, timed(ours.list), timed(theirs.list))
-	ratio("List 10,000 notes, first page", list[0], "mcpvault (all)", list[1], 0.15)
+	compare("Read a note", 501, ours.reading(), "mcpvault", theirs.reading(), 0.6)
+	compare("List 10,000 notes, first page", 21, timed(ours.list), "mcpvault (all)", timed(theirs.list), 0.15)
 }
 
 func benchNotesLookup(b *bench) {
 	const notes = 10_000
 	ours := b.ourNotesServer(notes, writeFiledVault)
-	listing := func(arguments wire.Args, want int) func() time.Duration {
+	listing := func(arguments wire.Args, want int) sampler {
 		return timed(func() { expectCount(fmt.Sprint("notes with ", arguments), ours.count(arguments), want) })
 	}
 	byTag, byProperty := listing(wire.Args{"tag": "topic-7"}, notes/20), listing(wire.Args{"property": "status=stage-3"}, notes/5)
@@ -141,8 +125,6 @@ func benchNotesGrowth(b *bench) {
 	small, large := b.ourNotesServer(10_000, writeVault), b.ourNotesServer(100_000, writeVault)
 	const tenth = "10,000 notes"
 	ratio("Memory after list, read and search on 100,000 notes (PSS)", large.memoryAfterUse(), tenth, small.memoryAfterUse(), 10)
-	read := medians(501, large.reading(), small.reading())
-	ratio("Read one of 100,000 notes", read[0], tenth, read[1], 1.5)
-	list := medians(21, timed(large.list), timed(small.list))
-	ratio("List 100,000 notes, first page", list[0], tenth, list[1], 10)
+	compare("Read one of 100,000 notes", 501, large.reading(), tenth, small.reading(), 1.5)
+	compare("List 100,000 notes, first page", 21, timed(large.list), tenth, timed(small.list), 10)
 }

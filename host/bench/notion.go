@@ -12,8 +12,6 @@ import (
 	"github.com/carryover/carryover/plugins/notion/notiontest"
 )
 
-func init() { suites["notion"] = benchNotion }
-
 func benchNotion(b *bench) {
 	notion := notiontest.Start()
 	b.cleanups = append(b.cleanups, notion.Close)
@@ -27,32 +25,26 @@ func benchNotion(b *bench) {
 	const paragraphs = 1000
 	document := strings.Repeat("A paragraph with **bold** words and a [link](https://example.com).\n\n", paragraphs)
 	must(b.serve(withSink(), "bench").Call("create_notion_entry", wire.Args{"markdownContent": document}))
-	if arrived := len(notion.Lines(page)); arrived != paragraphs {
-		check(fmt.Errorf("%d of %d paragraphs arrived", arrived, paragraphs))
-	}
+	expectCount("paragraphs that arrived", len(notion.Lines(page)), paragraphs)
 	atMost("Write requests for 1,000 paragraphs to a Notion page", notion.Writes(), 10)
 
 	server := b.serve(withSink(), "bench")
 	for _, unclosed := range []string{"[a](", "*a_ ", "[a]\n"} {
-		sending := func(size int) func() time.Duration {
+		sending := func(size int) sampler {
 			text := strings.Repeat(unclosed, size/len(unclosed))
 			return timed(func() {
 				must(server.Call("create_notion_entry", wire.Args{"markdownContent": text, "pageId": notion.AddPage()}))
 			})
 		}
-		took := medians(3, sending(160_000), sending(16_000))
-		ratio(fmt.Sprintf("Send 160 KB of `%q` to Notion", unclosed), took[0], "16 KB", took[1], 12)
+		compare(fmt.Sprintf("Send 160 KB of `%q` to Notion", unclosed), 3, sending(160_000), "16 KB", sending(16_000), 12)
 	}
 
 	notion.Close()
-	closes := func(w *scratch.World, want string) func() time.Duration {
+	closes := func(w *scratch.World, want string) sampler {
 		server, count := b.serve(w, "bench"), 0
 		return timed(func() {
 			count++
-			result := must(server.Call("end_session", wire.Args{"conversationSummary": fmt.Sprint("Finished step ", count)}))
-			if !strings.Contains(result, want) {
-				check(fmt.Errorf("the close lacks %s: %s", want, result))
-			}
+			mustHold(must(server.Call("end_session", wire.Args{"conversationSummary": fmt.Sprint("Finished step ", count)})), want)
 		})
 	}
 	took := medians(21, closes(withSink(), `"status":"queued"`), closes(b.world(), `"success":true`))

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,8 +16,6 @@ import (
 
 	"github.com/carryover/carryover/host/e2e/wire"
 )
-
-func init() { suites["prompts"] = benchPrompts }
 
 var (
 	keptPrompt = regexp.MustCompile(`(?m)^## Turn (\d+).*\n\n\*\*User:\*\*\n((?:>.*\n)+)`)
@@ -56,8 +53,7 @@ func benchPrompts(b *bench) {
 			continue
 		}
 		random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
-		var result struct{ Hits []turn }
-		check(json.Unmarshal([]byte(must(server.Call("search_memory", wire.Args{"query": strings.Join(words[:drawn], " ")}))), &result))
+		result := call[struct{ Hits []turn }](server, "search_memory", wire.Args{"query": strings.Join(words[:drawn], " ")})
 		if asked++; slices.ContainsFunc(result.Hits[:min(shown, len(result.Hits))], func(hit turn) bool { return slices.Contains(turnsOf[prompt], hit) }) {
 			right++
 		}

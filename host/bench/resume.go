@@ -13,8 +13,6 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() { suites["resume"] = benchResume }
-
 // shortSession is the size of a log of a few turns, and longSession that of the longest real ones that the brief is scored on.
 const shortSession, longSession = 30_000, 4 * megabyte
 
@@ -24,21 +22,19 @@ func benchResume(b *bench) {
 	for i := range 20 {
 		check(many.Write(claudeLogPath(many, fmt.Sprint(i)), claudeLog(many.Workspace, longSession)))
 	}
-	first := func(tool, want string) func() time.Duration {
+	first := func(tool, want string) sampler {
 		return func() time.Duration {
 			server := b.serve(short, "bench")
 			defer server.Close()
-			return contextCall(server, tool, nil, want)()
+			return timedCall(server, tool, nil, want)()
 		}
 	}
-	took := medians(21, first("resume_session", "rows as CSV"), first("list_notes", ""))
-	ratio("First `resume_session` of a server, with one unclosed session", took[0], "the first `list_notes`", took[1], 2)
+	compare("First `resume_session` of a server, with one unclosed session", 21, first("resume_session", "rows as CSV"), "the first `list_notes`", first("list_notes", ""), 2)
 
-	resume := func(w *scratch.World) func() time.Duration {
+	resume := func(w *scratch.World) sampler {
 		return timed(func() { mustHold(string(must(w.Command("resume").Output())), "rows as CSV") })
 	}
-	took = medians(21, resume(many), resume(short))
-	ratio("`carryover resume` with 20 unclosed sessions of 4 MB", took[0], "one short session", took[1], 2)
+	compare("`carryover resume` with 20 unclosed sessions of 4 MB", 21, resume(many), "one short session", resume(short), 2)
 
 	benchOddLogs(b)
 }
@@ -48,7 +44,7 @@ func benchOddLogs(b *bench) {
 	start, prompt := wire.Args{"hook_event_name": "SessionStart", "source": "startup"}, wire.Args{"hook_event_name": "UserPromptSubmit"}
 	sessions := 0
 	// The log has changed before each run, and each run is of a new session, so that no hook can skip its work.
-	hook := func(w *scratch.World, event wire.Args, want string) func() time.Duration {
+	hook := func(w *scratch.World, event wire.Args, want string) sampler {
 		return func() time.Duration {
 			sessions++
 			path := claudeLogPath(w, "only")

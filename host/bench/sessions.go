@@ -15,8 +15,6 @@ import (
 	"github.com/carryover/carryover/host/e2e/wire"
 )
 
-func init() { suites["sessions"] = benchSessions }
-
 func benchSessions(b *bench) {
 	times := medians(15,
 		newCodebase(b, "full", 0).committer(),
@@ -101,7 +99,7 @@ func (c codebase) summary() string {
 	return fmt.Sprintf("Implemented %s, fixed %s. Chose %s because %s. Next: add %s.", c.words(4), c.words(4), c.words(2), c.words(5), c.words(4))
 }
 
-func (c codebase) committer() func() time.Duration {
+func (c codebase) committer() sampler {
 	return func() time.Duration {
 		c.change()
 		return timed(func() {
@@ -111,7 +109,7 @@ func (c codebase) committer() func() time.Duration {
 	}
 }
 
-func (c codebase) closer(b *bench) func() time.Duration {
+func (c codebase) closer(b *bench) sampler {
 	server := b.serve(c.World, "bench")
 	return func() time.Duration {
 		c.change()

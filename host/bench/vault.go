@@ -5,9 +5,9 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/carryover/carryover/host/e2e/scratch"
 )
 
 const (
@@ -24,24 +24,24 @@ const (
 // noteTitle is the title of the vault's note number i, counted from 0.
 func noteTitle(i int) string { return fmt.Sprintf("note-%06d", i) }
 
-// writeVault fills dir with count notes of noteSize bytes, the same on every
+// writeVault fills the folder notes with count notes of noteSize bytes, the same on every
 // run. They have front matter, headings and a link, and made-up words that are
 // as unevenly frequent as a language's. They share one folder, so that a peer
 // that lists a folder at a time needs one call.
-func writeVault(dir string, count int) error {
-	return writeNotes(dir, count, noteTitle, func(int) string { return "" })
+func writeVault(w *scratch.World, count int) {
+	writeNotes(w, count, noteTitle, func(int) string { return "" })
 }
 
 // writeFiledVault is writeVault with the notes in folders, each with an alias and one of five statuses.
-func writeFiledVault(dir string, count int) error {
-	return writeNotes(dir, count, filedTitle, func(i int) string { return fmt.Sprintf("aliases: [%s]\nstatus: stage-%d\n", noteAlias(i), i%5) })
+func writeFiledVault(w *scratch.World, count int) {
+	writeNotes(w, count, filedTitle, func(i int) string { return fmt.Sprintf("aliases: [%s]\nstatus: stage-%d\n", noteAlias(i), i%5) })
 }
 
 func filedTitle(i int) string { return fmt.Sprintf("area-%d/shelf-%d/%s", i%10, i/10%10, noteTitle(i)) }
 
 func noteAlias(i int) string { return fmt.Sprint("Also called ", i) }
 
-func writeNotes(dir string, count int, title, properties func(i int) string) error {
+func writeNotes(w *scratch.World, count int, title, properties func(i int) string) {
 	random := rand.New(rand.NewPCG(1, 2))
 	words := vocabulary(random)
 	frequency := rand.NewZipf(random, 1.1, 2, vocabularySize-1)
@@ -56,15 +56,8 @@ func writeNotes(dir string, count int, title, properties func(i int) string) err
 	}
 	for i := range count {
 		head := fmt.Sprintf("---\ntags: [topic-%d]\n%s---\n# %s %s\n\nSee [[%s]].\n", i%20, properties(i), word(), word(), noteTitle(random.IntN(count)))
-		file := filepath.Join(dir, title(i)+".md")
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(file, noteText(head, planted[i], word), 0o644); err != nil {
-			return err
-		}
+		check(w.Write("notes/"+title(i)+".md", string(noteText(head, planted[i], word))))
 	}
-	return nil
 }
 
 // noteText follows head with paragraphs up to noteSize, and plants words in the second.
