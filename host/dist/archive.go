@@ -24,19 +24,13 @@ type archive struct {
 
 // entry is a file in an archive. It is read only when it is packed, as the programs are large.
 type entry struct {
-	name       string
-	executable bool
-	content    func() ([]byte, error)
+	name    string
+	mode    fs.FileMode
+	content func() []byte
 }
 
-// starter begins an entry, and returns where its content goes.
-type starter func(name string, mode fs.FileMode, size int) (io.Writer, error)
-
 func (a archive) write(date time.Time) error {
-	file, err := os.Create(filepath.Join(dist, a.name))
-	if err != nil {
-		return err
-	}
+	file := must(os.Create(filepath.Join(dist, a.name)))
 	pack := a.zip
 	if filepath.Ext(a.name) == ".tgz" {
 		pack = a.tarball
@@ -50,39 +44,20 @@ func (a archive) write(date time.Time) error {
 func (a archive) tarball(file io.Writer, date time.Time) error {
 	compressed := gzip.NewWriter(file)
 	w := tar.NewWriter(compressed)
-	err := a.each(func(name string, mode fs.FileMode, size int) (io.Writer, error) {
-		return w, w.WriteHeader(&tar.Header{Name: "package/" + name, Mode: int64(mode), Size: int64(size), ModTime: date})
-	})
-	return errors.Join(err, w.Close(), compressed.Close())
+	for _, e := range a.entries {
+		content := e.content()
+		check(w.WriteHeader(&tar.Header{Name: "package/" + e.name, Mode: int64(e.mode), Size: int64(len(content)), ModTime: date}))
+		must(w.Write(content))
+	}
+	return errors.Join(w.Close(), compressed.Close())
 }
 
 func (a archive) zip(file io.Writer, date time.Time) error {
 	w := zip.NewWriter(file)
-	err := a.each(func(name string, mode fs.FileMode, _ int) (io.Writer, error) {
-		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: date}
-		header.SetMode(mode)
-		return w.CreateHeader(header)
-	})
-	return errors.Join(err, w.Close())
-}
-
-func (a archive) each(start starter) error {
 	for _, e := range a.entries {
-		content, err := e.content()
-		if err != nil {
-			return err
-		}
-		mode := fs.FileMode(0o644)
-		if e.executable {
-			mode = 0o755
-		}
-		w, err := start(e.name, mode, len(content))
-		if err != nil {
-			return err
-		}
-		if _, err := w.Write(content); err != nil {
-			return err
-		}
+		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, Modified: date}
+		header.SetMode(e.mode)
+		must(must(w.CreateHeader(header)).Write(e.content()))
 	}
-	return nil
+	return w.Close()
 }

@@ -7,7 +7,6 @@ package main
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,18 +17,21 @@ import (
 
 const dist = "dist"
 
-func main() {
-	if err := run(); err != nil {
+// check ends the program at its first error.
+func check(err error) {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	r, err := readRelease()
-	if err != nil {
-		return err
-	}
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func main() {
+	r := readRelease()
 	packages := []archive{npmLauncher(r)}
 	for _, b := range r.Builds {
 		packages = append(packages, npmPlatform(b), desktopBundle(b), claudeCodePlugin(b))
@@ -39,33 +41,17 @@ func run() error {
 	for _, p := range packages {
 		group.Go(func() error { return p.write(r.Date) })
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return writeChecksums()
+	check(group.Wait())
+	writeChecksums()
 }
 
 // writeChecksums covers GoReleaser's archives too, in the form that sha256sum checks.
-func writeChecksums() error {
-	files, err := os.ReadDir(dist)
-	if err != nil {
-		return err
+func writeChecksums() {
+	var lines []byte
+	for _, file := range must(os.ReadDir(dist)) {
+		if !file.IsDir() && strings.HasPrefix(file.Name(), "carryover") {
+			lines = fmt.Appendf(lines, "%x  %s\n", sha256.Sum256(must(os.ReadFile(filepath.Join(dist, file.Name())))), file.Name())
+		}
 	}
-	var lines strings.Builder
-	for _, file := range files {
-		if file.IsDir() || !strings.HasPrefix(file.Name(), "carryover") {
-			continue
-		}
-		opened, err := os.Open(filepath.Join(dist, file.Name()))
-		if err != nil {
-			return err
-		}
-		sum := sha256.New()
-		_, err = io.Copy(sum, opened)
-		if opened.Close(); err != nil {
-			return err
-		}
-		fmt.Fprintf(&lines, "%x  %s\n", sum.Sum(nil), file.Name())
-	}
-	return os.WriteFile(filepath.Join(dist, "checksums.txt"), []byte(lines.String()), 0o644)
+	check(os.WriteFile(filepath.Join(dist, "checksums.txt"), lines, 0o644))
 }

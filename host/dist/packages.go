@@ -48,10 +48,9 @@ func claudeCodePlugin(b *build) archive {
 	entries := withPrograms(b,
 		filled(".claude-plugin/plugin.json", "claude-code/plugin.json", b),
 		filled(".claude-plugin/marketplace.json", "claude-code/marketplace.json", b),
-		entry{name: "hooks/hooks.json", content: func() ([]byte, error) { return pluginHooks(b) }},
+		generated("hooks/hooks.json", pluginHooks(b)),
 	)
-	skills, _ := fs.Glob(os.DirFS(power), "skills/*/*") // the pattern is valid
-	for _, name := range skills {
+	for _, name := range must(fs.Glob(os.DirFS(power), "skills/*/*")) {
 		entries = append(entries, copied(name, path.Join(power, name)))
 	}
 	return archive{b.fileName("claude-code", ".zip"), entries}
@@ -59,8 +58,8 @@ func claudeCodePlugin(b *build) archive {
 
 // pluginHooks are init's hooks, for the plugin's own program. With "args" no
 // shell is used, so the plugin's path needs no quoting on any system.
-func pluginHooks(b *build) ([]byte, error) {
-	var file struct {
+func pluginHooks(b *build) []byte {
+	type settings struct {
 		Hooks map[string][]struct {
 			Matcher string `json:"matcher,omitempty"`
 			Hooks   []struct {
@@ -71,9 +70,7 @@ func pluginHooks(b *build) ([]byte, error) {
 			} `json:"hooks"`
 		} `json:"hooks"`
 	}
-	if err := readJSON(sampleHooks, &file); err != nil {
-		return nil, err
-	}
+	file := readJSON[settings](sampleHooks)
 	for _, groups := range file.Hooks {
 		for _, group := range groups {
 			for i := range group.Hooks {
@@ -82,7 +79,7 @@ func pluginHooks(b *build) ([]byte, error) {
 			}
 		}
 	}
-	return json.MarshalIndent(file, "", "  ")
+	return must(json.MarshalIndent(file, "", "  "))
 }
 
 func withPrograms(b *build, entries ...entry) []entry {
@@ -93,22 +90,20 @@ func withPrograms(b *build, entries ...entry) []entry {
 }
 
 func copied(name, source string) entry {
-	return entry{name: name, content: func() ([]byte, error) { return os.ReadFile(source) }}
+	return entry{name, 0o644, func() []byte { return must(os.ReadFile(source)) }}
+}
+
+func generated(name string, content []byte) entry {
+	return entry{name, 0o644, func() []byte { return content }}
 }
 
 func filled[Data *release | *build](name, source string, data Data) entry {
-	return entry{name: name, content: func() ([]byte, error) {
-		parsed, err := template.ParseFiles(templates + source)
-		if err != nil {
-			return nil, err
-		}
-		var text bytes.Buffer
-		err = parsed.Execute(&text, data)
-		return text.Bytes(), err
-	}}
+	var text bytes.Buffer
+	check(must(template.ParseFiles(templates+source)).Execute(&text, data))
+	return generated(name, text.Bytes())
 }
 
 func executable(e entry) entry {
-	e.executable = true
+	e.mode = 0o755
 	return e
 }

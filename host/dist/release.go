@@ -49,15 +49,9 @@ func (b *build) Program() string {
 
 var nodeNames = map[string]string{"windows": "win32", "amd64": "x64"}
 
-func readRelease() (*release, error) {
-	r := &release{}
-	if err := readJSON(filepath.Join(dist, "metadata.json"), r); err != nil {
-		return nil, err
-	}
-	var artifacts []struct{ Type, Path, GOOS, GOARCH string }
-	if err := readJSON(filepath.Join(dist, "artifacts.json"), &artifacts); err != nil {
-		return nil, err
-	}
+func readRelease() *release {
+	r := readJSON[*release](filepath.Join(dist, "metadata.json"))
+	artifacts := readJSON[[]struct{ Type, Path, GOOS, GOARCH string }](filepath.Join(dist, "artifacts.json"))
 	builds := map[string]*build{}
 	for _, a := range artifacts {
 		if a.Type != "Binary" {
@@ -70,16 +64,12 @@ func readRelease() (*release, error) {
 	for _, platform := range slices.Sorted(maps.Keys(builds)) {
 		r.Builds = append(r.Builds, builds[platform])
 	}
-	return r, nil
+	return r
 }
 
-func readJSON(path string, target any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
+func readJSON[T any](path string) (value T) {
+	if err := json.Unmarshal(must(os.ReadFile(path)), &value); err != nil {
+		check(fmt.Errorf("read %s: %w", path, err))
 	}
-	if err := json.Unmarshal(data, target); err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	return nil
+	return value
 }
