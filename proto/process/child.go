@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -18,18 +17,18 @@ import (
 type child struct {
 	cmd          *exec.Cmd
 	stdin        io.WriteCloser
-	stdout       head
+	stdout       head // read only after the exit
 	output       *output
 	handshake    *io.PipeReader
 	handshakeEnd *io.PipeWriter
 
-	abandoned <-chan struct{}
-	connected chan struct{}
-	exited    chan struct{}
+	kill   context.CancelFunc
+	exited chan struct{}
 }
 
 func newChild(program string, log hclog.Logger) *child {
-	c := &child{cmd: exec.Command(program), output: &output{log: log}, connected: make(chan struct{}), exited: make(chan struct{})}
+	life, kill := context.WithCancel(context.Background())
+	c := &child{cmd: exec.CommandContext(life, program), output: &output{log: log}, kill: kill, exited: make(chan struct{})}
 	c.handshake, c.handshakeEnd = io.Pipe()
 	c.cmd.Stdout = io.MultiWriter(&c.stdout, c.handshakeEnd)
 	c.cmd.Stderr = c.output.newStream()
@@ -54,17 +53,6 @@ func (c *child) Start(context.Context) (err error) {
 		_ = c.handshakeEnd.Close()
 		close(c.exited)
 	}()
-	go func() {
-		select {
-		case <-c.abandoned:
-			select {
-			case <-c.connected:
-			default:
-				_ = c.cmd.Process.Kill()
-			}
-		case <-c.connected:
-		}
-	}()
 	return nil
 }
 
@@ -74,9 +62,9 @@ func (c *child) Wait(context.Context) error {
 }
 
 func (c *child) Kill(context.Context) error {
+	c.kill()
 	if c.cmd.Process != nil {
-		_ = c.cmd.Process.Kill() // fails only when it has exited
-		_ = c.handshake.Close()  // go-plugin may have stopped reading
+		_ = c.handshake.Close() // go-plugin may have stopped reading
 		<-c.exited
 	}
 	return nil
@@ -105,20 +93,9 @@ func (c *child) HostToPlugin(network, address string) (string, string, error) {
 func (c *child) exitReason() string { return c.cmd.ProcessState.String() + c.output.ending() }
 
 // head keeps the start of a stream, for error messages.
-type head struct {
-	mu   sync.Mutex
-	text []byte
-}
+type head []byte
 
 func (h *head) Write(p []byte) (int, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.text = append(h.text, p[:min(len(p), 400-len(h.text))]...)
+	*h = append(*h, p[:min(len(p), 400-len(*h))]...)
 	return len(p), nil
-}
-
-func (h *head) String() string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return strings.ToValidUTF8(string(h.text), "")
 }

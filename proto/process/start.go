@@ -71,13 +71,13 @@ func Start(ctx context.Context, options Options) (*Process, error) {
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketDir},
 		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, _ string) (runner.Runner, error) {
 			c.cmd.Env = slices.Concat(options.Env, template.Env, []string{plugin.EnvUnixSocketDir + "=" + socketDir})
-			c.abandoned = ctx.Done()
 			return c, nil
 		},
 	})
 
+	connected := context.AfterFunc(ctx, c.kill)
 	rpc, err := connect(ctx, client, options.Timeout)
-	close(c.connected)
+	connected()
 	if err != nil {
 		_ = c.Kill(ctx)
 		client.Kill()
@@ -113,7 +113,7 @@ func (c *child) explain(err error, timeout time.Duration) error {
 		}
 		return fmt.Errorf("it cannot be run (%w); check that it is executable and built for this system", err)
 	}
-	line, _, _ := strings.Cut(c.stdout.String(), "\n")
+	line, _, _ := strings.Cut(strings.ToValidUTF8(string(c.stdout), ""), "\n")
 	parts := strings.Split(strings.TrimSpace(line), "|")
 	switch {
 	case len(parts) >= 4 && parts[1] != strconv.Itoa(ProtocolVersion):
@@ -122,7 +122,7 @@ func (c *child) explain(err error, timeout time.Duration) error {
 		return fmt.Errorf("it did not answer after the handshake (%w%s); rebuild it with the current SDK", err, c.output.ending())
 	case strings.Contains(c.output.ending(), "listen unix") && strings.Contains(c.output.ending(), syscall.EPERM.Error()):
 		return ErrSandbox
-	case c.stdout.String() != "":
+	case len(c.stdout) > 0:
 		return fmt.Errorf("it printed %.80q on stdout before the handshake; make it print to stderr", line)
 	case strings.Contains(err.Error(), "timeout"):
 		return fmt.Errorf("it hung (no handshake within %s%s); make it call sdk.Serve before any slow work", timeout, c.output.ending())
