@@ -81,21 +81,17 @@ func (t Tool[S]) describe() (*pb.Tool, error) {
 	output.Required = nil
 
 	spec, command := t.spec, t.spec.Command
-	tool := &pb.Tool{
+	return &pb.Tool{
 		Name: spec.Name, Title: spec.Title, Description: spec.Description,
 		ReadOnly: spec.ReadOnly, Destructive: spec.Destructive, Idempotent: spec.Idempotent, OpenWorld: spec.OpenWorld, Publishes: spec.Publishes,
+		InputSchema: schemaText(input), OutputSchema: schemaText(output),
 		TimeoutMs: spec.Timeout.Milliseconds(), Redact: spec.Redact, Sessions: int32(min(spec.Sessions, math.MaxInt32)),
 		Command: &pb.Command{
 			Name: command.Name, Args: command.Args, Text: command.Text, Check: command.Check,
 			Input: command.Input, InputRequired: command.InputRequired, InputUnless: command.InputUnless,
 			Only: command.Only, Words: command.Words, Status: command.Status, Paths: command.Paths,
 		},
-	}
-	if tool.InputSchema, err = schemaText(input); err != nil {
-		return nil, err
-	}
-	tool.OutputSchema, err = schemaText(output)
-	return tool, err
+	}, nil
 }
 
 func describeSettings(defaults reflect.Value) ([]*pb.Setting, error) {
@@ -124,15 +120,11 @@ func describeSettings(defaults reflect.Value) ([]*pb.Setting, error) {
 				return nil, err
 			}
 		}
-		setting := &pb.Setting{
-			Key: key, Env: splitList(field.Tag.Get("env")),
+		settings = append(settings, &pb.Setting{
+			Key: key, Schema: schemaText(property), Env: splitList(field.Tag.Get("env")),
 			Secret: hasOption(options, "secret"), Path: hasOption(options, "path"), Target: hasOption(options, "target"),
 			Workspace: hasOption(options, "workspace") || hasOption(options, "stricter"), Stricter: hasOption(options, "stricter"),
-		}
-		if setting.Schema, err = schemaText(property); err != nil {
-			return nil, err
-		}
-		settings = append(settings, setting)
+		})
 	}
 	return settings, nil
 }

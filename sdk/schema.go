@@ -83,9 +83,9 @@ func fields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
 	}
 }
 
-func schemaText(schema *jsonschema.Schema) (string, error) {
-	text, err := json.Marshal(schema)
-	return string(text), err
+func schemaText(schema *jsonschema.Schema) string {
+	text, _ := json.Marshal(schema) // one from schemaOf always encodes
+	return string(text)
 }
 
 func splitList(tag string) []string {

@@ -42,8 +42,7 @@ func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamin
 	if i < 0 {
 		return status.Errorf(codes.Unimplemented, "plugin %s has no tool %s", s.plugin.Name, request.GetTool())
 	}
-	var result []byte
-	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
+	result, err := run(s, request.GetScope(), func(call *Call[S]) ([]byte, error) {
 		call.UnansweredSince, _ = time.Parse(time.RFC3339, request.GetUnansweredSince()) // mostly empty
 		call.Connected, _ = time.Parse(time.RFC3339, request.GetConnected())             // empty for a command
 		call.movedTo, call.ForPerson = request.GetMovedTo(), request.GetForPerson()
@@ -52,8 +51,7 @@ func (s *server[S]) CallTool(request *pb.ToolRequest, stream grpc.ServerStreamin
 		}
 		call.setSender(stream.Send)
 		defer call.setSender(nil)
-		result, err = s.plugin.Tools[i].run(stream.Context(), call, request.GetArguments())
-		return err
+		return s.plugin.Tools[i].run(stream.Context(), call, request.GetArguments())
 	})
 	if dir, moves := errors.AsType[moveError](err); moves && request.GetMovedTo() == "" {
 		return stream.Send(&pb.ToolEvent{Event: &pb.ToolEvent_Move{Move: string(dir)}})
@@ -70,10 +68,8 @@ func (s *server[S]) ReadResource(ctx context.Context, request *pb.ResourceReques
 	if i < 0 {
 		return nil, status.Errorf(codes.Unimplemented, "plugin %s has no resource %s", s.plugin.Name, request.GetName())
 	}
-	var text string
-	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
-		text, err = s.plugin.Resources[i].Read(ctx, call, request.GetVariables())
-		return err
+	text, err := run(s, request.GetScope(), func(call *Call[S]) (string, error) {
+		return s.plugin.Resources[i].Read(ctx, call, request.GetVariables())
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, status.Error(codes.NotFound, valid(err.Error()))
@@ -100,10 +96,8 @@ func (s *server[S]) Deliver(stream grpc.BidiStreamingServer[pb.DeliverRequest, p
 			return nil
 		},
 	}
-	var receipt Receipt
-	err = s.run(start.GetScope(), func(call *Call[S]) (err error) {
-		receipt, err = s.plugin.Sink.Deliver(stream.Context(), call, attempt)
-		return err
+	receipt, err := run(s, start.GetScope(), func(call *Call[S]) (Receipt, error) {
+		return s.plugin.Sink.Deliver(stream.Context(), call, attempt)
 	})
 	if err != nil {
 		return stream.Send(&pb.DeliverEvent{Event: &pb.DeliverEvent_Failure{Failure: &pb.Failure{
@@ -120,34 +114,28 @@ func (s *server[S]) HandleHook(ctx context.Context, request *pb.HookRequest) (*p
 	if request.GetEvent() == pb.HookPrompt {
 		handle = s.plugin.OnPrompt
 	}
-	var text string
-	err := s.run(request.GetScope(), func(call *Call[S]) (err error) {
-		text, err = handle(ctx, call, Hook{
+	text, err := run(s, request.GetScope(), func(call *Call[S]) (string, error) {
+		return handle(ctx, call, Hook{
 			Cause: request.GetCause(), SessionID: request.GetSessionId(),
 			TranscriptPath: request.GetTranscriptPath(), MaxChars: int(request.GetMaxChars()),
 		})
-		return err
 	})
 	return &pb.HookReply{Text: valid(text)}, failed(err)
 }
 
 func (s *server[S]) Check(ctx context.Context, request *pb.CheckRequest) (*pb.CheckReply, error) {
+	findings, err := run(s, request.GetScope(), func(call *Call[S]) ([]Finding, error) { return s.plugin.Check(ctx, call), nil })
 	reply := &pb.CheckReply{}
-	err := s.run(request.GetScope(), func(call *Call[S]) error {
-		for _, f := range s.plugin.Check(ctx, call) {
-			reply.Findings = append(reply.Findings, &pb.Finding{Subject: valid(f.Subject), Detail: valid(f.Detail), Cure: valid(f.Cure)})
-		}
-		return nil
-	})
+	for _, f := range findings {
+		reply.Findings = append(reply.Findings, &pb.Finding{Subject: valid(f.Subject), Detail: valid(f.Detail), Cure: valid(f.Cure)})
+	}
 	return reply, failed(err)
 }
 
 func (s *server[S]) ListSessions(query *pb.SessionQuery, stream grpc.ServerStreamingServer[pb.Session]) error {
-	var sessions []Session
-	err := s.run(query.GetScope(), func(call *Call[S]) (err error) {
+	sessions, err := run(s, query.GetScope(), func(call *Call[S]) ([]Session, error) {
 		since, _ := time.Parse(time.RFC3339, query.GetSince()) // zero when it is empty
-		sessions, err = s.plugin.ListSessions(stream.Context(), call, SessionQuery{Since: since, Limit: int(query.GetLimit())})
-		return err
+		return s.plugin.ListSessions(stream.Context(), call, SessionQuery{Since: since, Limit: int(query.GetLimit())})
 	})
 	if err != nil {
 		return failed(err)
@@ -167,18 +155,15 @@ func (s *server[S]) Complete(ctx context.Context, request *pb.CompleteRequest) (
 	if complete == nil {
 		return reply, nil
 	}
-	err := s.run(request.GetScope(), func(call *Call[S]) error {
-		choices, err := complete(ctx, call)
-		for _, choice := range choices {
-			reply.Choices = append(reply.Choices, &pb.Choice{Value: valid(choice.Value), Description: valid(choice.Description)})
-		}
-		return err
-	})
+	choices, err := run(s, request.GetScope(), func(call *Call[S]) ([]Choice, error) { return complete(ctx, call) })
+	for _, choice := range choices {
+		reply.Choices = append(reply.Choices, &pb.Choice{Value: valid(choice.Value), Description: valid(choice.Description)})
+	}
 	return reply, failed(err)
 }
 
 // run gives work its Call, and turns a panic into an error.
-func (s *server[S]) run(scope *pb.Scope, work func(*Call[S]) error) (err error) {
+func run[S, Result any](s *server[S], scope *pb.Scope, work func(*Call[S]) (Result, error)) (result Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			Log.Error(fmt.Sprint("panic: ", cause), "stack", string(debug.Stack()))
@@ -197,7 +182,7 @@ func (s *server[S]) run(scope *pb.Scope, work func(*Call[S]) error) (err error) 
 		call.Sources = append(call.Sources, Source{Kind: source.GetKind(), Path: source.GetPath(), Exclude: strings.Join(source.GetExclude(), "\n")})
 	}
 	if err := json.Unmarshal(scope.GetSettings(), &call.Settings); err != nil {
-		return fmt.Errorf("read the settings of plugin %s: %w", s.plugin.Name, err)
+		return result, fmt.Errorf("read the settings of plugin %s: %w", s.plugin.Name, err)
 	}
 	return work(call)
 }
