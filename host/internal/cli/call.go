@@ -37,25 +37,20 @@ func (a *app) callTool(ctx context.Context, args []string) error {
 	if err := json.Unmarshal([]byte(arguments), &json.RawMessage{}); err != nil {
 		return usageError{fmt.Errorf("the arguments are not JSON: %w", err)}
 	}
-	return a.printResultJSON(a.call(ctx, tool, json.RawMessage(arguments)))
+	return a.printResultJSON(a.call(ctx, tool, json.RawMessage(arguments), nil))
 }
 
-// call runs a tool for its JSON, showing its progress.
-func (a *app) call(ctx context.Context, tool *registry.Tool, arguments json.RawMessage) (json.RawMessage, error) {
+// call runs a tool, showing its progress. takePage is nil when only the JSON is wanted.
+func (a *app) call(ctx context.Context, tool *registry.Tool, arguments json.RawMessage, takePage func(*pb.Page)) (json.RawMessage, error) {
 	bar := &progressBar{}
 	defer bar.clear()
-	result, err := a.opened.Call(ctx, person, tool, arguments, bar.show)
-	if _, refused := errors.AsType[registry.ArgumentError](err); refused {
-		err = usageError{err}
-	}
-	return result, err
+	return a.opened.Call(ctx, person, tool, arguments, registry.Listener{Progress: bar.show, Page: takePage})
 }
 
 // textOf runs a tool, and returns its result and its text for a person.
 func (a *app) textOf(ctx context.Context, tool *registry.Tool, arguments json.RawMessage) (json.RawMessage, *pb.Page, error) {
-	bar := &progressBar{}
-	defer bar.clear()
-	result, own, err := a.opened.CallForPerson(ctx, person, tool, arguments, bar.show)
+	var own *pb.Page
+	result, err := a.call(ctx, tool, arguments, func(sent *pb.Page) { own = sent })
 	if err != nil {
 		return nil, nil, err
 	}

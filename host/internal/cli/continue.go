@@ -149,7 +149,7 @@ func (h *handover) callSessions(ctx context.Context, name string, query sessions
 	if err != nil {
 		return err
 	}
-	reply, err := h.call(ctx, tool, jsonobject.Encode(query))
+	reply, err := h.call(ctx, tool, jsonobject.Encode(query), nil)
 	if err != nil {
 		return errors.New(strings.ReplaceAll(strings.TrimPrefix(err.Error(), "session: "), "list_history", "`carryover log`"))
 	}

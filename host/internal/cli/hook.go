@@ -111,10 +111,9 @@ func (a *app) answer(ctx context.Context, configured *clients.Client) error {
 	if event.Briefed(asking, offered.Home, place.Workspace, os.Getenv(hooks.BriefedVariable), time.Now()) {
 		without = "sessions"
 	}
-	text := offered.Hook(asking, caller, registry.HookEvent{
-		Without: without,
-		Name:    name, Cause: event.Cause, SessionID: event.SessionID, TranscriptPath: event.TranscriptPath, MaxChars: event.MaxChars(),
-	})
+	text := offered.Hook(asking, caller, &pb.HookRequest{
+		Event: name, Cause: event.Cause, SessionId: event.SessionID, TranscriptPath: event.TranscriptPath, MaxChars: int32(event.MaxChars()),
+	}, without)
 	if text == "" {
 		return cmp.Or(place.Problem, errors.New("no plugin has anything to add"))
 	}

@@ -302,7 +302,7 @@ func (s *initRun) tidy(ctx context.Context, assignments []config.Assignment) err
 		Warnings []string
 		Diff     string
 	}
-	reply, err := s.call(ctx, tool, jsonobject.Encode(map[string]bool{"dryRun": s.options.DryRun}))
+	reply, err := s.call(ctx, tool, jsonobject.Encode(map[string]bool{"dryRun": s.options.DryRun}), nil)
 	if err == nil {
 		err = json.Unmarshal(reply, &result)
 	}

@@ -124,12 +124,13 @@ func Main() int {
 		err = fmt.Errorf("the command ran, but its output is lost: %w", a.outputErr)
 	}
 	_, misused := errors.AsType[usageError](err)
+	_, refused := errors.AsType[registry.ArgumentError](err)
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errReported):
 		return exitFailed
-	case misused || !running:
+	case misused || refused || !running:
 		message := strings.TrimSpace(err.Error())
 		if command == root && a.opened != nil {
 			message += a.opened.Absences()

@@ -147,7 +147,7 @@ func (c *toolCommand) run(command *cobra.Command, args []string) error {
 	}
 	var result json.RawMessage
 	if c.asJSON {
-		result, err = c.call(command.Context(), c.tool, values.Bytes())
+		result, err = c.call(command.Context(), c.tool, values.Bytes(), nil)
 		err = c.printResultJSON(result, err)
 	} else {
 		result, err = c.runForPerson(command.Context(), values)

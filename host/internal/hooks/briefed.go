@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/proto/process"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -35,7 +36,7 @@ func markPrefix(client *clients.Client, workspace string) string {
 // alone would also silence that agent's later sessions, and the agents that it starts.
 func MarkBriefed(home string, client *clients.Client, workspace string, now time.Time) (string, error) {
 	dir, name := briefedDir(home), markPrefix(client, workspace)+strconv.Itoa(os.Getpid())
-	removeOlder(dir, briefedWindow, now)
+	paths.RemoveOlder(dir, briefedWindow, now)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

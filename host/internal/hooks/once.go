@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -48,7 +49,7 @@ func (e Event) Claim(ctx context.Context, home, workspace, text string, now time
 	}
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(identity)))[:32]
 
-	removeOlder(dir, repeatWindow, now)
+	paths.RemoveOlder(dir, repeatWindow, now)
 	path := filepath.Join(dir, name)
 	if mark, err := os.Stat(path); err == nil && now.Sub(mark.ModTime()).Abs() < window {
 		return false
@@ -58,13 +59,4 @@ func (e Event) Claim(ctx context.Context, home, workspace, text string, now time
 		_ = os.Chtimes(path, now, now)
 	}
 	return true
-}
-
-func removeOlder(dir string, age time.Duration, now time.Time) {
-	marks, _ := os.ReadDir(dir) // none before the first
-	for _, mark := range marks {
-		if info, err := mark.Info(); err == nil && now.Sub(info.ModTime()).Abs() >= age {
-			_ = os.Remove(filepath.Join(dir, mark.Name()))
-		}
-	}
 }

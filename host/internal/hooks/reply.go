@@ -1,12 +1,11 @@
 package hooks
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/jsonobject"
 )
 
 const (
@@ -59,13 +58,7 @@ func (e Event) Notice() []byte {
 	return []byte(text)
 }
 
-func jsonLine(reply any) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(reply) // strings always encode
-	return line.Bytes()
-}
+func jsonLine(reply any) []byte { return append(jsonobject.Encode(reply), '\n') }
 
 // fit cuts text to limit bytes, at a line's end if one is near. Bytes are the
 // strictest of the units in which clients count. A closing tag on the last

@@ -47,13 +47,6 @@ type connection struct {
 	offers   offers
 }
 
-func newConnection(offered *registry.Registry, out io.Writer) *connection {
-	return &connection{
-		session:  session{notifications: make(chan mcp.JSONRPCNotification, 16)},
-		registry: offered, opened: time.Now(), out: out,
-	}
-}
-
 // incoming is what the transport needs to know of a message.
 type incoming struct {
 	ID     json.RawMessage `json:"id"`
@@ -112,20 +105,18 @@ func (c *connection) serve(ctx context.Context, in io.Reader) error {
 
 	answered := make(chan struct{})
 	go func() { c.handlers.Wait(); close(answered) }()
-	select {
-	case <-answered:
-	case <-time.After(endGrace):
-	case <-ctx.Done():
+	wait := func(limit time.Duration, interrupt <-chan struct{}) {
 		select {
 		case <-answered:
-		case <-time.After(signalGrace):
+		case <-time.After(limit):
+		case <-interrupt:
 		}
 	}
-	stopCalls(errShutdown)
-	select {
-	case <-answered:
-	case <-time.After(time.Second): // the client may have stopped reading
+	if wait(endGrace, ctx.Done()); ctx.Err() != nil {
+		wait(signalGrace, nil)
 	}
+	stopCalls(errShutdown)
+	wait(time.Second, nil) // the client may have stopped reading
 	return nil
 }
 

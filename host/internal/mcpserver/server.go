@@ -18,6 +18,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -33,7 +34,8 @@ import (
 // Serve answers the messages on in until it ends or ctx does. Calls in flight
 // then get a bounded time to finish, and are answered either way.
 func Serve(ctx context.Context, offered *registry.Registry, in io.Reader, out io.Writer) error {
-	c := newConnection(offered, out)
+	c := &connection{registry: offered, opened: time.Now(), out: out}
+	c.notifications = make(chan mcp.JSONRPCNotification, 16)
 	c.server = server.NewMCPServer("carryover", version.String(),
 		server.WithInstructions(offered.Instructions()), server.WithRecovery(),
 		server.WithToolCapabilities(true), server.WithResourceCapabilities(false, true), server.WithPromptCapabilities(true))
@@ -74,7 +76,7 @@ func (c *connection) toolHandler(name string) server.ToolHandlerFunc {
 			}
 			caller.Roots = func() []string { return folders(server.RootsResponse(request.Params.InputResponses, "roots")) }
 		}
-		result, err := c.registry.Call(ctx, caller, tool, arguments, c.progressReporter(ctx, request.Params.Meta))
+		result, err := c.registry.Call(ctx, caller, tool, arguments, registry.Listener{Progress: c.progressReporter(ctx, request.Params.Meta)})
 		if err != nil {
 			result = registry.Failure(err)
 		}

@@ -23,17 +23,11 @@ func (c *connection) readLeniently(ctx context.Context, message incoming, text [
 	return func() any {
 		reply := answer()
 		response, _ := reply.(mcp.JSONRPCResponse)
-		var contents []mcp.ResourceContents
-		switch result := response.Result.(type) {
-		case mcp.ReadResourceResult:
-			contents = result.Contents
-		case *mcp.ReadResourceResult:
-			contents = result.Contents
-		}
-		for i, content := range contents {
+		result, _ := response.Result.(mcp.ReadResourceResult)
+		for i, content := range result.Contents {
 			if content, isText := content.(mcp.TextResourceContents); isText {
 				content.URI = given
-				contents[i] = content
+				result.Contents[i] = content
 			}
 		}
 		return reply

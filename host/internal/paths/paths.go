@@ -4,6 +4,7 @@ package paths
 import (
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Exists follows a link.
@@ -54,4 +55,14 @@ func Names(dir string) []string {
 	defer folder.Close()
 	names, _ := folder.Readdirnames(-1) // what could be read is used
 	return names
+}
+
+// RemoveOlder removes what it can of the files in dir whose time is at least age away from now.
+func RemoveOlder(dir string, age time.Duration, now time.Time) {
+	for _, name := range Names(dir) {
+		path := filepath.Join(dir, name)
+		if info, err := os.Lstat(path); err == nil && now.Sub(info.ModTime()).Abs() >= age {
+			_ = os.Remove(path)
+		}
+	}
 }

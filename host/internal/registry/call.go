@@ -19,26 +19,16 @@ import (
 // defaultTimeout is below the minute after which most clients give up.
 const defaultTimeout = 50 * time.Second
 
-// Call runs a tool and returns its result, a JSON object. progress is called
-// from the caller's goroutine. The error says what to do next. Call Answered
-// once the result has been passed on.
-func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, progress func(*pb.Progress)) (json.RawMessage, error) {
-	return r.call(ctx, caller, tool, arguments, listener{progress: progress})
+// Listener takes, on the caller's goroutine, what a tool sends before its result.
+type Listener struct {
+	Progress func(*pb.Progress)
+	// Page gets the tool's own text for a person, if it has one. It is nil for a model.
+	Page func(*pb.Page)
 }
 
-// CallForPerson is Call, and also returns the tool's own text, or nil if it has none.
-func (r *Registry) CallForPerson(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, progress func(*pb.Progress)) (result json.RawMessage, text *pb.Page, err error) {
-	result, err = r.call(ctx, caller, tool, arguments, listener{progress, func(sent *pb.Page) { text = sent }})
-	return result, text, err
-}
-
-// listener takes what a tool sends before its result. page is nil for a model.
-type listener struct {
-	progress func(*pb.Progress)
-	page     func(*pb.Page)
-}
-
-func (r *Registry) call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, to listener) (json.RawMessage, error) {
+// Call runs a tool and returns its result, a JSON object. The error says what
+// to do next. Call Answered once the result has been passed on.
+func (r *Registry) Call(ctx context.Context, caller Caller, tool *Tool, arguments json.RawMessage, to Listener) (json.RawMessage, error) {
 	arguments, named, err := tool.check(arguments)
 	if err != nil {
 		return nil, err
@@ -53,7 +43,7 @@ func (r *Registry) call(ctx context.Context, caller Caller, tool *Tool, argument
 		}
 		place = r.placeAt(dir)
 	}
-	request := &pb.ToolRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments, ForPerson: to.page != nil}
+	request := &pb.ToolRequest{Scope: r.scope(tool.plugin, place, caller.Client), Tool: tool.Declared.GetName(), Arguments: arguments, ForPerson: to.Page != nil}
 	if !caller.Connected.IsZero() {
 		request.Connected = caller.Connected.Format(time.RFC3339Nano)
 	}
@@ -86,7 +76,7 @@ func (dir moveError) Error() string {
 	return "the tool has moved twice, now to " + string(dir) + "; repeat the call"
 }
 
-func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb.ToolRequest, to listener) (json.RawMessage, error) {
+func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb.ToolRequest, to Listener) (json.RawMessage, error) {
 	if err := place.Usable(tool.plugin); err != nil {
 		return nil, err
 	}
@@ -100,31 +90,25 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 	if tool.Declared.GetRedact() {
 		request.Arguments, redacted = r.secrets.arguments(request.GetArguments())
 	}
-	var result json.RawMessage
+	var last *pb.ToolEvent
 	var parcels []parcel
-	var move string
 	timeout := cmp.Or(place.Settings.Timeout(tool.Plugin), time.Duration(tool.Declared.GetTimeoutMs())*time.Millisecond, defaultTimeout)
 	err := tool.plugin.Use(ctx, timeout, func(ctx context.Context, plugin *process.Process) error {
 		stream, err := plugin.CallTool(ctx, request)
 		for err == nil {
-			var event *pb.ToolEvent
-			event, err = stream.Recv()
-			switch event := event.GetEvent().(type) {
+			last, err = stream.Recv()
+			switch event := last.GetEvent().(type) {
 			case *pb.ToolEvent_Progress:
-				to.progress(event.Progress)
+				to.Progress(event.Progress)
 			case *pb.ToolEvent_Page:
-				if to.page != nil {
-					to.page(event.Page)
+				if to.Page != nil {
+					to.Page(event.Page)
 				}
 			case *pb.ToolEvent_Publication:
 				var stored []parcel
 				stored, err = r.store(ctx, place, request.GetScope().GetClient(), event.Publication)
 				parcels = append(parcels, stored...)
-			case *pb.ToolEvent_Move:
-				move = event.Move
-				return nil
-			case *pb.ToolEvent_Result:
-				result = event.Result
+			case *pb.ToolEvent_Move, *pb.ToolEvent_Result:
 				return nil
 			}
 		}
@@ -136,10 +120,10 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 	if err != nil {
 		return nil, err
 	}
-	if move != "" {
+	if move := last.GetMove(); move != "" {
 		return nil, moveError(move)
 	}
-	fields, err := jsonobject.Parse(result)
+	fields, err := jsonobject.Parse(last.GetResult())
 	if err != nil {
 		return nil, fmt.Errorf("plugin %s gave no JSON object as the result of %s; its author must fix that", tool.Plugin, tool.Name)
 	}

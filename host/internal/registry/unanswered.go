@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/carryover/carryover/host/internal/paths"
 )
 
 // unansweredFor is how long a call that got no result is remembered.
@@ -30,7 +32,7 @@ func (u *unanswered) begin(tool, workspace string, arguments []byte) (since stri
 	file := filepath.Join(u.dir, fmt.Sprintf("%x", sum[:16]))
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.forgetOld()
+	paths.RemoveOlder(u.dir, unansweredFor, time.Now())
 	if text, _ := os.ReadFile(file); !u.sending[file] {
 		since = string(text)
 	}
@@ -44,15 +46,6 @@ func (u *unanswered) begin(tool, workspace string, arguments []byte) (since stri
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		u.sending[file] = true
-	}
-}
-
-func (u *unanswered) forgetOld() {
-	files, _ := os.ReadDir(u.dir)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > unansweredFor {
-			_ = os.Remove(filepath.Join(u.dir, file.Name()))
-		}
 	}
 }
 

@@ -1,9 +1,7 @@
 package setup
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -13,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/carryover/carryover/configs/clients"
+	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/paths"
 	"github.com/carryover/carryover/host/internal/setup/jsonc"
 	"github.com/carryover/carryover/sdk/project"
@@ -254,9 +253,5 @@ func codexIdentity(doc *jsonc.Document, h hook) (key, hash string) {
 	if doc.Decode(h.command[:group+1:group+1].To("matcher"), &matcher) && h.event == clients.Codex.Hooks.Start {
 		identity["matcher"] = matcher
 	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(identity) // it was decoded from JSON
-	return ":" + event + ":" + h.command[group] + ":" + h.command[index], fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(encoded.Bytes())))
+	return ":" + event + ":" + h.command[group] + ":" + h.command[index], fmt.Sprintf("sha256:%x", sha256.Sum256(jsonobject.Encode(identity)))
 }
