@@ -37,7 +37,7 @@ func (a *app) installPlugin(ctx context.Context, args []string) error {
 		lines = append(lines, "Its tools: "+strings.Join(report.Tools, ", ")+".")
 	}
 	if len(report.Commands) > 0 {
-		lines = append(lines, "Its commands, which models are not a.opened: "+strings.Join(report.Commands, ", ")+".")
+		lines = append(lines, "Its commands, which models are not offered: "+strings.Join(report.Commands, ", ")+".")
 	}
 	if lines = append(lines, report.Notes...); report.Sink != "" {
 		lines = append(lines, fmt.Sprintf("`carryover config set %s.KEY VALUE` sets it up, `carryover plugins test %[1]s` tries it, and `carryover publish` sends it past sessions.", plugin.Name))
