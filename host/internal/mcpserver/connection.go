@@ -31,7 +31,7 @@ var (
 
 // connection is the stdio transport. The package comment says why it is not mcp-go's.
 type connection struct {
-	session
+	session  *server.InProcessSession
 	server   *server.MCPServer
 	registry *registry.Registry
 	opened   time.Time
@@ -75,9 +75,11 @@ func refusal(id json.RawMessage, code int, message string) outgoing {
 }
 
 func (c *connection) serve(ctx context.Context, in io.Reader) error {
-	calls, stopCalls := context.WithCancelCause(c.server.WithContext(context.WithoutCancel(ctx), &c.session))
+	// mcp-go would also use what else its session can do, such as filter notifications.
+	session := &struct{ server.SessionWithClientInfo }{c.session}
+	calls, stopCalls := context.WithCancelCause(c.server.WithContext(context.WithoutCancel(ctx), session))
 	defer stopCalls(nil)
-	if err := c.server.RegisterSession(calls, &c.session); err != nil {
+	if err := c.server.RegisterSession(calls, session); err != nil {
 		return err
 	}
 	input, endInput := context.WithCancel(ctx)
@@ -95,7 +97,7 @@ func (c *connection) serve(ctx context.Context, in io.Reader) error {
 				used()
 				c.receive(calls, next)
 			}
-		case notification := <-c.notifications:
+		case notification := <-c.session.ClientNotifications():
 			c.send(notification)
 		case <-ctx.Done():
 			open = false

@@ -24,6 +24,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/carryover/carryover/host/internal/registry"
 	"github.com/carryover/carryover/host/internal/supervisor"
@@ -34,8 +35,7 @@ import (
 // Serve answers the messages on in until it ends or ctx does. Calls in flight
 // then get a bounded time to finish, and are answered either way.
 func Serve(ctx context.Context, offered *registry.Registry, in io.Reader, out io.Writer) error {
-	c := &connection{registry: offered, opened: time.Now(), out: out}
-	c.notifications = make(chan mcp.JSONRPCNotification, 16)
+	c := &connection{registry: offered, session: server.NewInProcessSession("stdio", nil), opened: time.Now(), out: out}
 	c.server = server.NewMCPServer("carryover", version.String(),
 		server.WithInstructions(offered.Instructions()), server.WithRecovery(),
 		server.WithToolCapabilities(true), server.WithResourceCapabilities(false, true), server.WithPromptCapabilities(true))
@@ -58,6 +58,14 @@ func Definition(offered *registry.Registry, tool *registry.Tool) mcp.Tool {
 		definition.RawOutputSchema = json.RawMessage(declared.GetOutputSchema())
 	}
 	return definition
+}
+
+func (c *connection) caller(ctx context.Context) registry.Caller {
+	caller := registry.Caller{Client: clients.Introduced(c.session.GetClientInfo().Name), Connected: c.opened}
+	if !server.RequestProtocolInfoFromContext(ctx).Modern && c.session.GetClientCapabilities().Roots != nil {
+		caller.Roots = c.askForRoots
+	}
+	return caller
 }
 
 func (c *connection) toolHandler(name string) server.ToolHandlerFunc {
