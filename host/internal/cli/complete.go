@@ -51,13 +51,10 @@ func named(values []string) (choices []sdk.Choice) {
 	return choices
 }
 
-func files(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveDefault
-}
-
-func folders(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
+var (
+	files   = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	folders = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+)
 
 // completeFlag does nothing for a flag that is missing, or that completes already.
 func completeFlag(command *cobra.Command, name string, complete cobra.CompletionFunc) {

@@ -74,10 +74,9 @@ func examine(ctx context.Context, offered *registry.Registry) []sdk.Finding {
 	}
 	for _, plugin := range offered.Plugins() {
 		subject := "plugin " + plugin.Name
-		switch report := reportOn(plugin, offered, place); report.Status {
-		case "broken":
+		if report := reportOn(plugin, offered, place); report.Status == "broken" {
 			findings = append(findings, finding(subject, plugin.Err.Error(), "install it again, or switch it off with plugins."+plugin.Name+".enabled: false"))
-		default:
+		} else {
 			detail := append([]string{report.Status + ", " + report.Program}, report.Notes...)
 			findings = append(findings, sdk.Finding{Subject: subject, Detail: strings.Join(detail, "; ")})
 		}

@@ -59,27 +59,25 @@ func (a *app) initCommand() *cobra.Command {
 	_ = command.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(profile.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	command.RunE = func(command *cobra.Command, names []string) (err error) {
 		ctx, s := command.Context(), &initRun{app: a, options: options}
-		var wanted profile.Profile
-		hasProfile := flags.Changed("profile")
-		if s.named, err = namedClients(names, options); err == nil && hasProfile {
+		var wanted *profile.Profile
+		if s.named, err = namedClients(names, options); err == nil && flags.Changed("profile") {
 			wanted, err = namedProfile(profileName, options)
 		}
 		if err != nil {
 			return usageError{err}
 		}
-		if err := s.survey(ctx, hasProfile); err != nil {
+		if err := s.survey(ctx, wanted != nil); err != nil {
 			return err
 		}
-		if !hasProfile && !options.Remove && !a.asJSON && terminal.CanAsk() && s.isFirst() {
-			if wanted, err = s.ask(ctx); err != nil {
+		if wanted == nil && !options.Remove && !a.asJSON && terminal.CanAsk() && s.isFirst() {
+			if wanted, err = s.askProfile(ctx); err != nil {
 				return err
 			}
-			hasProfile = true
 		}
 		switch {
 		case options.Remove:
 			err = s.remove(ctx)
-		case hasProfile:
+		case wanted != nil:
 			err = s.changeProfile(ctx, wanted)
 		default:
 			err = s.keepProfile(ctx)
@@ -149,12 +147,12 @@ func profileHelp() string {
 	return help
 }
 
-func namedProfile(name string, options setup.Options) (profile.Profile, error) {
+func namedProfile(name string, options setup.Options) (*profile.Profile, error) {
 	p, err := profile.Named(name)
 	switch {
 	case options.Remove:
 		return p, errors.New("--remove takes Carryover out, and --profile sets it up: choose one")
-	case options.Team && p.Is(profile.Private):
+	case options.Team && p == profile.Private:
 		return p, errors.New("--team writes files to commit, and the private profile writes none: choose one")
 	}
 	return p, err

@@ -42,17 +42,7 @@ func (s *initRun) record(changes []setup.Change, err error) error {
 // isFirst reports whether init has not been here, and no setting has chosen a profile.
 func (s *initRun) isFirst() bool {
 	return (s.options.Global || s.machine.Workspace != "") && len(s.machine.SetUp(s.options.Global)) == 0 &&
-		!profile.Chosen(s.before) && profile.Of(s.before).Is(profile.Full)
-}
-
-func (s *initRun) ask(ctx context.Context) (profile.Profile, error) {
-	switch {
-	case s.options.Global:
-		return s.askProfile(ctx, "your repositories", profile.All())
-	case s.options.Team:
-		return s.askProfile(ctx, "this repository", []profile.Profile{profile.Shared, profile.Full})
-	}
-	return s.askProfile(ctx, "this repository", profile.All())
+		!profile.Chosen(s.before) && profile.Of(s.before) == profile.Full
 }
 
 // keepProfile sets clients up under the profile that holds.
@@ -61,11 +51,11 @@ func (s *initRun) keepProfile(ctx context.Context) error {
 	if err := s.before.OwnFileFault(); err != nil && s.machine.Workspace != "" {
 		return fmt.Errorf("nothing is changed, as your settings may make this project private: %w", err)
 	}
-	if s.report.Profile = p.Name; p.Is(profile.Private) && s.options.Team {
+	if s.report.Profile = p.Name; p == profile.Private && s.options.Team {
 		return errors.New("this project is private, and --team writes in the repository; add --profile shared to change that")
 	}
-	if s.options.KeepViews = p.Is(profile.Shared); s.options.KeepViews && s.options.Team {
-		if err := s.setViews(ctx, p.Views()); err != nil {
+	if s.options.KeepViews = p == profile.Shared; s.options.KeepViews && s.options.Team {
+		if err := s.setViews(ctx, p.Views); err != nil {
 			return err
 		}
 	}
@@ -75,7 +65,7 @@ func (s *initRun) keepProfile(ctx context.Context) error {
 		return err
 	case len(chosen) == 0:
 		return errNoClient
-	case p.Is(profile.Shared) && (s.options.Global || s.machine.Workspace != ""):
+	case p == profile.Shared && (s.options.Global || s.machine.Workspace != ""):
 		return s.assign(ctx, []config.Assignment{s.move(chosen).CreateFiles()})
 	case !s.options.Team || !slices.ContainsFunc(s.report.Changes, func(c setup.Change) bool { return c.Client == "" && c.Changed() }):
 		return nil
@@ -88,20 +78,20 @@ func (s *initRun) keepProfile(ctx context.Context) error {
 }
 
 // changeProfile writes the settings first, so that a private project is so before any client can close in it.
-func (s *initRun) changeProfile(ctx context.Context, p profile.Profile) error {
+func (s *initRun) changeProfile(ctx context.Context, p *profile.Profile) error {
 	if err := s.opened.Usable("sessions", s.machine.Workspace); err != nil {
 		return fmt.Errorf("the profile cannot be set: %w", err)
 	}
 	s.report.Profile, s.options.KeepViews = p.Name, true
 	inProject := s.machine.SetUp(false)
-	isTeams := p.Is(profile.Private) && s.belongsToTeam()
+	isTeams := p == profile.Private && s.belongsToTeam()
 	assignments, notes := s.move(slices.Concat(s.wanted(p), inProject)).To(p)
 	if err := s.assign(ctx, assignments); err != nil {
 		return err
 	}
 	if !s.options.Global && !isTeams {
-		views := p.Views()
-		if !p.Is(profile.Shared) && !s.options.Team {
+		views := p.Views
+		if p != profile.Shared && !s.options.Team {
 			views = nil
 		}
 		if err := s.setViews(ctx, views); err != nil {
@@ -109,7 +99,7 @@ func (s *initRun) changeProfile(ctx context.Context, p profile.Profile) error {
 		}
 	}
 	var moving []*clients.Client
-	if p.Is(profile.Private) {
+	if p == profile.Private {
 		moving = slices.DeleteFunc(inProject, s.machine.Portable)
 	}
 	chosen, err := s.addClients(ctx, p, moving)
@@ -129,16 +119,16 @@ func (s *initRun) changeProfile(ctx context.Context, p profile.Profile) error {
 	return nil
 }
 
-func (s *initRun) adviseOn(p profile.Profile) {
+func (s *initRun) adviseOn(p *profile.Profile) {
 	switch {
 	case s.options.Global:
 		s.note("Projects without a profile of their own follow this one. In those with earlier closes, `carryover tidy` takes out what is no longer kept up.")
-	case p.Is(profile.Private):
+	case p == profile.Private:
 		s.noteRecords()
-	case p.Is(profile.Shared) && !s.options.Team:
+	case p == profile.Shared && !s.options.Team:
 		s.note("Commit %s, as the next close does, so that the profile holds in every clone. Teammates on v0.1.0 must upgrade first.", config.WorkspaceFile)
 	}
-	if after := s.loader.For(s.machine.Workspace); !s.options.DryRun && !profile.Of(after).Is(p) {
+	if after := s.loader.For(s.machine.Workspace); !s.options.DryRun && profile.Of(after) != p {
 		s.note("A later setting overrides the profile, which here is %s.", profile.Describe(after))
 	}
 }
@@ -152,24 +142,24 @@ func (s *initRun) noteRecords() {
 
 // wanted returns the clients that were named, or else those that are found.
 // Only --global, or a name, reaches a client that has no project files.
-func (s *initRun) wanted(p profile.Profile) []*clients.Client {
+func (s *initRun) wanted(p *profile.Profile) []*clients.Client {
 	if len(s.named) > 0 {
 		return s.named
 	}
 	return slices.DeleteFunc(s.machine.Detect(), func(c *clients.Client) bool {
-		return !c.PerProject() && !s.options.Global && !p.Is(profile.Private)
+		return !c.PerProject() && !s.options.Global && p != profile.Private
 	})
 }
 
 // addClients sets the wanted clients up, and moves others from the project's files to the user's.
-func (s *initRun) addClients(ctx context.Context, p profile.Profile, moving []*clients.Client) ([]*clients.Client, error) {
+func (s *initRun) addClients(ctx context.Context, p *profile.Profile, moving []*clients.Client) ([]*clients.Client, error) {
 	chosen, options := slices.Clone(s.wanted(p)), s.options
 	for _, client := range moving {
 		if !slices.Contains(chosen, client) {
 			chosen = append(chosen, client)
 		}
 	}
-	options.Global = options.Global || p.Is(profile.Private)
+	options.Global = options.Global || p == profile.Private
 	changes, err := s.machine.Setup(ctx, chosen, options)
 	if s.record(changes, err) != nil {
 		return nil, err
@@ -217,7 +207,7 @@ func (s *initRun) remove(ctx context.Context) error {
 		}
 	}
 	// Without its settings, a private project would be written in at the next close.
-	if p := profile.Of(s.before); len(global) == 0 && s.viewsAreMine() && (p.Is(profile.Shared) || p.Is(profile.Full)) {
+	if p := profile.Of(s.before); len(global) == 0 && s.viewsAreMine() && (p == profile.Shared || p == profile.Full) {
 		if err := s.assign(ctx, profile.None()); err != nil {
 			return err
 		}
@@ -235,14 +225,14 @@ func (s *initRun) remove(ctx context.Context) error {
 
 // viewsAreInits reports whether the views that hold are still ones that init writes.
 func (s *initRun) viewsAreInits() bool {
-	return !profile.Of(s.before).Is(profile.Custom) || slices.Equal(s.before.Texts("sessions", "views"), []string{"roadmap"})
+	return profile.Of(s.before) != profile.Custom || slices.Equal(s.before.Texts("sessions", "views"), []string{"roadmap"})
 }
 
 // viewsAreMine reports whether the views come from the user's item for this project.
 func (s *initRun) viewsAreMine() bool { return s.before.IsForProject("sessions", "views") }
 
 func (s *initRun) choseShared() bool {
-	return s.viewsAreMine() && profile.Of(s.before).Is(profile.Shared)
+	return s.viewsAreMine() && profile.Of(s.before) == profile.Shared
 }
 
 // belongsToTeam reports whether others rely on what Carryover has in the repository.

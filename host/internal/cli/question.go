@@ -11,16 +11,22 @@ import (
 )
 
 // askProfile asks at the terminal until it has one of the profiles.
-func (a *app) askProfile(ctx context.Context, where string, profiles []profile.Profile) (profile.Profile, error) {
+func (s *initRun) askProfile(ctx context.Context) (*profile.Profile, error) {
+	where, profiles := "this repository", profile.All()
+	if s.options.Global {
+		where = "your repositories"
+	} else if s.options.Team {
+		profiles = []*profile.Profile{profile.Shared, profile.Full}
+	}
 	var p page.Page
 	p.Linef("With each profile the next session gets its brief, and a close commits your work. You can change your mind with `carryover init --profile NAME`.")
 	p.Line()
-	a.show(p.Wire())
+	s.show(p.Wire())
 	var choices []terminal.Choice
 	for _, p := range profiles {
 		choices = append(choices, terminal.Choice{Name: p.Name, Detail: p.Gist})
 	}
-	recommended := slices.IndexFunc(profiles, profile.Shared.Is)
+	recommended := slices.Index(profiles, profile.Shared)
 	choices[recommended].Remark = "recommended"
 	chosen, err := terminal.Choose(ctx, "How much should Carryover keep in "+where+"?", choices, recommended)
 	if errors.Is(err, terminal.ErrNoAnswer) {

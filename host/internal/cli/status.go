@@ -16,10 +16,7 @@ import (
 
 // showStatus is bare `carryover`: what the plugins say of the project, and then what the host would have done.
 func (a *app) showStatus(command *cobra.Command) error {
-	offered, err := a.registry(command.Context())
-	if err != nil {
-		return err
-	}
+	offered := a.opened
 	place := offered.Locate(person)
 	if place.Problem != nil && a.options.Workspace != "" {
 		return place.Problem

@@ -10,36 +10,38 @@ import (
 	"github.com/carryover/carryover/host/internal/config"
 )
 
-// Profile is one of All, or Custom.
+// Profile is one of All, or Custom. Each exists once, so their pointers compare.
 type Profile struct {
 	Name string
 	// Gist says what a close leaves in the repository.
 	Gist string
 
+	// Views are the value of sessions.views.
+	Views []string
+
 	store string
-	views []string
 }
 
 // The profiles.
 var (
-	Private = Profile{
-		Name: "private", store: "home", views: []string{},
+	Private = &Profile{
+		Name: "private", store: "home", Views: []string{},
 		Gist: "Nothing of Carryover's goes into the repository. Records and notes stay on this machine.",
 	}
-	Shared = Profile{
-		Name: "shared", store: "workspace", views: []string{"rules", "roadmap"},
+	Shared = &Profile{
+		Name: "shared", store: "workspace", Views: []string{"rules", "roadmap"},
 		Gist: "Each close adds one small record to the repository, and your agents' files share their rules.",
 	}
-	Full = Profile{
-		Name: "full", store: "workspace", views: []string{"summary", "context", "decisions", "roadmap"},
+	Full = &Profile{
+		Name: "full", store: "workspace", Views: []string{"summary", "context", "decisions", "roadmap"},
 		Gist: "Each close also writes a log, and the state of the work in four agents' files. Branches will conflict there.",
 	}
 	// Custom stands for settings that are no profile's.
-	Custom = Profile{Name: "custom"}
+	Custom = &Profile{Name: "custom"}
 )
 
 // All lists the profiles, from the one that writes least.
-func All() []Profile { return []Profile{Private, Shared, Full} }
+func All() []*Profile { return []*Profile{Private, Shared, Full} }
 
 // Names lists the names of All.
 func Names() (names []string) {
@@ -50,34 +52,31 @@ func Names() (names []string) {
 }
 
 // Named returns the profile of that name.
-func Named(name string) (Profile, error) {
+func Named(name string) (*Profile, error) {
 	for _, p := range All() {
 		if strings.EqualFold(p.Name, strings.TrimSpace(name)) {
 			return p, nil
 		}
 	}
-	return Profile{}, fmt.Errorf("unknown profile %q: choose from %s", name, strings.Join(Names(), ", "))
+	return nil, fmt.Errorf("unknown profile %q: choose from %s", name, strings.Join(Names(), ", "))
 }
 
 // Of returns the profile that settings amount to.
-func Of(settings *config.Settings) Profile {
+func Of(settings *config.Settings) *Profile {
 	views := asSet(settings.Texts("sessions", "views"))
 	for _, p := range All() {
-		if settings.Of("sessions")["store"] == p.store && slices.Equal(views, asSet(p.views)) {
+		if settings.Of("sessions")["store"] == p.store && slices.Equal(views, asSet(p.Views)) {
 			return p
 		}
 	}
 	return Custom
 }
 
-// Is reports whether the two are one profile.
-func (p Profile) Is(other Profile) bool { return p.Name == other.Name }
-
 // Describe says which profile holds under settings, and why.
 func Describe(settings *config.Settings) string {
 	p, origin := Of(settings), settings.Origin("sessions", "views")
 	switch {
-	case p.Is(Custom):
+	case p == Custom:
 		return fmt.Sprintf("custom: sessions.store is %v, and sessions.views is [%s]",
 			settings.Of("sessions")["store"], strings.Join(settings.Texts("sessions", "views"), ", "))
 	case !Chosen(settings):

@@ -21,9 +21,6 @@ type folder struct{ plugin, holds string }
 
 var folders = []folder{{"notes", "notes"}, {"context", "summaries"}}
 
-// Views are the value of sessions.views.
-func (p Profile) Views() []string { return p.views }
-
 // Move is a change of profile in the user's settings.
 type Move struct {
 	// From are the settings as they stand where the change is made.
@@ -38,9 +35,9 @@ type Move struct {
 
 // To returns the settings that make a profile, and what the user should know of
 // them. No file is ever moved between the repository and the home.
-func (m Move) To(p Profile) (assignments []config.Assignment, notes []string) {
-	assignments = []config.Assignment{{Key: StoreKey, Value: p.store}, {Key: ViewsKey, Value: p.views}, {Key: createKey}}
-	if p.Is(Shared) {
+func (m Move) To(p *Profile) (assignments []config.Assignment, notes []string) {
+	assignments = []config.Assignment{{Key: StoreKey, Value: p.store}, {Key: ViewsKey, Value: p.Views}, {Key: createKey}}
+	if p == Shared {
 		assignments[2] = m.CreateFiles()
 	}
 	for _, f := range folders {
@@ -50,14 +47,14 @@ func (m Move) To(p Profile) (assignments []config.Assignment, notes []string) {
 		}
 		key, inHome := f.plugin+".dir", m.isInHome(dir, f)
 		switch {
-		case p.Is(Private) && m.isInWorkspace(dir):
+		case p == Private && m.isInWorkspace(dir):
 			assignments = append(assignments, config.Assignment{Key: key, Value: config.ProjectHome + "/" + f.holds})
 			if m.Workspace != "" && hasEntries(m.resolve(dir)) {
 				notes = append(notes, fmt.Sprintf("%s stays as it is, but Carryover now keeps its %s in the folder that `carryover config get %s` prints. Move there those that it should still find.", dir, f.holds, key))
 			}
-		case !p.Is(Private) && inHome && m.isUsed(dir, f):
+		case p != Private && inHome && m.isUsed(dir, f):
 			notes = append(notes, fmt.Sprintf("The %s that you have kept private stay so, and new ones join them. To change that, see `carryover config get %s`, move them, and unset that key.", f.holds, key))
-		case !p.Is(Private) && inHome:
+		case p != Private && inHome:
 			assignments = append(assignments, config.Assignment{Key: key})
 		}
 	}
