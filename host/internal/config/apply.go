@@ -23,7 +23,7 @@ func (l *Loader) apply(s *Settings, from layer) {
 	for _, name := range slices.Sorted(maps.Keys(from.values)) {
 		raw, origin := from.values[name], cmp.Or(from.variables[name], from.origin)
 		key, known := l.keys.find(name)
-		if parent, field, isField := l.keys.findField(name); isField && raw != nil {
+		if parent, field, found := l.keys.findField(name); found && !known && raw != nil {
 			key, known, name, raw = parent, true, parent.name, map[string]any{field: raw}
 		}
 		// Between braces, YAML takes `commit:none` for a key without a value.

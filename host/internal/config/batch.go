@@ -20,16 +20,8 @@ type Assignment struct {
 	Value any
 }
 
-// Assigned says what Assign did to the user's file, or would do.
-type Assigned struct {
-	File             string
-	Existed, Changed bool
-	// Diff is given in a dry run. It has no lines of context, as tokens may stand close by.
-	Diff string
-}
-
 // Assign changes several settings in one write: the general ones, or a project's.
-func (l *Loader) Assign(ctx context.Context, project string, assignments []Assignment, dryRun bool) (Assigned, error) {
+func (l *Loader) Assign(ctx context.Context, project string, assignments []Assignment, dryRun bool) (Edited, error) {
 	change := func(top *yaml.Node) {
 		for _, a := range assignments {
 			if a.Value == nil {
@@ -41,10 +33,10 @@ func (l *Loader) Assign(ctx context.Context, project string, assignments []Assig
 	}
 	path, err := FileIn(l.inputs.Home, UserFile)
 	if err != nil {
-		return Assigned{}, fmt.Errorf("%s is not changed: %w", path, err)
+		return Edited{}, fmt.Errorf("%s is not changed: %w", path, err)
 	}
 	data, err := os.ReadFile(path)
-	done := Assigned{File: path, Existed: !errors.Is(err, fs.ErrNotExist)}
+	done := Edited{File: path, Existed: !errors.Is(err, fs.ErrNotExist)}
 	if !dryRun {
 		edited, err := l.edit(ctx, "", project, false, change)
 		done.Changed = edited.Changed

@@ -72,7 +72,7 @@ func (l *Loader) load(dir string) *Settings {
 func (l *Loader) defaults() *Settings {
 	s := &Settings{
 		keys: l.keys, merged: koanf.New("."), watched: stamp.Set{}, origins: map[string]string{}, sources: map[string]Source{},
-		fileDepths: map[string]int{}, mentioned: map[string]bool{}, elsewhere: map[string]bool{}, forProject: map[string]bool{},
+		fileDepths: map[string]int{}, mentioned: map[string]bool{}, forProject: map[string]bool{},
 	}
 	defaults := map[string]any{}
 	for _, key := range l.keys {
@@ -94,9 +94,6 @@ func (l *Loader) EnabledAnywhere(plugin string) bool {
 
 // Anywhere reports whether something holds of the user's general settings, or of those for any project.
 func (l *Loader) Anywhere(holds func(*Settings) bool) bool {
-	if holds(l.For("")) {
-		return true
-	}
-	_, sections := l.userLayers(stamp.Set{})
-	return slices.ContainsFunc(sections, func(s section) bool { return holds(l.For(s.path)) })
+	general := l.For("")
+	return holds(general) || slices.ContainsFunc(general.sections, func(s section) bool { return holds(l.For(s.path)) })
 }

@@ -24,24 +24,24 @@ type Edit struct {
 	Project string
 }
 
-// Edited says what an Edit did.
+// Edited says what was done to the user's file, or would be.
 type Edited struct {
 	// Key is the setting's whole name, and File the user's file.
 	Key, File string
 	Changed   bool
+	// Existed, and in a dry run Diff, come from Assign. Diff has no lines of context, as tokens may stand close by.
+	Existed bool
+	Diff    string
 }
 
 // Set checks a value against its setting's schema, and writes it to the user's file.
 func (l *Loader) Set(ctx context.Context, edit Edit, text string) (Edited, error) {
 	name := fullName(edit.Key)
-	k, known := l.keys.find(name)
-	parent, field, isField := l.keys.findField(name)
-	switch {
-	case isField:
-		k = parent
-	case !known:
+	k, field, known := l.keys.findField(name)
+	if !known {
 		return Edited{}, l.unknownKey(name)
 	}
+	isField := name != k.name
 	if edit.Project != "" && k.plugin == "" && k.name != "transcripts" {
 		return Edited{}, fmt.Errorf("%s holds for all projects; leave out --project", name)
 	}
@@ -83,8 +83,7 @@ func (l *Loader) Unset(ctx context.Context, edit Edit) (Edited, error) {
 	edited, err := l.edit(ctx, name, edit.Project, false, func(top *yaml.Node) {
 		_ = remove(top, name) || remove(top, "plugins."+name) || remove(top, edit.Key)
 	})
-	_, _, isField := l.keys.findField(name)
-	if _, known := l.keys.find(name); err == nil && !edited.Changed && !known && !isField &&
+	if _, _, known := l.keys.findField(name); err == nil && !edited.Changed && !known &&
 		!slices.ContainsFunc(l.plugins, func(p Plugin) bool { return p.Name == name }) {
 		err = l.unknownKey(name)
 	}
@@ -93,20 +92,15 @@ func (l *Loader) Unset(ctx context.Context, edit Edit) (Edited, error) {
 
 // Get returns one setting as it stands in a workspace. A secret is masked.
 func (l *Loader) Get(dir, key string) (Value, error) {
-	name, field := fullName(key), ""
-	if parent, inner, isField := l.keys.findField(name); isField {
-		name, field = parent.name, inner
+	k, field, known := l.keys.findField(fullName(key))
+	if !known {
+		return Value{}, l.unknownKey(fullName(key))
 	}
-	for _, value := range l.For(dir).Values() {
-		if value.Key != name {
-			continue
-		}
-		if fields, _ := value.Value.(map[string]any); field != "" {
-			value.Key, value.Value = name+"."+field, fields[field]
-		}
-		return value, nil
+	value := l.For(dir).shown(k)
+	if fields, _ := value.Value.(map[string]any); field != "" {
+		value.Key, value.Value = k.name+"."+field, fields[field]
 	}
-	return Value{}, l.unknownKey(name)
+	return value, nil
 }
 
 // Schema describes a setting. It is zero for a key that is none.

@@ -78,14 +78,15 @@ func (all keys) find(name string) (key, bool) {
 	return key{}, false
 }
 
-// findField finds the setting that is a map, given the name of one of its fields.
+// findField is find that also takes the name of a field in a setting that is a map.
 func (all keys) findField(name string) (k key, field string, found bool) {
 	for _, k := range all {
 		if field, isField := strings.CutPrefix(name, k.name+"."); isField && k.property.Kind() == "object" {
 			return k, field, true
 		}
 	}
-	return key{}, "", false
+	k, found = all.find(name)
+	return k, "", found
 }
 
 const variablePrefix = "CARRYOVER_"

@@ -53,11 +53,7 @@ func (l *Loader) layers(s *Settings, dir string) []layer {
 	if user.err != nil {
 		s.ownFileFault = fmt.Errorf("%s cannot be used: %w", user.origin, user.err)
 	}
-	for _, section := range sections {
-		for name := range section.values {
-			s.elsewhere[name] = true
-		}
-	}
+	s.sections = sections
 	all := append(misnamed(watched, l.inputs.Home, nearNames(l.inputs.Home, "config", "settings", "carryover"), user.origin), user)
 	if l.inputs.UserHome != "" {
 		all = append(all, misnamed(watched, l.inputs.UserHome, []string{".config/carryover/config.yaml", ".config/carryover/config.yml"}, user.origin)...)

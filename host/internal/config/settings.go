@@ -31,8 +31,8 @@ type Settings struct {
 	sources    map[string]Source
 	// mentioned holds the plugins that the user has given a key which is not known.
 	mentioned map[string]bool
-	// elsewhere holds the keys that the user has set for any of their `workspaces`.
-	elsewhere map[string]bool
+	// sections are the user's `workspaces`, whether or not they bear on this one.
+	sections []section
 	// forProject holds the keys whose value is from the user's item for this project.
 	forProject   map[string]bool
 	ownFileFault error
@@ -66,7 +66,10 @@ func (s *Settings) Mentions(plugin string) bool { return s.mentioned[plugin] }
 
 // SetElsewhere reports whether some item of the user's `workspaces` has a plugin's setting.
 func (s *Settings) SetElsewhere(plugin, setting string) bool {
-	return s.elsewhere[pluginKey(plugin, setting)]
+	return slices.ContainsFunc(s.sections, func(other section) bool {
+		_, has := other.values[pluginKey(plugin, setting)]
+		return has
+	})
 }
 
 // IsForProject reports whether a plugin's setting comes from the user's item for this project.
@@ -182,10 +185,15 @@ func (v Value) IsDefault() bool { return v.Origin == defaultOrigin }
 func (s *Settings) Values() []Value {
 	values := make([]Value, len(s.keys))
 	for i, key := range s.keys {
-		values[i] = Value{Key: key.name, Value: s.merged.Get(key.name), Origin: s.origins[key.name]}
-		if key.declared.GetSecret() && values[i].Value != nil {
-			values[i].Value = strings.Repeat("*", 8)
-		}
+		values[i] = s.shown(key)
 	}
 	return values
+}
+
+func (s *Settings) shown(k key) Value {
+	value := s.merged.Get(k.name)
+	if k.declared.GetSecret() && value != nil {
+		value = strings.Repeat("*", 8)
+	}
+	return Value{Key: k.name, Value: value, Origin: s.origins[k.name]}
 }
