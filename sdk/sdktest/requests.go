@@ -141,8 +141,6 @@ func (p *Plugin) Check(ctx context.Context) ([]sdk.Finding, error) {
 // and keeps checkpoints in attempt, so pass the same one to try again. Examine
 // the error with sdk.IsPermanent and sdk.RetryDelay.
 func (p *Plugin) Deliver(ctx context.Context, attempt *sdk.Attempt) (sdk.Receipt, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	attempt.Number++
 	entry, err := toWire(attempt.Entry)
 	if err != nil {

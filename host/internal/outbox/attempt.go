@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -155,10 +156,8 @@ func (o *Outbox) attempt(ctx context.Context, slot Slot, item *Item, route Route
 		state.Error = "interrupted before the sink answered"
 	case err != nil:
 		state.Error = err.Error()
-	case failure.GetMessage() == "":
-		state.Error = "the sink gave no reason"
 	default:
-		state.Error = failure.GetMessage()
+		state.Error = cmp.Or(failure.GetMessage(), "the sink gave no reason")
 	}
 	return o.write(ctx, slot.progressFile(), state)
 }

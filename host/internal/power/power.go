@@ -75,20 +75,15 @@ func checkTarget(dir *safefile.Root) error {
 // writeTexts starts with the manifest, so that an interrupted export can be repeated.
 func writeTexts(ctx context.Context, dir *safefile.Root, command string) ([]string, error) {
 	names := []string{"plugin.json"}
-	err := fs.WalkDir(configs.KiroPower, source, func(file string, entry fs.DirEntry, err error) error {
+	// The files are built in, so reading them cannot fail.
+	_ = fs.WalkDir(configs.KiroPower, source, func(file string, entry fs.DirEntry, err error) error {
 		if file = strings.TrimPrefix(file, source+"/"); err == nil && !entry.IsDir() && file != names[0] {
 			names = append(names, file)
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
 	for _, file := range names {
-		data, err := configs.KiroPower.ReadFile(path.Join(source, file))
-		if err != nil {
-			return nil, err
-		}
+		data, _ := configs.KiroPower.ReadFile(path.Join(source, file))
 		if file == "mcp.json" {
 			data = bytes.Replace(data, []byte(`"command": "`+name+`"`), []byte(`"command": "`+command+`"`), 1)
 		}

@@ -51,15 +51,9 @@ func Write(parent, name string) (string, error) {
 
 func fill(dir, name string) error {
 	names := strings.NewReplacer("{{name}}", name, "{{NAME}}", strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
-	files, err := template.ReadDir("template")
-	if err != nil {
-		return err
-	}
+	files, _ := template.ReadDir("template") // the files are built in, so reading them cannot fail
 	for _, file := range files {
-		text, err := template.ReadFile("template/" + file.Name())
-		if err != nil {
-			return err
-		}
+		text, _ := template.ReadFile("template/" + file.Name())
 		if err := os.WriteFile(filepath.Join(dir, strings.TrimSuffix(file.Name(), ".txt")), []byte(names.Replace(string(text))), 0o666); err != nil {
 			return err
 		}

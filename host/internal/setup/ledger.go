@@ -57,10 +57,7 @@ func (l *ledger) save(ctx context.Context) error {
 	if maps.Equal(l.Places, l.saved) {
 		return nil
 	}
-	data, err := json.MarshalIndent(l, "", "  ")
-	if err != nil {
-		return err
-	}
+	data, _ := json.MarshalIndent(l, "", "  ") // strings always encode
 	l.saved = maps.Clone(l.Places)
 	return l.root.Write(ctx, ledgerFile, append(data, '\n'))
 }

@@ -19,15 +19,13 @@ type predecessor struct {
 	advice string
 }
 
-func predecessors() []predecessor {
-	return []predecessor{
-		{"MCP Session Closer", "session-closer",
-			"its history in .agent-os is read as it is; move any Notion variables to plugins.notion in ~/.carryover/config.yaml"},
-		{"MCP Context Manager", "context-manager",
-			"its summaries in context-summaries are read as they are"},
-		{"Notes MCP Server", "notes",
-			"set plugins.notes.dir in ~/.carryover/config.yaml to its vault"},
-	}
+var predecessors = []predecessor{
+	{"MCP Session Closer", "session-closer",
+		"its history in .agent-os is read as it is; move any Notion variables to plugins.notion in ~/.carryover/config.yaml"},
+	{"MCP Context Manager", "context-manager",
+		"its summaries in context-summaries are read as they are"},
+	{"Notes MCP Server", "notes",
+		"set plugins.notes.dir in ~/.carryover/config.yaml to its vault"},
 }
 
 // replaced finds, in the clients' files, the servers that Carryover replaces,
@@ -76,7 +74,7 @@ func recognise(name string, entry server) (predecessor, bool) {
 	for _, word := range words {
 		parts := strings.FieldsFunc(strings.ToLower(word), func(r rune) bool { return r == '-' || r == '_' || r == ' ' })
 		parts = slices.DeleteFunc(parts, func(part string) bool { return part == "mcp" || part == "server" })
-		for _, old := range predecessors() {
+		for _, old := range predecessors {
 			if old.name == strings.Join(parts, "-") {
 				return old, true
 			}

@@ -86,20 +86,18 @@ func ask(ctx context.Context, prompt string) (string, error) {
 		io.Reader
 		io.Writer
 	}{os.Stdin, os.Stdout}, prompt)
-	type reply struct {
-		line string
-		err  error
-	}
 	// A signal ends the context, and not the read.
-	read := make(chan reply, 1)
+	read := make(chan string, 1)
 	go func() {
-		line, err := editor.ReadLine()
-		read <- reply{line, err}
+		defer close(read)
+		if line, err := editor.ReadLine(); err == nil {
+			read <- line
+		}
 	}()
 	select {
-	case got := <-read:
-		if got.err == nil {
-			return got.line, nil
+	case line, answered := <-read:
+		if answered {
+			return line, nil
 		}
 	case <-ctx.Done():
 	}

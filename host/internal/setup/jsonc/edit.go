@@ -1,13 +1,13 @@
 package jsonc
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
+	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/tailscale/hujson"
 )
-
-const space = " \t\r\n"
 
 // Append adds value as the last member or element of the existing container at
 // path, laid out like its neighbours. An array ignores name.
@@ -15,10 +15,7 @@ func (d *Document) Append(path Path, name string, value any) error {
 	container := d.find(path)
 	list := items(container)
 	indent, multiline := d.layout(container, list)
-	entry, err := d.print(value, indent, multiline)
-	if err != nil {
-		return err
-	}
+	entry := d.print(value, indent, multiline)
 	if container.Value.Kind() == Object {
 		colon := ":"
 		if multiline {
@@ -55,11 +52,7 @@ func (d *Document) Append(path Path, name string, value any) error {
 
 // Replace puts value, on one line, in place of the existing value at path.
 func (d *Document) Replace(path Path, value any) error {
-	text, err := d.print(value, "", false)
-	if err != nil {
-		return err
-	}
-	return d.ReplaceText(path, text)
+	return d.ReplaceText(path, d.print(value, "", false))
 }
 
 // ReplaceText is Replace for a value that is already text.
@@ -118,15 +111,13 @@ func (d *Document) indentStep() string {
 	return "  "
 }
 
-func (d *Document) print(value any, indent string, multiline bool) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if multiline {
-		encoder.SetIndent(indent, d.indentStep())
+func (d *Document) print(value any, indent string, multiline bool) string {
+	if !multiline {
+		return string(jsonobject.Encode(value))
 	}
-	err := encoder.Encode(value)
-	return strings.ReplaceAll(strings.TrimRight(text.String(), space), "\n", d.lineEnd), err
+	var text bytes.Buffer
+	_ = json.Indent(&text, jsonobject.Encode(value), indent, d.indentStep()) // it was just encoded
+	return strings.ReplaceAll(text.String(), "\n", d.lineEnd)
 }
 
 // firstLineEnd finds, in white space and comments, the first line end that is
