@@ -196,7 +196,10 @@ func (c *connection) accept(ctx context.Context, text []byte) func() any {
 		c.send(c.server.HandleMessage(ctx, text))
 		return nil
 	case message.Method == string(mcp.MethodResourcesRead):
-		return c.readLeniently(ctx, message, text)
+		ctx = context.WithValue(ctx, givenURIKey{}, message.Params.URI)
+		if escaped := c.escapeLastVariable(message.Params.URI); escaped != message.Params.URI {
+			text, _ = swapParam(text, "uri", jsonobject.Encode(escaped))
+		}
 	}
 	return c.start(ctx, message, text)
 }

@@ -153,7 +153,8 @@ func (c *connection) resourceHandler(uri string) func(context.Context, mcp.ReadR
 		if errors.Is(err, supervisor.ErrNotFound) {
 			return nil, server.NewHandlerError(notFound{err, server.RequestProtocolInfoFromContext(ctx).Modern})
 		}
-		return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, MIMEType: resource.GetMimeType(), Text: text}}, err
+		given, _ := ctx.Value(givenURIKey{}).(string)
+		return []mcp.ResourceContents{mcp.TextResourceContents{URI: given, MIMEType: resource.GetMimeType(), Text: text}}, err
 	}
 }
 

@@ -1,39 +1,15 @@
 package mcpserver
 
 import (
-	"context"
 	"net/url"
 	"strings"
-
-	"github.com/mark3labs/mcp-go/mcp"
-
-	"github.com/carryover/carryover/host/internal/jsonobject"
 )
 
-// readLeniently serves a URI whose last variable was filled in without
-// escaping, as in notes://note/plans/Next week, which no template would match.
-func (c *connection) readLeniently(ctx context.Context, message incoming, text []byte) func() any {
-	given := message.Params.URI
-	escaped := c.escapeLastVariable(given)
-	if escaped == given {
-		return c.start(ctx, message, text)
-	}
-	text, _ = swapParam(text, "uri", jsonobject.Encode(escaped))
-	answer := c.start(ctx, message, text)
-	return func() any {
-		reply := answer()
-		response, _ := reply.(mcp.JSONRPCResponse)
-		result, _ := response.Result.(mcp.ReadResourceResult)
-		for i, content := range result.Contents {
-			if content, isText := content.(mcp.TextResourceContents); isText {
-				content.URI = given
-				result.Contents[i] = content
-			}
-		}
-		return reply
-	}
-}
+// givenURIKey holds the URI as the client wrote it, which the reply must repeat.
+type givenURIKey struct{}
 
+// escapeLastVariable corrects a URI whose last variable was filled in without
+// escaping, as in notes://note/plans/Next week, which no template would match.
 func (c *connection) escapeLastVariable(uri string) string {
 	escaped := uri
 	for _, resource := range c.registry.Resources() {
