@@ -65,20 +65,22 @@ func hookVersion(s *clients.Hooks) any {
 	return nil
 }
 
-// installedHook is a hook that runs Carryover.
-type installedHook struct {
-	entry         jsonc.Path // what to take out to be rid of it
-	command       jsonc.Path
-	line, program string
+// hook is one that runs Carryover.
+type hook struct {
+	entry                jsonc.Path // what to take out to be rid of it
+	command              jsonc.Path
+	line, program, event string
+	// path is its file, which only hooksIn knows.
+	path string
 }
 
-func (l launch) findHooks(doc *jsonc.Document, event string) []installedHook {
-	var found []installedHook
+func (l launch) findHooks(doc *jsonc.Document, event string) []hook {
+	var found []hook
 	try := func(entry, command jsonc.Path) {
 		var line string
 		doc.Decode(command, &line)
 		if program, ours := l.hookProgram(line); ours {
-			found = append(found, installedHook{entry, command, line, program})
+			found = append(found, hook{entry: entry, command: command, line: line, program: program, event: event})
 		}
 	}
 	list := hookList(l.client.Hooks, event)
@@ -145,9 +147,9 @@ func (l launch) addHooks(f jsonFile) error {
 	return nil
 }
 
-func (l launch) rewriteHook(f jsonFile, hook installedHook) error {
-	err := f.Replace(hook.command, l.hookCommand())
-	shell := hook.command.Parent().To("shell")
+func (l launch) rewriteHook(f jsonFile, h hook) error {
+	err := f.Replace(h.command, l.hookCommand())
+	shell := h.command.Parent().To("shell")
 	switch {
 	case err != nil || l.hookShell() == "":
 		return err

@@ -101,19 +101,13 @@ func (m Machine) ownsServerFile(client *clients.Client, global bool) bool {
 	}) || m.hasHooks(client, global)
 }
 
-// hook is one that runs Carryover, and where it stands.
-type hook struct {
-	installedHook
-	event, path string
-}
-
 func (m Machine) hooksIn(client *clients.Client, path string) []hook {
 	var found []hook
 	if client.Hooks.Shape == clients.Module {
 		text, _ := m.read(path) // init names a fault
 		if program, ours := moduleProgram(text.Body); ours {
 			for _, event := range client.Hooks.Events() {
-				found = append(found, hook{installedHook{program: program}, event, path})
+				found = append(found, hook{program: program, event: event, path: path})
 			}
 		}
 		return found
@@ -121,7 +115,8 @@ func (m Machine) hooksIn(client *clients.Client, path string) []hook {
 	doc := m.readJSON(path)
 	for _, event := range client.Hooks.Events() {
 		for _, installed := range m.launch(client, Options{}).findHooks(doc, event) {
-			found = append(found, hook{installed, event, path})
+			installed.path = path
+			found = append(found, installed)
 		}
 	}
 	return found
