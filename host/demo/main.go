@@ -38,35 +38,36 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: demo BIN [PAGES]")
 		os.Exit(2)
 	}
-	if err := play(os.Args[1], append(os.Args, "")[2]); err != nil {
-		fmt.Fprintln(os.Stderr, "demo:", err)
-		os.Exit(1)
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintln(os.Stderr, "demo:", cause)
+			os.Exit(1)
+		}
+	}()
+	s := &story{World: must(scratch.New(must(filepath.Abs(os.Args[1]))))}
+	defer s.Remove()
+	s.cursor = must(wire.Connect(s.Command("serve", "--workspace", s.Workspace), "cursor-vscode"))
+	defer s.cursor.Close()
+
+	s.hitTheLimit()
+	s.resume()
+	s.close()
+	s.search()
+	if len(os.Args) == 3 && os.Args[2] != "" {
+		check(s.Command("browse", "--out", os.Args[2]).Run())
 	}
 }
 
-func play(bin, pages string) error {
-	bin, err := filepath.Abs(bin)
+// check ends the story at its first error. It panics, so that main cleans up.
+func check(err error) {
 	if err != nil {
-		return err
+		panic(err)
 	}
-	s := &story{}
-	if s.World, err = scratch.New(bin); err != nil {
-		return err
-	}
-	defer s.Remove()
-	if s.cursor, err = wire.Connect(s.Command("serve", "--workspace", s.Workspace), "cursor-vscode"); err != nil {
-		return err
-	}
-	defer s.cursor.Close()
-	for _, act := range []func() error{s.hitTheLimit, s.resume, s.close, s.search} {
-		if err := act(); err != nil {
-			return err
-		}
-	}
-	if pages != "" {
-		return s.Command("browse", "--out", pages).Run()
-	}
-	return nil
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
 }
 
 // transcript is where Claude Code would log the session.
@@ -75,31 +76,27 @@ func (s *story) transcript() string {
 	return filepath.Join(s.UserHome, ".claude", "projects", folder, "cut-off.jsonl")
 }
 
-func (s *story) hitTheLimit() error {
+func (s *story) hitTheLimit() {
 	caption("1. Claude Code hits its usage limit in mid-task. Nobody closes the session.")
-	_, err := s.Git("commit", "--allow-empty", "-m", "Start the shop")
+	must(s.Git("commit", "--allow-empty", "-m", "Start the shop"))
 	log := strings.NewReplacer("$PROJECT", filepath.ToSlash(s.Workspace), "$TIME", time.Now().Format(time.RFC3339)).Replace(cutOff)
-	return errors.Join(err, s.Write("export/csv.go", "package export\n"), s.Write(s.transcript(), log))
+	check(s.Write("export/csv.go", "package export\n"))
+	check(s.Write(s.transcript(), log))
 }
 
-func (s *story) resume() error {
-	resumed, err := call[struct{ Brief string }](s, "resume_session", nil)
-	if err != nil {
-		return err
-	}
+func (s *story) resume() {
+	resumed := call[struct{ Brief string }](s, "resume_session", nil)
 	caption("2. You open Cursor, and its agent gets this brief from resume_session.")
 	show(resumed.Brief)
-	return expect("the brief", resumed.Brief, "Usage limit reached", "Never change the public Invoice type", "a year of invoices", "export/csv.go")
+	expect("the brief", resumed.Brief, "Usage limit reached", "Never change the public Invoice type", "a year of invoices", "export/csv.go")
 }
 
-func (s *story) close() error {
+func (s *story) close() {
 	const leaky = "export/upload.go"
 	// The token is made here so that this file holds nothing that looks like a secret.
 	token := fmt.Sprintf("ghp_%.18x", sha256.Sum256([]byte("demo")))
-	if err := s.Write(leaky, fmt.Sprintf("package export\n\nconst token = %q\n", token)); err != nil {
-		return err
-	}
-	closed, err := call[struct {
+	check(s.Write(leaky, fmt.Sprintf("package export\n\nconst token = %q\n", token)))
+	closed := call[struct {
 		Message string
 		Git     struct {
 			HeldBack []struct{ Path, Reason string }
@@ -107,50 +104,41 @@ func (s *story) close() error {
 	}](s, "end_session", wire.Args{
 		"conversationSummary": "Added CSV export. Chose streaming over a buffer because a year of invoices does not fit in memory. Next: add refunds.",
 	})
-	if err != nil {
-		return err
-	}
 	caption("3. It finishes, leaves a token in " + leaky + ", and calls end_session.")
 	show(closed.Message)
 	for _, held := range closed.Git.HeldBack {
 		show(held.Path + ": " + held.Reason)
 	}
-	status, statusErr := s.Git("status", "--short")
-	commit, commitErr := s.Git("show")
+	status, commit := must(s.Git("status", "--short")), must(s.Git("show"))
 	show("$ git status --short", status)
 	if status != "?? "+leaky || strings.Contains(commit, token) {
-		err = errors.New("the close should commit everything but the file with the token")
+		check(errors.New("the close should commit everything but the file with the token"))
 	}
-	return errors.Join(err, statusErr, commitErr, expect("the commit", commit, "+++ b/export/csv.go", "add refunds"))
+	expect("the commit", commit, "+++ b/export/csv.go", "add refunds")
 }
 
-func (s *story) search() error {
+func (s *story) search() {
 	const line = "search why encoding/csv --limit 1"
-	if err := os.Remove(s.transcript()); err != nil {
-		return err
-	}
+	check(os.Remove(s.transcript()))
 	hits, err := s.Command(strings.Fields(line)...).CombinedOutput()
 	caption("4. Later, Claude Code deletes its log. You can still find what it said.")
 	show("$ carryover "+line, string(hits))
-	return errors.Join(err, expect("the search", string(hits), "already quotes commas"))
+	check(err)
+	expect("the search", string(hits), "already quotes commas")
 }
 
-func call[Result any](s *story, tool string, arguments wire.Args) (result Result, err error) {
-	text, err := s.cursor.Call(tool, arguments)
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &result)
-	}
-	return result, err
+func call[Result any](s *story, tool string, arguments wire.Args) (result Result) {
+	check(json.Unmarshal([]byte(must(s.cursor.Call(tool, arguments))), &result))
+	return result
 }
 
 // expect fails unless the text has every one of the phrases.
-func expect(name, text string, phrases ...string) error {
+func expect(name, text string, phrases ...string) {
 	for _, phrase := range phrases {
 		if !strings.Contains(text, phrase) {
-			return fmt.Errorf("%s lacks %q", name, phrase)
+			check(fmt.Errorf("%s lacks %q", name, phrase))
 		}
 	}
-	return nil
 }
 
 func caption(text string) { fmt.Printf("\n== %s\n\n", text) }
