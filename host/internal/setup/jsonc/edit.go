@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/carryover/carryover/host/internal/jsonobject"
 	"github.com/tailscale/hujson"
+
+	"github.com/carryover/carryover/host/internal/jsonobject"
 )
 
 // Append adds value as the last member or element of the existing container at
