@@ -17,7 +17,8 @@ import (
 const shortSession, longSession = 30_000, 4 * megabyte
 
 func benchResume(b *bench) {
-	short, many := b.world(), b.world()
+	short, long, many := b.world(), b.world(), b.world()
+	check(long.Write(claudeLogPath(long, "only"), claudeLog(long.Workspace, longSession)))
 	check(short.Write(claudeLogPath(short, "only"), claudeLog(short.Workspace, shortSession)))
 	for i := range 20 {
 		check(many.Write(claudeLogPath(many, fmt.Sprint(i)), claudeLog(many.Workspace, longSession)))
@@ -35,6 +36,7 @@ func benchResume(b *bench) {
 		return timed(func() { mustHold(string(must(w.Command("resume").Output())), "rows as CSV") })
 	}
 	compare("`carryover resume` with 20 unclosed sessions of 4 MB", 21, resume(many), "one short session", resume(short), 2)
+	compare("The same, beside only the session that the brief quotes", 21, resume(many), "one of 4 MB", resume(long), 2)
 
 	benchOddLogs(b)
 }

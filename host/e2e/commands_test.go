@@ -23,7 +23,7 @@ func TestExitStatusTellsFailureFromWrongUsage(t *testing.T) {
 		{"completion bash", 0, ""},
 		{"help end", 0, ""},
 		{"note read Missing", 1, "Missing"},
-		{"sync --check", 1, "out of step"},
+		{"sync --check", 1, "out of date"},
 		{"serach x", 2, "search"},
 		{"note reed", 2, "reed"},
 		{"outbox lust", 2, "lust"},
@@ -108,7 +108,7 @@ func TestListsAndFlagsReachTheTool(t *testing.T) {
 	}
 }
 
-func TestConfigAndDoctorShowOriginsAndCures(t *testing.T) {
+func TestConfigAndDoctorShowOriginsAndAdvice(t *testing.T) {
 	t.Parallel()
 	w := withProbe(t, "probe")
 	w.Env = append(w.Env, "PROBE_TOKEN="+probeToken)

@@ -64,7 +64,7 @@ func TestSoakOnADiskThatTakesNoWrite(t *testing.T) {
 	for name, c := range map[string]struct {
 		inHome bool
 		spoil  func(w *rig.World, dir string) (undo func())
-		cure   string
+		advice string
 	}{
 		"full workspace":      {false, fill, "free some space"},
 		"read-only workspace": {false, freeze, "writable"},
@@ -96,7 +96,7 @@ func TestSoakOnADiskThatTakesNoWrite(t *testing.T) {
 				"export_summary":         {"summary": "Text"},
 			}
 			for tool, arguments := range writes {
-				rig.Contains(t, server.Fail(tool, arguments), c.cure)
+				rig.Contains(t, server.Fail(tool, arguments), c.advice)
 			}
 			rig.Contains(t, server.OK("read_note", rig.Args{"title": "plan"}), "Ship on Monday.")
 			rig.Contains(t, server.OK("resume_session", nil), "Wrote the plan")

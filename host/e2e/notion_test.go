@@ -180,7 +180,7 @@ func TestNotionThroughItsMCPServer(t *testing.T) {
 	}
 }
 
-func TestNotionWrongIDIsToldAndCuredAsAdvised(t *testing.T) {
+func TestNotionWrongIDIsToldAndFixedAsAdvised(t *testing.T) {
 	t.Parallel()
 	w, notion := notionWorld(t)
 	w.Run("end", "Added the cart", "--set", "notion.page_id=nonsense")

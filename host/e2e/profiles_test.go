@@ -282,7 +282,7 @@ func TestSyncTellsOfAFrozenBlock(t *testing.T) {
 	closeWith(w, "a.go")
 	for _, views := range []string{"[]", "roadmap"} {
 		w.OK("config", "set", "sessions.views", views)
-		if got := w.Run("sync", "--check"); got.Code != 1 || strings.Contains(got.Stdout+got.Stderr, "in step") {
+		if got := w.Run("sync", "--check"); got.Code != 1 || strings.Contains(got.Stdout+got.Stderr, "up to date") {
 			t.Errorf("with the views %s: %+v", views, got)
 		}
 	}

@@ -65,7 +65,7 @@ func export(ctx context.Context, call *call, in exportInput) (exportResult, erro
 	}
 	if !ignored {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"%s already existed and does not ignore itself in git, so the summary may be committed. To prevent that, put a .gitignore that holds * in it.", folder.Dir()))
+			"%s already existed and has no .gitignore of its own, so the summary may be committed. To prevent that, put a .gitignore that holds * in it.", folder.Dir()))
 	}
 	base := "session-" + time.Now().Format(time.DateOnly) + "-" + cmp.Or(slug(subject), slug(objectiveOf(summary)), "summary")
 	name, err := createNumbered(ctx, folder, base, summary)

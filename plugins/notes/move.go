@@ -64,7 +64,7 @@ func (v *vault) move(ctx context.Context, in moveArguments) (moveResult, error) 
 	result.LinksUpdated = v.updateLinks(ctx, links, plan)
 	result.Message = howToLink(to)
 	if len(unsure) > 0 {
-		v.warnings.addNaming("the old name may still stand in a query, a property, a comment, code, HTML, an obsidian:// address or a canvas that is not valid JSON; check", titlesOf(unsure))
+		v.warnings.addNaming("the old name may still appear in a query, a property, a comment, code, HTML, an obsidian:// address or a canvas that is not valid JSON; check", titlesOf(unsure))
 	}
 	if len(v.excluded) > 0 {
 		result.Message = strings.TrimSpace("Links in excluded folders were not looked at. " + result.Message)

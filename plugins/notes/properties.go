@@ -47,7 +47,7 @@ func parseMapping(source string) ([]property, error) {
 			continue // such as a template's {{placeholder}}
 		}
 		if seen[key.Value] {
-			return nil, fmt.Errorf("line %d: the key %s stands twice", key.Line, quote(key.Value))
+			return nil, fmt.Errorf("line %d: the key %s appears twice", key.Line, quote(key.Value))
 		}
 		seen[key.Value] = true
 		all = append(all, property{key: key, value: mapping.Content[i+1]})
@@ -155,7 +155,7 @@ func frontMatterDamage(old, changed string) error {
 	lines := strings.Split(strings.TrimSpace(withLF(markdown.YAML(old))), "\n")
 	changed = "\n" + withLF(changed)
 	if strings.Contains(changed, "---\n"+lines[0]+"\n") || strings.Contains(changed, "\n"+lines[len(lines)-1]+"\n---") {
-		return errors.New("its front matter would no longer stand between two --- lines at the top; use edit_note with prepend to add text below it")
+		return errors.New("its front matter would no longer be between two --- lines at the top; use edit_note with prepend to add text below it")
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type Settings struct {
 	PageID     string            `json:"page_id" setting:"target" env:"NOTION_PAGE_ID" jsonschema:"The page to append to, as an id or a link; wins over database_id"`
 	DatabaseID string            `json:"database_id" setting:"target" env:"NOTION_DATABASE_ID" jsonschema:"The database to add pages to, as an id or a link"`
 	Project    string            `json:"project" setting:"target" env:"NOTION_PROJECT" jsonschema:"The value for a database's Project column"`
-	Columns    map[string]string `json:"columns" enum:"date,project,complete,follow_up_required,accomplishments,decisions,blockers,next_steps,files_changed,author,branch,commit,repo,remote,client,summary,id" jsonschema:"For a field of an entry, the name of its column; an empty name fills none"`
+	Columns    map[string]string `json:"columns" enum:"date,project,complete,follow_up_required,accomplishments,decisions,blockers,next_steps,files_changed,author,branch,commit,repo,remote,client,summary,id" jsonschema:"Maps an entry's fields to column names; an empty name skips the field"`
 	Via        string            `json:"via" enum:"api,mcp" jsonschema:"mcp tries Notion's MCP server before the API"`
 	MCPCommand []string          `json:"mcp_command" jsonschema:"The program and arguments that run Notion's MCP server"`
 	BaseURL    string            `json:"base_url" setting:"target" jsonschema:"The address of Notion's API"`

@@ -91,7 +91,7 @@ func forHost(err error, d *delivery) error {
 		message = strings.TrimSuffix(message, ".") + ". To fix it, " + advice(failure)
 	}
 	if lasting && d.Done > 0 {
-		message += fmt.Sprintf(". Its first part is at %s, so do not send it anew", d.receipt().Location)
+		message += fmt.Sprintf(". Its first part is at %s, so do not send it again", d.receipt().Location)
 	}
 	shown := errors.New(d.call.Settings.withoutToken(message))
 	switch {

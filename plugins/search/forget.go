@@ -33,7 +33,7 @@ type forgetResult struct {
 func forgetTool(open *indexes) sdk.Tool[Settings] {
 	return sdk.NewTool(sdk.ToolSpec{
 		Name: "forget_history", Title: "Forget kept conversations",
-		Description: "Remove kept conversations from the files, the pages and the search index, and never take them in again. Records and the clients' own logs stay.",
+		Description: "Remove kept conversations from the files, the pages and the search index, and never import them again. Records and the clients' own logs stay.",
 		Destructive: true, Idempotent: true, Timeout: longTimeout,
 		Command: sdk.Command{Name: "forget", Args: []string{"ids"}, Only: true},
 	}, open.forget)

@@ -54,7 +54,7 @@ func checkSetUp(ctx context.Context, call *sdk.Call[Settings]) []sdk.Finding {
 // checkMemory names the project and its folder, and tries whether a record could be saved there.
 func checkMemory(ctx context.Context, m *memory.Memory) []sdk.Finding {
 	findings := []sdk.Finding{{Subject: "project", Detail: m.Project.Main}}
-	const advice = "Make that folder yours to read and write, or move it away if it is damaged."
+	const advice = "Make that folder readable and writable, or move it away if it is damaged."
 	problems := m.Problems
 	if m.Project.Problem != nil {
 		findings, problems = append(findings, sdk.Finding{Subject: "project folder", Detail: problems[0], Cure: advice}), problems[1:]

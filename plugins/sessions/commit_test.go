@@ -91,7 +91,7 @@ func TestHeldBackFilesStayOnDiskAndOutOfGit(t *testing.T) {
 	}
 	for path, reason := range map[string]string{
 		".env": "credential", ".env.local": "credential", "a": "github-pat", "CLAUDE.md": "secret", "wide.txt": "secret", "unmarked.txt": "secret",
-		"old.pem": "private-key", "big": "10 MiB", "empty": "no submodule",
+		"old.pem": "private-key", "big": "10 MiB", "empty": "not a submodule",
 	} {
 		wantIn(t, path+": "+reasons[path], reason)
 	}

@@ -67,7 +67,7 @@ func TestCloseTakesOnlyATranscriptThatCanBeCalling(t *testing.T) {
 	for name, c := range map[string]struct {
 		client  string
 		last    turn
-		claimed bool
+		covered bool
 	}{
 		"its own client":         {"claude-code", "", true},
 		"stopped by its client":  {"claude-code", rateLimit(), false},
@@ -83,9 +83,9 @@ func TestCloseTakesOnlyATranscriptThatCanBeCalling(t *testing.T) {
 			p.options.Client = c.client
 			p.chat("one", exportTask(), c.last)
 			saved := p.record(p.close("Fixed a typo").Record)
-			wantEqual(t, saved.Transcript != record.Transcript{}, c.claimed)
+			wantEqual(t, saved.Transcript != record.Transcript{}, c.covered)
 			brief := p.brief()
-			wantEqual(t, strings.Contains(brief, "The log ends"), !c.claimed)
+			wantEqual(t, strings.Contains(brief, "The log ends"), !c.covered)
 			wantIn(t, brief, "Add the download route", "Never change the public API.")
 		})
 	}

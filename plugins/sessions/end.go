@@ -26,7 +26,7 @@ type endInput struct {
 	Accomplishments []string `json:"accomplishments,omitempty" jsonschema:"Finished work only"`
 	Decisions       []string `json:"decisions,omitempty" jsonschema:"Each as: X because Y"`
 	Blockers        []string `json:"blockers,omitempty"`
-	NextSteps       []string `json:"nextSteps,omitempty" jsonschema:"All that is still open; earlier steps lapse"`
+	NextSteps       []string `json:"nextSteps,omitempty" jsonschema:"All that is still open; replaces earlier steps"`
 	Rules           []string `json:"rules,omitempty" jsonschema:"Lasting rules from the user"`
 	Resolved        []string `json:"resolved,omitempty" jsonschema:"Ids of items now done"`
 	Dropped         []string `json:"dropped,omitempty" jsonschema:"Ids of items given up"`

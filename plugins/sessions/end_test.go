@@ -206,7 +206,7 @@ func TestCloseUsesTheCallersTranscript(t *testing.T) {
 func TestCheckNamesWhatWouldStopACommit(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit)
-	cures := func() (all string) {
+	advice := func() (all string) {
 		findings, err := p.plugin().Check(t.Context())
 		wantEqual(t, err == nil && len(findings) > 1, true)
 		for _, finding := range findings {
@@ -214,11 +214,11 @@ func TestCheckNamesWhatWouldStopACommit(t *testing.T) {
 		}
 		return all
 	}
-	wantEqual(t, cures(), "")
+	wantEqual(t, advice(), "")
 	p.sh("git config --global --unset user.email; git config user.useConfigOnly true")
-	wantIn(t, cures(), "user.email")
+	wantIn(t, advice(), "user.email")
 	p.sh("git rev-parse HEAD > .git/MERGE_HEAD")
-	wantIn(t, cures(), "git status")
+	wantIn(t, advice(), "git status")
 }
 
 func TestCloseOnRealWorkspaces(t *testing.T) {

@@ -24,7 +24,7 @@ func TestWhatIsNotTheSessionsIsHeldBack(t *testing.T) {
 	const (
 		long    = "seq 30 > old; head -c 900 /dev/zero > old.bin; git add -A; git commit -qm long\n"
 		keyed   = "echo A=1 > sub/.env; git add -A; git commit -qm env\n"
-		nested  = "no submodule"
+		nested  = "not a submodule"
 		machine = "path on this machine"
 	)
 	for name, c := range map[string]struct {
@@ -37,11 +37,11 @@ func TestWhatIsNotTheSessionsIsHeldBack(t *testing.T) {
 		"gitlink moved on":  {"git worktree add -q w; git add w 2>/dev/null; git commit -qm w; git -C w commit -q --allow-empty -m more", map[string]string{"w": nested}},
 		"bare repository":   {"git clone -q --bare . copy.git", map[string]string{"copy.git/HEAD": "bare repository"}},
 
-		"submodule behind":   {submodule + "git -C lib checkout -q HEAD^", map[string]string{"lib": "rewound"}},
-		"staged rewind":      {submodule + "git -C lib checkout -q HEAD^; git add lib", map[string]string{"lib": "rewound"}},
-		"submodule diverged": {submodule + "git -C lib commit -q --amend --allow-empty -m other", map[string]string{"lib": "rewound"}},
+		"submodule behind":   {submodule + "git -C lib checkout -q HEAD^", map[string]string{"lib": "move the submodule back"}},
+		"staged rewind":      {submodule + "git -C lib checkout -q HEAD^; git add lib", map[string]string{"lib": "move the submodule back"}},
+		"submodule diverged": {submodule + "git -C lib commit -q --amend --allow-empty -m other", map[string]string{"lib": "move the submodule back"}},
 		"submodule not fetched": {submodule + `git -C ~/lib commit -q --allow-empty -m two
-			git update-index --cacheinfo 160000,$(git -C ~/lib rev-parse HEAD),lib; git commit -qm pulled`, map[string]string{"lib": "rewound"}},
+			git update-index --cacheinfo 160000,$(git -C ~/lib rev-parse HEAD),lib; git commit -qm pulled`, map[string]string{"lib": "move the submodule back"}},
 
 		"git mv":             {long + "git mv old new; echo $TOKEN > new", map[string]string{"new": "secret", "old": "renamed to new"}},
 		"mv":                 {long + "mv old new; echo $TOKEN >> new; rm b", map[string]string{"new": "secret", "old": "renamed to new"}},

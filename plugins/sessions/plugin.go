@@ -18,10 +18,10 @@ import (
 // Settings are the keys under plugins.sessions.
 type Settings struct {
 	Commit       string   `json:"commit" enum:"all,own,none" setting:"workspace,stricter" jsonschema:"What a close commits: all changes, only the files that Carryover wrote, or nothing"`
-	Store        string   `json:"store" enum:"workspace,home" setting:"workspace,stricter" jsonschema:"Where a record goes besides the project's folder in the home: workspace, or home for nowhere"`
+	Store        string   `json:"store" enum:"workspace,home" setting:"workspace,stricter" jsonschema:"Where records are saved: workspace for the workspace and ~/.carryover, or home for ~/.carryover only"`
 	Views        []string `json:"views" enum:"summary,context,rules,decisions,roadmap" setting:"workspace" jsonschema:"What a close updates besides its record"`
-	ContextFiles []string `json:"context_files" setting:"workspace,path" jsonschema:"The Markdown files that are kept in step, relative to the workspace"`
-	CreateFiles  []string `json:"create_files" setting:"workspace,path" jsonschema:"Those of them that the rules view creates if they are missing"`
+	ContextFiles []string `json:"context_files" setting:"workspace,path" jsonschema:"The Markdown files that share their rules, relative to the workspace"`
+	CreateFiles  []string `json:"create_files" setting:"workspace,path" jsonschema:"The context files that the rules view creates if they are missing"`
 }
 
 // The values of Settings.Commit.

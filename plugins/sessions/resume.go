@@ -17,7 +17,7 @@ import (
 
 const (
 	defaultBriefTokens = 1500
-	summaryKind   = "summary"
+	summaryKind        = "summary"
 )
 
 var resumePrompt = sdk.Prompt{

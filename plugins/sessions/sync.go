@@ -56,7 +56,7 @@ func (r syncResult) describe(dryRun bool) string {
 	case len(r.FilesUpdated) > 0:
 		sentences = append(sentences, "Updated "+strings.Join(r.FilesUpdated, ", ")+".")
 	case len(r.OutOfStep) == 0:
-		sentences = append(sentences, "Everything is in step.")
+		sentences = append(sentences, "Everything is up to date.")
 	}
 	if len(r.OutOfStep) > 0 {
 		sentences = append(sentences, "Left alone: "+strings.Join(r.OutOfStep, ", ")+"; the warnings say why.")

@@ -34,7 +34,7 @@ func help() map[string]sdk.Help[Settings] {
 				"accomplishments":     {Usage: "Work that is finished"},
 				"decisions":           {Usage: "A decision, as: X because Y"},
 				"blockers":            {Usage: "What stands in the way"},
-				"nextSteps":           {Usage: "A step that is still open; earlier ones lapse"},
+				"nextSteps":           {Usage: "A step that is still open; these replace the earlier steps"},
 				"rules":               {Usage: "A rule to keep"},
 				"resolved":            item("An item that is now done"),
 				"dropped":             item("An item that is given up"),
@@ -56,11 +56,11 @@ func help() map[string]sdk.Help[Settings] {
 		"undo":           {Group: "Sessions", Examples: []string{"carryover undo --dry-run"}},
 		syncTool:         {Group: "Context", Summary: "Share rules among the agents' context files", Examples: []string{"carryover sync --dry-run", "carryover sync --check"}},
 		"tidy": {
-			Group: "Context", Summary: "Take out blocks that no close keeps up", Examples: []string{"carryover tidy --dry-run"},
+			Group: "Context", Summary: "Remove blocks that are no longer updated", Examples: []string{"carryover tidy --dry-run"},
 		},
 		rememberName: {
 			Group: "Memory", Examples: []string{`carryover remember "Never force-push to main"`, `carryover remember --kind decision "Use Postgres" --why "We run it already"`},
-			Arguments: arguments{"kind": {Placeholder: "KIND", Usage: "What it is; a rule by default"}, "why": {Usage: "The reason"}, "replaces": item("The item that it overturns")},
+			Arguments: arguments{"kind": {Placeholder: "KIND", Usage: "What it is; a rule by default"}, "why": {Usage: "The reason"}, "replaces": item("The item that it replaces")},
 		},
 		retireName: {
 			Group: "Memory", Summary: "End items, as done or dropped", Examples: []string{"carryover retire 3f9a1c", `carryover retire 3f9a1c --as dropped --why "Nobody asked for it"`},
@@ -76,7 +76,7 @@ func help() map[string]sdk.Help[Settings] {
 				"since":  {Placeholder: "DATE", Usage: "From this day on: 2026-03-04, today, yesterday or 7d"},
 				"until":  {Placeholder: "DATE", Usage: "Up to and including this day"},
 				"file":   {Placeholder: "PATH", Usage: "Only those that changed this file or folder"},
-				"commit": {Placeholder: "COMMIT", Usage: "Only those behind this commit"},
+				"commit": {Placeholder: "COMMIT", Usage: "Only those that made this commit"},
 				"client": {Placeholder: "CLIENT", Usage: "Only those in this client", Complete: completeClient},
 				"limit":  {Usage: "List only this many"}, "cursor": hidden,
 			},
@@ -86,7 +86,7 @@ func help() map[string]sdk.Help[Settings] {
 			Examples: []string{"carryover show 4f2a9c", "carryover show 4f2a9c --turn 12"},
 			Arguments: arguments{
 				"id":   {Usage: "From carryover log or a search; its start is enough", Complete: session},
-				"turn": {Usage: "Start at this turn"}, "prompts_only": {Usage: "Print only what the person asked"}, "offset": hidden,
+				"turn": {Usage: "Start at this turn"}, "prompts_only": {Usage: "Print only the user's prompts"}, "offset": hidden,
 			},
 		},
 	}
@@ -147,7 +147,7 @@ func (r endResult) Show(p *page.Page) {
 		say(page.Good("Ticked"), "tick", tick.Item)
 	}
 	if len(r.Lapsed) > 0 {
-		say(page.Caution("Left out"), "leave out", page.Count(len(r.Lapsed), "earlier item")+", which the brief then drops:")
+		say(page.Caution("Left out"), "leave out", page.Count(len(r.Lapsed), "earlier item")+", so the brief no longer shows:")
 		showFirst(p, r.Lapsed, "--status all")
 	}
 	switch files := page.Count(len(r.Git.Files), "file"); {

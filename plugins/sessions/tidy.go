@@ -11,8 +11,8 @@ import (
 // tidyTool is what `carryover init` runs after a change of profile.
 func tidyTool() sdk.Tool[Settings] {
 	return sdk.NewTool(sdk.ToolSpec{
-		Name: "tidy", Title: "Take out the blocks and the log that are no longer kept up",
-		Description: "Fit this working tree to sessions.views: take out the blocks, log entries and generated files that no close keeps up. " +
+		Name: "tidy", Title: "Remove the blocks and the log that are no longer updated",
+		Description: "Remove the blocks, log entries and generated files that sessions.views no longer asks for. " +
 			"Your own text and the records stay. Nothing is committed.",
 		Destructive: true, Command: sdk.Command{Only: true},
 	}, tidy)

@@ -21,7 +21,7 @@ import (
 func undoTool() sdk.Tool[Settings] {
 	return sdk.NewTool(sdk.ToolSpec{
 		Name: "undo", Title: "Take back the newest close",
-		Description: "Take back the newest close here: its commit, record, ticks, log entries and views. Your work stays on disk, uncommitted. " +
+		Description: "Take back the newest close here: its commit, its record, and its changes to the log, context files and Agent OS files. Your work stays on disk, uncommitted. " +
 			"If the commit is pushed or is no longer HEAD, nothing changes.",
 		Destructive: true, Command: sdk.Command{Only: true},
 	}, undo)
@@ -151,7 +151,7 @@ func (u *undoing) check(ctx context.Context, e memory.Entry, head gitrepo.Head, 
 		}
 	}
 	if !u.with.IsOwn(u.readProvenance(ctx).Author)(e.Record) {
-		return errors.New("it is someone else's; `carryover retire` ends items of it that are wrong")
+		return errors.New("it is someone else's; `carryover retire` ends any of its items that are wrong")
 	}
 	if u.Commits.Tip != "" {
 		head.Commit = u.Commits.Parent

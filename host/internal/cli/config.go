@@ -30,7 +30,7 @@ func (a *app) configCommand() *cobra.Command {
 		return knownCommand(command, args)
 	}, a.listSettings))
 	command.Long = "Show every setting and where it came from, with secrets masked."
-	get := a.withJSON(a.command("get KEY", "Print one setting as it stands in this project, a secret masked", takes(1, 1), c.get))
+	get := a.withJSON(a.command("get KEY", "Print a setting's value in this project; secrets are masked", takes(1, 1), c.get))
 	get.Flags().BoolVar(&c.forProject, "project", false, "fail outside a project")
 	set := a.command("set KEY VALUE", "Check a value, and write it to your own settings file", takes(2, 2), c.edit)
 	set.Long = "Check a value against its plugin's schema, and write it to your own settings file.\nA VALUE of - is read from stdin, which keeps a secret out of the shell's history."

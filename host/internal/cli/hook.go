@@ -30,7 +30,7 @@ func (a *app) hookCommand() *cobra.Command {
 		Short: "Answer a client's event, read from stdin",
 		Long: "Answer a client's event, read from stdin. `carryover init` sets this up.\n\n" +
 			"A session's start gets the brief, and a prompt gets a warning when the context is filling up.\n" +
-			"At a usage limit, the person is told of `carryover continue`.\n" +
+			"At a usage limit, the user is told to run `carryover continue`.\n" +
 			"The exit status is always 0. Add --log-level info to see why there was no answer.",
 		ValidArgs: clients.Names(),
 		Args:      cobra.ArbitraryArgs,
@@ -117,7 +117,7 @@ func (a *app) answer(ctx context.Context, configured *clients.Client) error {
 	if text == "" {
 		return cmp.Or(place.Problem, errors.New("no plugin has anything to add"))
 	}
-	if !event.Claim(ctx, offered.Home, place.Workspace, text, time.Now()) {
+	if !event.ShouldAnswer(ctx, offered.Home, place.Workspace, text, time.Now()) {
 		return errors.New("another hook has just answered this event")
 	}
 	_, err = os.Stdout.Write(event.Reply(text))
@@ -127,7 +127,7 @@ func (a *app) answer(ctx context.Context, configured *clients.Client) error {
 // notify needs no plugin.
 func notify(ctx context.Context, event hooks.Event) error {
 	machine, err := thisMachine()
-	if err == nil && event.Claim(ctx, machine.Home, event.Folder, "", time.Now()) {
+	if err == nil && event.ShouldAnswer(ctx, machine.Home, event.Folder, "", time.Now()) {
 		_, err = os.Stdout.Write(event.Notice())
 	}
 	return err

@@ -50,9 +50,9 @@ func (a *app) initCommand() *cobra.Command {
 	var options setup.Options
 	flags := command.Flags()
 	flags.BoolVar(&options.Global, "global", false, "change your own settings, for all projects")
-	flags.BoolVar(&options.Team, "team", false, "write files that are fit to commit, which find carryover on PATH")
+	flags.BoolVar(&options.Team, "team", false, "write files that you can commit; they run carryover from PATH")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the diff and change nothing")
-	flags.BoolVar(&options.Remove, "remove", false, "take out what init added, and the blocks and the log that closes kept up")
+	flags.BoolVar(&options.Remove, "remove", false, "remove what init added, the blocks in context files, and the session log")
 	a.withJSON(command)
 	var profileName string
 	flags.StringVar(&profileName, "profile", "", "the `name` of a profile: private, shared or full")

@@ -70,7 +70,7 @@ func (s *initRun) keepProfile(ctx context.Context) error {
 	case !s.options.Team || !slices.ContainsFunc(s.report.Changes, func(c setup.Change) bool { return c.Client == "" && c.Changed() }):
 		return nil
 	case s.viewsAreMine():
-		s.note("The team's views are in %s, but here your own hold: %s.", config.WorkspaceFile, profile.Describe(s.before))
+		s.note("The team's views are in %s, but your own settings override them here: %s.", config.WorkspaceFile, profile.Describe(s.before))
 		return nil
 	}
 	s.report.Profile = profile.Custom.Name
@@ -122,11 +122,11 @@ func (s *initRun) changeProfile(ctx context.Context, p *profile.Profile) error {
 func (s *initRun) adviseOn(p *profile.Profile) {
 	switch {
 	case s.options.Global:
-		s.note("Projects without a profile of their own follow this one. In those with earlier closes, `carryover tidy` takes out what is no longer kept up.")
+		s.note("Projects without a profile of their own follow this one. If one already has Carryover's blocks or log, run `carryover tidy` there to remove them.")
 	case p == profile.Private:
 		s.noteRecords()
 	case p == profile.Shared && !s.options.Team:
-		s.note("Commit %s, as the next close does, so that the profile holds in every clone. Teammates on v0.1.0 must upgrade first.", config.WorkspaceFile)
+		s.note("Commit %s so that every clone gets this profile. The next close commits it for you. Teammates on v0.1.0 must upgrade first.", config.WorkspaceFile)
 	}
 	if after := s.loader.For(s.machine.Workspace); !s.options.DryRun && profile.Of(after) != p {
 		s.note("A later setting overrides the profile, which here is %s.", profile.Describe(after))
@@ -171,7 +171,7 @@ func (s *initRun) addClients(ctx context.Context, p *profile.Profile, moving []*
 		}
 	}
 	if options.Global && !s.options.Global && len(chosen) > 0 && !profile.Chosen(s.loader.For("")) {
-		s.note("These clients now have Carryover in every project, and where no profile is chosen a close writes as full does. `carryover init --global --profile private` changes that.")
+		s.note("These clients now have Carryover in every project, and a project with no profile uses the full profile. `carryover init --global --profile private` changes that.")
 	}
 	moving = slices.DeleteFunc(moving, func(client *clients.Client) bool {
 		return slices.ContainsFunc(changes, func(c setup.Change) bool { return c.Client == client.Name && c.Action == setup.Failed })
@@ -297,7 +297,7 @@ func (s *initRun) tidy(ctx context.Context, assignments []config.Assignment) err
 		err = json.Unmarshal(reply, &result)
 	}
 	if err != nil {
-		result.Changes = []setup.Change{{Path: "what is no longer kept up", Action: setup.Failed, Error: err.Error() + "; afterwards, run init again"}}
+		result.Changes = []setup.Change{{Path: "the old blocks and log", Action: setup.Failed, Error: err.Error() + "; afterwards, run init again"}}
 	}
 	s.report.Notes, s.report.Diff = append(s.report.Notes, result.Warnings...), result.Diff
 	return s.record(result.Changes, nil)

@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) outboxCommand() *cobra.Command {
-	return group("outbox", "Look after the entries not yet delivered to sinks",
+	return group("outbox", "List, retry or drop entries that sinks have not yet received",
 		a.withJSON(a.command("list", "Show the entries not yet delivered, and why", cobra.NoArgs, a.listOutbox)),
 		a.withJSON(a.command("flush", "Deliver the queued entries now; exit 1 if any is left", cobra.NoArgs, a.flush)),
 		a.withJSON(a.retryCommand()), a.entryCommand("drop", "Give up on an entry", a.drop))

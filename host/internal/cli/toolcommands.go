@@ -155,7 +155,7 @@ func (c *toolCommand) run(command *cobra.Command, args []string) error {
 	fields, _ := jsonobject.Parse(result) // nothing after a failure
 	var pending []json.RawMessage
 	if _ = json.Unmarshal(fields.Get(c.tool.Declared.GetCommand().GetCheck()), &pending); c.check && len(pending) > 0 {
-		return fmt.Errorf("out of step; run '%s'", c.CommandPath())
+		return fmt.Errorf("some files are out of date; run '%s'", c.CommandPath())
 	}
 	return err
 }

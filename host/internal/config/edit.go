@@ -43,7 +43,7 @@ func (l *Loader) Set(ctx context.Context, edit Edit, text string) (Edited, error
 	}
 	isField := name != k.name
 	if edit.Project != "" && k.plugin == "" && k.name != "transcripts" {
-		return Edited{}, fmt.Errorf("%s holds for all projects; leave out --project", name)
+		return Edited{}, fmt.Errorf("%s applies to all projects; leave out --project", name)
 	}
 	var raw any = text
 	if isField {

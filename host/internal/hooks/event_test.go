@@ -151,7 +151,7 @@ func TestOneOfManyClaimsWins(t *testing.T) {
 	for _, configured := range []string{"cursor", "claude-code", "cursor", "claude-code"} {
 		e, _ := event(t, configured, cursorStart)
 		hooks.Go(func() {
-			if e.Claim(t.Context(), home, "/w", "from "+configured, now) {
+			if e.ShouldAnswer(t.Context(), home, "/w", "from "+configured, now) {
 				wins.Add(1)
 			}
 		})
@@ -163,30 +163,30 @@ func TestOneOfManyClaimsWins(t *testing.T) {
 
 func TestWhatIsNotARepeat(t *testing.T) {
 	home, now, transcript := t.TempDir(), time.Now(), filepath.Join(t.TempDir(), "log")
-	claim := func(e Event, after time.Duration, want bool) {
+	answers := func(e Event, after time.Duration, want bool) {
 		t.Helper()
-		if got := e.Claim(t.Context(), home, "/w", "text", now.Add(after)); got != want {
+		if got := e.ShouldAnswer(t.Context(), home, "/w", "text", now.Add(after)); got != want {
 			t.Errorf("%+v after %v: %v", e, after, got)
 		}
 	}
-	claim(Event{SessionID: "a", Cause: "startup"}, 0, true)
-	claim(Event{SessionID: "b", Cause: "startup"}, 0, true)
-	claim(Event{SessionID: "a", Cause: "compact"}, 0, true)
-	claim(Event{SessionID: "a", Cause: "compact"}, 10*time.Second, false)
-	claim(Event{Client: clients.Kiro, Cause: "startup"}, 0, true)
-	claim(Event{Client: clients.Kiro, Cause: "startup"}, time.Second, false)
-	claim(Event{Client: clients.Kiro, Cause: "startup"}, 10*time.Second, true)
+	answers(Event{SessionID: "a", Cause: "startup"}, 0, true)
+	answers(Event{SessionID: "b", Cause: "startup"}, 0, true)
+	answers(Event{SessionID: "a", Cause: "compact"}, 0, true)
+	answers(Event{SessionID: "a", Cause: "compact"}, 10*time.Second, false)
+	answers(Event{Client: clients.Kiro, Cause: "startup"}, 0, true)
+	answers(Event{Client: clients.Kiro, Cause: "startup"}, time.Second, false)
+	answers(Event{Client: clients.Kiro, Cause: "startup"}, 10*time.Second, true)
 	for _, text := range []string{"one", "one two"} {
 		if err := os.WriteFile(transcript, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		claim(Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}, 0, true)
-		claim(Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}, 0, false)
+		answers(Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}, 0, true)
+		answers(Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}, 0, false)
 	}
-	if next := (Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}); !next.Claim(t.Context(), home, "/w", "worse", now) {
+	if next := (Event{SessionID: "a", Prompt: true, TranscriptPath: transcript}); !next.ShouldAnswer(t.Context(), home, "/w", "worse", now) {
 		t.Error("a prompt's new text was taken for a repeat")
 	}
-	claim(Event{SessionID: "a", Cause: "compact"}, time.Hour, true)
+	answers(Event{SessionID: "a", Cause: "compact"}, time.Hour, true)
 	if marks, _ := os.ReadDir(filepath.Join(home, "cache", "hooks")); len(marks) != 1 {
 		t.Errorf("old marks pile up: %v", marks)
 	}

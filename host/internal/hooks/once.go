@@ -20,11 +20,11 @@ const (
 	anonymousWindow = 3 * time.Second
 )
 
-// Claim reports whether this process is the one to answer the event, which
+// ShouldAnswer reports whether this process is the one to answer the event, which
 // fires twice where both the user's and the project's hooks are set up, or
 // two clients' hooks. Call it once there is a text to give. When the mark
 // cannot be kept in home, the answer is yes: twice is better than never.
-func (e Event) Claim(ctx context.Context, home, workspace, text string, now time.Time) bool {
+func (e Event) ShouldAnswer(ctx context.Context, home, workspace, text string, now time.Time) bool {
 	dir := filepath.Join(home, "cache", "hooks")
 	root, err := safefile.New(dir, filepath.Join(home, "locks"))
 	if err != nil {

@@ -123,7 +123,7 @@ func findPrograms(program string) ([]executable, error) {
 		}
 	}
 	if len(programs) == 1 {
-		return nil, fmt.Errorf("no plugins stand beside %s, so the Power would have no tools: install them there, or export with --on-path", host)
+		return nil, fmt.Errorf("there are no plugins in the same folder as %s, so the Power would have no tools: install them there, or export with --on-path", host)
 	}
 	return programs, nil
 }

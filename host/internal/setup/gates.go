@@ -232,7 +232,7 @@ func (c check) codexGates() []fault {
 			}
 		}
 		if !approved {
-			return []fault{{h.path, "the " + h.event + " hook is not trusted as it now stands, or is turned off, so Codex skips it", "start Codex, and trust the hooks with /hooks"}}
+			return []fault{{h.path, "the " + h.event + " hook is not trusted, has changed since you trusted it, or is turned off, so Codex skips it", "start Codex, and trust the hooks with /hooks"}}
 		}
 	}
 	return nil

@@ -264,7 +264,7 @@ func (s *Session) historySection(budget Budget) Section {
 	if len(chosen) < s.turn()-1 || len(chosen) > 0 && chosen[0].number == 0 {
 		section.Heading = "### Some of the " + earlierRequests + ")"
 		if slices.ContainsFunc(chosen, func(q *quoted) bool { return q.ruling }) {
-			section.Heading = "### Some of the " + earlierRequests + "; one left out may have lifted a rule)"
+			section.Heading = "### Some of the " + earlierRequests + "; a request that is not shown may have withdrawn a rule)"
 		}
 	}
 	for _, q := range chosen {

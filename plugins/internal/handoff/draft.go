@@ -29,7 +29,7 @@ func CheckDraft(draft string, conversation *Conversation) (faults, advice []stri
 		return section != nil && len(words)-words.Shared(analyzer.Content(placeholders)) < 2
 	}
 	if vague(written.Objective) {
-		faults = append(faults, "Main Objective does not say what the person wants. State the goal in a sentence.")
+		faults = append(faults, "Main Objective does not say what the user wants. State the goal in a sentence.")
 	}
 	if vague(written.Resume) {
 		faults = append(faults, "Resume Here is not specific. Write the next session's first prompt: the task, and the file or command to start with.")

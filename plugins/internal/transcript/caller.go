@@ -14,7 +14,7 @@ import (
 )
 
 // ErrSeveral is Caller's error where it would have to guess.
-var ErrSeveral = errors.New("several sessions are active in this workspace, and it cannot be told which is the caller's")
+var ErrSeveral = errors.New("several sessions are active in this workspace, and Carryover cannot tell which one made this call")
 
 const (
 	// ActiveWindow is how lately a session that is at work has written to its log.

@@ -197,7 +197,7 @@ func (s *state) otherThreads(open []*ledger.Item, base int) handoff.Section {
 		s.sources = append(s.sources, e.Path)
 	}
 	if more := max(len(newest)-mostThreads, 0) + older; more > 0 {
-		section.Lines = append(section.Lines, handoff.Line{Text: fmt.Sprintf("- (%d more, whose open items list_items shows)", more), Rank: base + 16 + 5*mostThreads})
+		section.Lines = append(section.Lines, handoff.Line{Text: fmt.Sprintf("- (%d more; list_items shows their open items)", more), Rank: base + 16 + 5*mostThreads})
 	}
 	return section
 }

@@ -58,7 +58,7 @@ func Clear(ctx context.Context, root *safefile.Root, c Clearing) (Result, error)
 			result.Skipped = append(result.Skipped, f.name)
 		}
 		if f.problem != nil {
-			s.warn("%s keeps a block that is no longer kept up: %v", f.name, f.problem)
+			s.warn("the block in %s is no longer updated, but could not be removed: %v", f.name, f.problem)
 		}
 	}
 	result.Warnings = append(result.Warnings, s.warnings...)

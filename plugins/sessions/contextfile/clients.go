@@ -22,14 +22,14 @@ func (s *set) warnOfClients() {
 		for _, proper := range []string{claudeName, geminiName, agentsName} {
 			alias := f.aliasLike(proper)
 			if alias != "" && !slices.ContainsFunc(s.files, func(other *file) bool { return slices.Contains(other.aliases, proper) }) {
-				s.warn("clients look for %s, and miss %s on a disk that tells letter case apart; rename it: git mv %[2]s %[1]s", proper, alias)
+				s.warn("clients look for %s, and miss %s on a case-sensitive disk; rename it: git mv %[2]s %[1]s", proper, alias)
 			}
 		}
 		if f.problem != nil {
 			continue
 		}
 		if holders := slices.DeleteFunc(slices.Clone(f.imports), func(other *file) bool { return len(other.imports) > 0 }); len(holders) > 1 {
-			s.warn("%s imports both %s and %s, which are kept in step, so its client reads their text twice; remove one import", f.name, holders[0].name, holders[1].name)
+			s.warn("%s imports both %s and %s, which Carryover gives the same rules, so its client reads their text twice; remove one import", f.name, holders[0].name, holders[1].name)
 		}
 		alias := f.aliasLike(agentsName)
 		if alias == "" {

@@ -13,7 +13,7 @@ import (
 // sourcePrefix begins the heading over what a block has from one file.
 const sourcePrefix = "From "
 
-var errUnsafeBlock = errors.New("its block would not read back as written; look for an unclosed code fence, comment or front matter in the context files")
+var errUnsafeBlock = errors.New("its block cannot be written safely; look for an unclosed code fence, comment or front matter in the context files")
 
 // merge computes each file's new content. A nil latest keeps the work that the blocks show.
 func (s *set) merge(latest *Work) {

@@ -85,7 +85,7 @@ func (s *set) moveTyped(f *file) {
 		// Only counts tell that text was deleted, as a formatter may have changed the keys.
 		delete(present, "")
 		if len(present) < len(doc.stamp.sums) && strings.Contains(doc.block, sumsField) {
-			f.notes = append(f.notes, f.name+": text was deleted inside the Carryover block, which is written afresh; delete a shared rule in the file that it comes from")
+			f.notes = append(f.notes, f.name+": text was deleted inside the Carryover block, and has been restored; delete a shared rule in the file that it comes from")
 		}
 		return
 	}
@@ -95,7 +95,7 @@ func (s *set) moveTyped(f *file) {
 		return
 	}
 	f.doc, moved.stamp = moved, doc.stamp
-	f.notes = append(f.notes, fmt.Sprintf("%s: text typed inside the Carryover block (from line %d) was moved above the block, and is now the file's own. "+
+	f.notes = append(f.notes, fmt.Sprintf("%s: text typed inside the Carryover block (from line %d) was moved above the block, and is now part of the file's own text. "+
 		"If it rewords a shared rule, delete the old wording in the file that it comes from", f.name, typed[0].line))
 }
 

@@ -17,7 +17,7 @@ func (r *Repo) nestedObjection(ctx context.Context, c change) string {
 	// Without a .gitmodules this fails, and there are no submodules.
 	listed, _ := r.run(ctx, command{args: []string{"config", "--file=.gitmodules", "-z", "--get-regexp", `^submodule\..*\.path$`}})
 	if !strings.Contains(listed, "\n"+c.head.path+"\x00") {
-		return "it is a worktree or repository of its own, and no submodule; add it to .gitignore"
+		return "it is a worktree or repository of its own, and not a submodule; add it to .gitignore"
 	}
 	nested, commit := &Repo{top: r.onDisk(c.head.path)}, c.stored.object
 	if c.unstaged {
@@ -30,7 +30,7 @@ func (r *Repo) nestedObjection(ctx context.Context, c change) string {
 		return ""
 	}
 	if !nested.isAncestor(ctx, c.head.object, commit) {
-		return "it is a submodule that lacks its committed revision, and would be rewound; run `git submodule update`, or commit it yourself"
+		return "committing it would move the submodule back to an older or unrelated revision; run `git submodule update`, or commit it yourself"
 	}
 	return ""
 }

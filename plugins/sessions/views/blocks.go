@@ -90,7 +90,7 @@ func (s *Set) nameStaleBlocks(ctx context.Context) error {
 	trial.DryRun = true
 	err := trial.clearBlocks(ctx)
 	if s.Skipped = append(trial.Changed(), trial.Skipped...); len(s.Skipped) > 0 {
-		s.warn("With these settings no close keeps up the blocks in " + strings.Join(s.Skipped, ", ") + ". Unless teammates do, `carryover tidy` takes them out.")
+		s.warn("These settings no longer update the blocks in " + strings.Join(s.Skipped, ", ") + ". Unless teammates do, `carryover tidy` takes them out.")
 	}
 	return err
 }

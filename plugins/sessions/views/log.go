@@ -80,7 +80,7 @@ func (s *Set) clearLog(ctx context.Context) {
 		})
 	}
 	if err != nil {
-		s.warn(fmt.Sprintf("%s is no longer kept up, and was left alone: %v", record.LogPath, err))
+		s.warn(fmt.Sprintf("%s is no longer updated, but could not be removed: %v", record.LogPath, err))
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *Set) Revert(ctx context.Context, u Undone) error {
 		if filepath.IsAbs(u.Record.Path) { // it is not in the workspace, so no view shows it
 			return nil
 		}
-		s.warn("Nothing says how the views stood before that close, so any roadmap ticks, entries in decisions.md and files that it created stay.")
+		s.warn("Carryover has no copy of the files from before that close, so any roadmap ticks, entries in decisions.md and files that it created stay.")
 		return s.syncExisting(ctx, u.Without)
 	}
 	update := agentos.Update{Accomplishments: u.Record.Accomplishments, Decisions: decisionsOf(u.Record), Standings: u.standings}
