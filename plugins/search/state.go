@@ -7,7 +7,6 @@ import (
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
-	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/search/entry"
 	"github.com/carryover/carryover/plugins/search/index"
 )
@@ -35,7 +34,7 @@ type itemKey struct {
 }
 
 func keyOf(item *ledger.Item) itemKey {
-	said := itemKey{kind: item.Kind, words: text.Key(item.Wording())}
+	said := itemKey{kind: item.Kind, words: ledger.Words(item.Wording())}
 	if item.Kind.IsThreaded() {
 		said.branch = item.Record.Branch
 	}

@@ -57,6 +57,16 @@ func TestCloseNamesWhatIsOpenAndWhatLapsed(t *testing.T) {
 	wantEqual(t, p.sync(true).OutOfStep, []string{})
 }
 
+func TestItemsThatDifferInPunctuationAreAllKept(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit)
+	old := p.remember(rememberInput{Text: "Write dates as DD/MM"})
+	p.remember(rememberInput{Text: "Write dates as DD.MM", Replaces: old.ID})
+	p.end(endInput{Summary: "Planned", Rules: []string{"Never use `??`", "Never use `?.`"}, NextSteps: []string{"Port a_b.py", "Port a/b.py"}})
+	wantIn(t, p.brief(), "DD.MM", "`??`", "`?.`", "a_b.py", "a/b.py")
+	wantOut(t, p.brief(), "DD/MM")
+}
+
 func TestRememberedItemsLastUntilTheyAreEnded(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit)

@@ -12,7 +12,6 @@ import (
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/prose"
 	"github.com/carryover/carryover/plugins/internal/record"
-	"github.com/carryover/carryover/plugins/internal/text"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -128,16 +127,16 @@ func remember(ctx context.Context, call *sdk.Call[Settings], in rememberInput) (
 		}
 	}
 	kind := cmp.Or(in.Kind, ledger.Rule)
-	wording := text.Key((&ledger.Item{Text: said, Record: &r}).Wording())
+	wording := ledger.Words((&ledger.Item{Text: said, Record: &r}).Wording())
 	open := l.Current(kind)
 	var same *ledger.Item
 	if i := slices.IndexFunc(open, func(item *ledger.Item) bool {
-		return text.Key(item.Text) == text.Key(said) || text.Key(item.Wording()) == wording
+		return ledger.Words(item.Text) == ledger.Words(said) || ledger.Words(item.Wording()) == wording
 	}); i >= 0 {
 		same = open[i]
 		copies, shown := l.Copies(same), a.shown(a.memory).Ledger()
 		here := slices.IndexFunc(copies, func(id string) bool { return shown.Get(id) != nil })
-		if r.Why != "" && text.Key(same.Wording()) != wording { // the new reason takes the place of the old
+		if r.Why != "" && ledger.Words(same.Wording()) != wording { // the new reason takes the place of the old
 			r.Replaces = a.idsToEnd(a.memory, same)
 		} else if here >= 0 && (old == nil || old == same || old.Status != ledger.Open && !a.isShown(a.memory, old)) {
 			saved := l.Get(copies[here]).Record

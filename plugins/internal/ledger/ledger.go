@@ -244,8 +244,15 @@ type sameness struct {
 	words  string
 }
 
+// Words is equal for two wordings of one item. Unlike text.Key it keeps punctuation, which may
+// be all that tells two rules apart, as in "DD/MM" and "DD.MM". Taking them for one would lose the second.
+func Words(said string) string {
+	said = text.OneLine(norm.NFC.String(strings.ReplaceAll(said, "`", "")))
+	return strings.ToLower(strings.TrimSuffix(said, "."))
+}
+
 func (i *Item) sameness() sameness {
-	key := sameness{kind: i.Kind, words: text.Key(i.Text)}
+	key := sameness{kind: i.Kind, words: Words(i.Text)}
 	if i.Kind.IsThreaded() {
 		key.thread = ThreadOf(i.Record)
 	}
@@ -263,7 +270,7 @@ func (l *Ledger) mergeRepeats() {
 		key := item.sameness()
 		first, whole := oldest[key], key
 		if item.Record.Why != "" { // a close says it again with the reason, as the brief shows it
-			whole.words = text.Key(item.Wording())
+			whole.words = Words(item.Wording())
 			first = cmp.Or(first, oldest[whole])
 		}
 		if first != nil {

@@ -129,7 +129,7 @@ func (l *Ledger) LeftOut(closing *record.Record, isOwn func(*record.Record) bool
 	kept := map[sameness]bool{}
 	for kind, texts := range map[Kind][]string{Step: closing.NextSteps, Blocker: closing.Blockers} {
 		for _, said := range texts {
-			kept[sameness{kind: kind, words: text.Key(said)}] = true
+			kept[sameness{kind: kind, words: Words(said)}] = true
 		}
 	}
 	steps, blockers := closing.Declares(record.NextSteps), closing.Declares(record.Blockers)
@@ -140,7 +140,7 @@ func (l *Ledger) LeftOut(closing *record.Record, isOwn func(*record.Record) bool
 		}
 		sameSession := r.Began.Equal(closing.Began) || r.Transcript.ID != "" && r.Transcript.ID == closing.Transcript.ID
 		wasHeld := closing.Began.IsZero() || r.Time.Before(closing.Began) || sameSession
-		saidAgain := kept[sameness{kind: item.Kind, words: text.Key(item.Text)}] && ThreadOf(r) == ThreadOf(closing)
+		saidAgain := kept[sameness{kind: item.Kind, words: Words(item.Text)}] && ThreadOf(r) == ThreadOf(closing)
 		if wasHeld && !saidAgain {
 			ids = append(ids, item.ID)
 		}
@@ -152,7 +152,7 @@ func (l *Ledger) LeftOut(closing *record.Record, isOwn func(*record.Record) bool
 func (l *Ledger) LapsedBy(recordID string) (lapsed []*Item) {
 	said := map[sameness]bool{}
 	key := func(item *Item) sameness {
-		return sameness{item.Kind, Thread{Branch: item.Record.Branch}, text.Key(item.Text)}
+		return sameness{item.Kind, Thread{Branch: item.Record.Branch}, Words(item.Text)}
 	}
 	for _, item := range l.Items {
 		if item.Status == Open && item.Kind.IsThreaded() {
