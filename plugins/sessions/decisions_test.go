@@ -43,9 +43,14 @@ func TestNoDecisionStaysOutOfTheLog(t *testing.T) {
 	p.end(endInput{Summary: "Chose a login", Decisions: []string{"Auth: use JWT"}})
 	p.end(endInput{Summary: "Went on", Decisions: []string{"Auth: use JWT", "Auth: rotate the keys", "Ship weekly"}})
 	wantEqual(t, p.read(log), both+"- Ship weekly\n")
+}
 
-	p.sh("sed -i.old '$d' " + log) // as a merge that took the other side does
-	wantEqual(t, p.sync(true).OutOfStep, []string{log})
-	p.sync(false)
-	wantEqual(t, p.read(log), both+"- Ship weekly\n")
+func TestEntriesThatWereDeletedOrRewordedStaySo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+"mkdir -p .agent-os/product; echo '- Use Go' > "+decisionsFile)
+	p.end(endInput{Summary: "Chose", Decisions: []string{"Use SQLite", "Ship weekly"}})
+	p.sh("echo '- We use SQLite 3' > " + decisionsFile)
+	wantEqual(t, p.sync(false).FilesUpdated, []string{})
+	p.close("Added the parser")
+	wantEqual(t, p.read(decisionsFile), "- We use SQLite 3\n")
 }

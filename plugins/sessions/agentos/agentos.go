@@ -33,8 +33,6 @@ type Update struct {
 	Decisions []Decision
 	// Standings, if set, lists the decisions whose entries must say how they stand. It is called only if there is a log.
 	Standings func() []Standing
-	// Earlier, if set, lists decisions that the log should have. One that it lacks, as after a merge, is appended.
-	Earlier func() []Decision
 	// Hidden has git's own text of the files whose changes git is set to overlook. That text is read, and they are never written.
 	Hidden map[string]string
 	DryRun bool
@@ -98,20 +96,16 @@ type application struct {
 }
 
 func (a *application) updateLog(ctx context.Context, update Update) {
-	decisions := update.Decisions
 	var standings []Standing
-	for _, decision := range decisions {
+	for _, decision := range update.Decisions {
 		standings = append(standings, Standing{Details: decision.Details})
 	}
 	if update.Standings != nil {
 		standings = append(standings, update.Standings()...)
 	}
-	if update.Earlier != nil {
-		decisions = slices.Concat(update.Earlier(), decisions)
-	}
-	if len(decisions)+len(standings) > 0 {
+	if len(standings) > 0 {
 		a.edit(ctx, decisionsName, func(old safefile.Text) (string, error) {
-			log, err := appendDecisions(old, decisions)
+			log, err := appendDecisions(old, update.Decisions)
 			return restate(log, standings), err
 		})
 	}

@@ -115,18 +115,6 @@ func FuzzAppendDecisions(f *testing.F) {
 	})
 }
 
-func TestLostEntryIsAddedAgainWithItsDate(t *testing.T) {
-	rejected := strings.Replace(firstEntry, "Proposed", "Rejected", 1)
-	root := workspace(t, map[string]string{oldDecisions: rejected})
-	earlier := []Decision{{Details: "Never use SQLite, see DEC-900"}, {Details: "Use SQLite", Rationale: "It needs no server", Date: today}}
-	for range 2 {
-		apply(t, root, Update{Earlier: func() []Decision { return earlier }})
-		if got := content(t, root, oldDecisions); got != rejected+nextEntry {
-			t.Fatalf("the log is %q", got)
-		}
-	}
-}
-
 func TestDecisionsThatDifferInASignAreBothLogged(t *testing.T) {
 	if added := logged(t, "- Keep n < 3\n", Decision{Details: "Keep n > 3"}); added != "- Keep n > 3\n" {
 		t.Errorf("added %q", added)

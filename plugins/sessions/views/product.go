@@ -53,29 +53,15 @@ func standingsOf(m *memory.Memory) (standings []agentos.Standing) {
 	return standings
 }
 
-// openDecisions lists the workspace's open decisions that a close or remember has written to the log, oldest first.
-// Records with no author are left out, as the first release worded its entries in another way.
-func openDecisions(m *memory.Memory) (decisions []agentos.Decision) {
-	for _, item := range m.Shared().Ledger().Items {
-		if r := item.Record; item.Kind == ledger.Decision && item.Status == ledger.Open && r.Author != "" && r.Kind != record.KindCheckpoint {
-			decisions = append(decisions, decisionOf(r, item.Text))
-		}
-	}
-	return decisions
-}
-
-// writeProduct ticks the roadmap and updates the decisions log after a record. With repair it also
-// adds the entries that the log has lost, as in a merge.
-func (s *Set) writeProduct(ctx context.Context, m *memory.Memory, r record.Record, repair bool) (agentos.Product, error) {
+// writeProduct ticks the roadmap and updates the decisions log after a record. It adds
+// no earlier decision, as the person may have deleted or reworded its entry.
+func (s *Set) writeProduct(ctx context.Context, m *memory.Memory, r record.Record) (agentos.Product, error) {
 	update := agentos.Update{Hidden: s.hidden, DryRun: s.DryRun}
 	if s.shows(Roadmap) {
 		update.Accomplishments = r.Accomplishments
 	}
 	if s.shows(Decisions) {
 		update.Decisions, update.Standings = decisionsOf(r), func() []agentos.Standing { return standingsOf(m) }
-	}
-	if repair {
-		update.Earlier = func() []agentos.Decision { return openDecisions(m) }
 	}
 	done, err := agentos.Apply(ctx, s.Root, update)
 	for _, name := range done.Updated {

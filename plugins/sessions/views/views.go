@@ -144,7 +144,7 @@ func (s *Set) Show(ctx context.Context, m *memory.Memory, r record.Record) error
 	if r.Kind == record.KindSession {
 		s.Log(ctx, r)
 	}
-	product, err := s.writeProduct(ctx, m, r, false)
+	product, err := s.writeProduct(ctx, m, r)
 	if err == nil && s.ShowsBlocks() {
 		_, err = s.writeBlocks(ctx, s.blockOptions(ctx), product, s.workOf(m))
 	}
@@ -164,7 +164,7 @@ func (s *Set) Sync(ctx context.Context, m *memory.Memory) error {
 		s.completeLog(ctx)
 	}
 	if err == nil && s.shows(Decisions) {
-		_, err = s.writeProduct(ctx, m, record.Record{}, true)
+		_, err = s.writeProduct(ctx, m, record.Record{})
 	}
 	return err
 }
