@@ -54,3 +54,14 @@ func TestEntriesThatWereDeletedOrRewordedStaySo(t *testing.T) {
 	p.close("Added the parser")
 	wantEqual(t, p.read(decisionsFile), "- We use SQLite 3\n")
 }
+
+func TestRepeatKeepsCorrectionsToTheRoadmapAndTheLog(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+withAgentOS+"printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit")
+	wantEqual(t, len(p.end(fullClose).Ticked), 1)
+	p.sh("rm .git/hooks/pre-commit; git checkout -q .agent-os/product; echo '- We use tus' >> " + decisionsFile)
+	corrected := p.sh("cat .agent-os/product/*")
+	wantEqual(t, p.end(fullClose).Git.Committed, true)
+	wantEqual(t, p.sh("cat .agent-os/product/*"), corrected)
+	p.wantSessions(1)
+}

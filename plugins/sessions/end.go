@@ -358,6 +358,9 @@ func (c *closing) updateViews(ctx context.Context) error {
 	if folder := c.memory.Project.Folder; !c.dryRun && folder != nil && (!c.saved || views.LoadSnapshot(folder, c.record.Path) == nil) {
 		defer c.views.TakeSnapshot(ctx, folder, c.record.Path, shown, c.status.Staging())()
 	}
+	if c.attempt.Outcome != begun { // after a kill, Written is only a guess
+		c.views.Written = c.attempt.Written
+	}
 	err := c.views.Show(ctx, c.memory, shown)
 	c.result.FilesUpdated = append(c.result.FilesUpdated, c.views.Changed()...)
 	c.attempt.Written = append(c.attempt.Written, c.views.Changed()...)

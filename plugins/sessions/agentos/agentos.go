@@ -35,7 +35,9 @@ type Update struct {
 	Standings func() []Standing
 	// Hidden has git's own text of the files whose changes git is set to overlook. That text is read, and they are never written.
 	Hidden map[string]string
-	DryRun bool
+	// Written names the files that have had this update. They are left alone, as the person may have corrected them since.
+	Written []string
+	DryRun  bool
 }
 
 // Folders lists where the product files may be.
@@ -65,7 +67,7 @@ func Paths() []string {
 // Apply ticks the roadmap and brings the decisions log up to date. A file that cannot be
 // changed costs a warning; the only error is that of a cancelled context.
 func Apply(ctx context.Context, root *safefile.Root, update Update) (Result, error) {
-	run := application{editor: viewfile.Editor{Root: root, Hidden: update.Hidden, DryRun: update.DryRun}}
+	run := application{written: update.Written, editor: viewfile.Editor{Root: root, Hidden: update.Hidden, DryRun: update.DryRun}}
 	run.Product = Read(root, update.Hidden)
 	if len(update.Accomplishments) > 0 {
 		var ticked ticking
@@ -92,7 +94,8 @@ func Apply(ctx context.Context, root *safefile.Root, update Update) (Result, err
 
 type application struct {
 	Result
-	editor viewfile.Editor
+	editor  viewfile.Editor
+	written []string
 }
 
 func (a *application) updateLog(ctx context.Context, update Update) {
@@ -114,7 +117,7 @@ func (a *application) updateLog(ctx context.Context, update Update) {
 // edit changes a product file, if there is one, and reports the change.
 func (a *application) edit(ctx context.Context, base string, change func(safefile.Text) (string, error)) (name string, changed bool) {
 	name, err := find(a.editor.Root, a.editor.Hidden, base)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || slices.Contains(a.written, name) {
 		return "", false
 	}
 	if err == nil {

@@ -56,7 +56,7 @@ func standingsOf(m *memory.Memory) (standings []agentos.Standing) {
 // writeProduct ticks the roadmap and updates the decisions log after a record. It adds
 // no earlier decision, as the person may have deleted or reworded its entry.
 func (s *Set) writeProduct(ctx context.Context, m *memory.Memory, r record.Record) (agentos.Product, error) {
-	update := agentos.Update{Hidden: s.hidden, DryRun: s.DryRun}
+	update := agentos.Update{Hidden: s.hidden, Written: s.Written, DryRun: s.DryRun}
 	if s.shows(Roadmap) {
 		update.Accomplishments = r.Accomplishments
 	}

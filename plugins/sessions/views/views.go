@@ -43,6 +43,8 @@ type Set struct {
 	// Redact cleans a record that was read from disk.
 	Redact func(record.Record) record.Record
 	DryRun bool
+	// Written names the files that an earlier call changed for the same record.
+	Written []string
 
 	// Report grows with each method that is called.
 	Report
