@@ -14,14 +14,7 @@ import (
 
 // redactor cleans all text that comes in, and counts its secrets. Records, views,
 // commit messages and published entries are all made from what it returns.
-type redactor struct {
-	found int
-	// partlyRead is set when a summary was longer than mostExtracted.
-	partlyRead bool
-}
-
-// mostExtracted is how many bytes of a summary are searched for items, which bounds the time of a close.
-const mostExtracted = 256 << 10
+type redactor struct{ found int }
 
 func (r *redactor) text(text string) string {
 	clean, found := secrets.Redact(record.Clean(text))
@@ -53,9 +46,6 @@ func (r *redactor) warnings() (warnings []string) {
 	if r.found > 0 {
 		warnings = append(warnings, fmt.Sprintf("Replaced %s with %s.", page.Count(r.found, "secret"), secrets.Mask))
 	}
-	if r.partlyRead {
-		warnings = append(warnings, "The summary is stored whole, but its lists come from the first 256 KiB only.")
-	}
 	return warnings
 }
 
@@ -65,11 +55,7 @@ func (r *redactor) account(in endInput) record.Record {
 	summary := r.text(text.WithoutEscapes(in.Summary)) // it may be piped from a program
 	var found prose.Lists
 	if in.Accomplishments == nil || in.Decisions == nil || in.Blockers == nil || in.NextSteps == nil {
-		start := summary
-		if r.partlyRead = len(summary) > mostExtracted; r.partlyRead {
-			start = summary[:strings.LastIndexAny(summary[:mostExtracted], ".\n")+1]
-		}
-		found = prose.Pick(strings.ReplaceAll(start, "\u00a0", " "))
+		found = prose.Pick(strings.ReplaceAll(summary, "\u00a0", " "))
 	}
 	choose := func(given, extracted []string) []string {
 		if given == nil {

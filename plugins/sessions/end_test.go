@@ -255,13 +255,12 @@ func TestCloseOnRealWorkspaces(t *testing.T) {
 	}
 }
 
-func TestHugeSummaryIsStoredWholeAndReadInPart(t *testing.T) {
+func TestHugeSummaryIsStoredAndReadWhole(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withCommit)
-	summary := "Added the parser.\n\n" + strings.Repeat("Some words.\n\n", mostExtracted/10) + "Added the importer."
+	summary := "Added the parser.\n\n" + strings.Repeat("Some words.\n\n", 25000) + "Added the importer."
 	result := p.close(summary)
 	saved := p.record(result.Record)
-	wantEqual(t, saved.Accomplishments, []string{"Added the parser"})
+	wantEqual(t, saved.Accomplishments, []string{"Added the parser", "Added the importer"})
 	wantEqual(t, saved.Summary == summary, true)
-	wantIn(t, strings.Join(result.Warnings, "\n"), "first 256 KiB")
 }

@@ -67,7 +67,7 @@ func commitMessage(r record.Record, given string) string {
 		return given + "\n\n" + trailer
 	}
 	body := r.Summary
-	if len(r.Accomplishments) > 1 && !containsAll(r.Summary, r.Accomplishments) {
+	if len(body) <= longestBody && len(r.Accomplishments) > 1 && !containsAll(r.Summary, r.Accomplishments) {
 		body += "\n\n- " + strings.Join(r.Accomplishments, "\n- ")
 	}
 	if len(body) > longestBody {

@@ -36,16 +36,17 @@ func (l *Ledger) StillTrue(r record.Record) record.Record {
 	var ended []string
 	for _, item := range l.Items {
 		if item.Record.ID == r.ID && item.Standing().Status != Open {
-			ended = append(ended, item.Text)
+			ended = append(ended, item.Text, "")
 		}
 	}
 	if len(ended) == 0 {
 		return r
 	}
+	cutEnded := strings.NewReplacer(ended...) // it looks for them all in one pass
 	var kept strings.Builder
 	for line := range strings.Lines(r.Summary) {
 		sentences := slices.DeleteFunc(prose.Sentences(line), func(sentence string) bool {
-			return slices.ContainsFunc(ended, func(text string) bool { return strings.Contains(sentence, text) })
+			return cutEnded.Replace(sentence) != sentence
 		})
 		kept.WriteString(strings.Join(sentences, " ") + "\n")
 	}

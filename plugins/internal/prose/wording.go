@@ -13,7 +13,8 @@ const (
 	wordEnd = `(?:[ ,:]|\.?$)`
 )
 
-// The opening words of a clause may say which list it belongs in.
+// The opening words of a clause may say which list it belongs in. Each pattern has one
+// anchor before all its alternatives, or it would be tried at every position.
 var (
 	reportsWork = lazy.Pattern(speaker + `(?:added|addressed|adjusted|built|bumped|changed|cleaned|closed|committed|completed|configured|` +
 		`converted|corrected|created|debugged|deleted|deployed|designed|disabled|documented|drafted|dropped|edited|enabled|extended|extracted|` +
@@ -23,12 +24,12 @@ var (
 		`translated|tuned|updated|upgraded|verified|wired|wrote|` +
 		`ajouté|corrigé|créé|déployé|écrit|implémenté|mis à jour|modifié|refait|renommé|supprimé|terminé)` + wordEnd)
 	reportsNoWork = lazy.Pattern(speaker + `(?:\w+ (?:no|nothing)|ran (?:out of|into))` + wordEnd)
-	reportsChoice = lazy.Pattern(speaker + `(?:(?:chose|chosen|decided|opted|went with|settled on|agreed (?:to|on|that)|choisi|décidé|opté) |` +
+	reportsChoice = lazy.Pattern(`^(?:` + speaker + `(?:(?:chose|chosen|decided|opted|went with|settled on|agreed (?:to|on|that)|choisi|décidé|opté) |` +
 		`(?:let['’]s |(?:I|we)['’]ll |(?:I|we) will )?(?:use|go with|going with|picked|kept|switch(?:ed)? to) .+ (?:because|instead of|rather than) )|` +
-		`(?i)^(?:since|because) [^,]+, (?:I|we) (?:chose|decided|opted|went with) `)
+		`(?i)^(?:since|because) [^,]+, (?:I|we) (?:chose|decided|opted|went with) )`)
 	reportsBlock = lazy.Pattern(`(?i)^(?:(?:I|we)(?:['’]m|['’]re| am| are)? )?(?:still |currently )?` +
 		`(?:blocked|stuck|got stuck|waiting (?:on|for)|could not|couldn['’]t|cannot|can['’]t|unable to|failed to|bloqué|en attente)` + wordEnd)
-	stepLead = lazy.Pattern(`(?i)^(?:(?:next|tomorrow|then),? )?(?:(?:I|we) )?(?:still |also )?need to |^(?:next|tomorrow),? (?:I|we)(?:['’]ll| will) |^(?:the )?next (?:session should|step is to) |^il reste à `)
+	stepLead = lazy.Pattern(`(?i)^(?:(?:(?:next|tomorrow|then),? )?(?:(?:I|we) )?(?:still |also )?need to |(?:next|tomorrow),? (?:I|we)(?:['’]ll| will) |(?:the )?next (?:session should|step is to) |il reste à )`)
 	begun    = lazy.Pattern(speaker + `(?:started|began|wip|didn['’]t get to|did not get to|haven['’]t|have not|still needs?)` + wordEnd)
 )
 
