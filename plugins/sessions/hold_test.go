@@ -140,3 +140,10 @@ func TestTeammatesCommitsAreNotTheSessionsChangedFiles(t *testing.T) {
 		})
 	}
 }
+
+func TestKeyBetweenNULsIsHeldBack(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withCommit+`{ printf 'id\0AKIA%s\0region\0' Q7ZR4MXW2PLK5NVB; head -c 4000 /dev/zero; } > store.dat`)
+	held := p.close("Added a store").Git.HeldBack
+	wantEqual(t, len(held) == 1 && held[0].Rule == "aws-access-token", true)
+}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -136,6 +137,9 @@ func readBlob(batch *bufio.Reader) (size int64, text string, err error) {
 	return size, text, err
 }
 
+// wideText matches ASCII characters in UTF-16.
+var wideText = lazy.Pattern(`(?:[ -~]\x00){8,}`)
+
 // readText reads a little past safefile.MaxSize at most, and of binary content only the start.
 func readText(content io.Reader) (string, error) {
 	decoded := bufio.NewReaderSize(safefile.NewReader(content), sniffed)
@@ -146,8 +150,8 @@ func readText(content io.Reader) (string, error) {
 	var text strings.Builder
 	_, err := io.Copy(&text, io.LimitReader(decoded, limit))
 	if nuls := strings.Count(text.String(), "\x00"); limit == maxBinary && 3*nuls > text.Len() {
-		// It may be UTF-16 without a byte order mark, in which a token has a NUL between its characters.
-		return "\x00" + strings.NewReplacer("\x00\x00", "\x00", "\x00", "").Replace(text.String()), err
+		// It may be UTF-16 without a byte order mark. Other NULs stay, as they mark where a token ends.
+		return "\x00" + wideText().ReplaceAllStringFunc(text.String(), func(wide string) string { return strings.ReplaceAll(wide, "\x00", "") }), err
 	}
 	return text.String(), err
 }
