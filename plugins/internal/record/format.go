@@ -148,7 +148,7 @@ func parseLists(part string, firstLine int) (lists []List) {
 	lines := strings.Split(part, "\n")
 	for i, line := range lines {
 		if strings.HasPrefix(line, "#") {
-			lists = append(lists, List{Name: text.Key(strings.TrimLeft(line, "#")), Start: firstLine + i})
+			lists = append(lists, List{Name: text.Key(strings.ReplaceAll(line, "#", "")), Start: firstLine + i})
 		}
 		if len(lists) == 0 {
 			continue

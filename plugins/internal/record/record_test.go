@@ -82,8 +82,9 @@ func TestParseTakesFilesAsEditorsSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "mark": "\uFEFF" + clean, "UTF-16": wide,
 		"no last line end": strings.TrimSpace(clean), "trimmed": strings.ReplaceAll(clean, itemIndent+"\n", "\n"),
-		"other bullets": strings.ReplaceAll(clean, "\n- ", "\n* "), "numbers": strings.ReplaceAll(clean, "\n- ", "\n1. "),
-		"CR": strings.ReplaceAll(clean, "\n", "\r"), "spaces after a rule": strings.ReplaceAll(clean, "---\n", "---  \n"),
+		"other bullets": strings.ReplaceAll(clean, "\n- ", "\n* "), "closed headings": strings.ReplaceAll(clean, "### Next Steps", "### Next Steps ###"),
+		"numbers": strings.ReplaceAll(clean, "\n- ", "\n1. "),
+		"CR":      strings.ReplaceAll(clean, "\n", "\r"), "spaces after a rule": strings.ReplaceAll(clean, "---\n", "---  \n"),
 		"no-break spaces": strings.NewReplacer("\n- ", "\n-\u00a0", "### Next ", "###\u00a0Next\u00a0").Replace(clean),
 		"retyped heading": strings.Replace(clean, "### Next Steps", "## Next steps:", 1),
 	} {
