@@ -43,6 +43,11 @@ func TestNoDecisionStaysOutOfTheLog(t *testing.T) {
 	p.end(endInput{Summary: "Chose a login", Decisions: []string{"Auth: use JWT"}})
 	p.end(endInput{Summary: "Went on", Decisions: []string{"Auth: use JWT", "Auth: rotate the keys", "Ship weekly"}})
 	wantEqual(t, p.read(log), both+"- Ship weekly\n")
+
+	old := p.remember(rememberInput{Text: "Auth: use JWT", Kind: "decision"})
+	p.remember(rememberInput{Text: "Auth: use cookies", Replaces: old.ID})
+	const rest = "- Auth — Why: rotate the keys\n- Ship weekly\n- Auth — Why: use cookies\n"
+	wantEqual(t, p.read(log), "- Use Go\n- Auth — Why: use JWT (superseded)\n"+rest)
 }
 
 func TestEntriesThatWereDeletedOrRewordedStaySo(t *testing.T) {

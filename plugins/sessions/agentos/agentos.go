@@ -101,7 +101,7 @@ type application struct {
 func (a *application) updateLog(ctx context.Context, update Update) {
 	var standings []Standing
 	for _, decision := range update.Decisions {
-		standings = append(standings, Standing{Details: decision.Details})
+		standings = append(standings, Standing{Decision: decision})
 	}
 	if update.Standings != nil {
 		standings = append(standings, update.Standings()...)

@@ -36,7 +36,7 @@ func Revert(name string, before, now safefile.Text, update Update) (body string,
 			if !strings.HasPrefix(longer, before.Body) {
 				added[len(added)-1] = longer[end:]
 			}
-			reopened, before.Body = append(reopened, Standing{Details: decision.Details}), longer
+			reopened, before.Body = append(reopened, Standing{Decision: decision}), longer
 		}
 	}
 	body = now.Body

@@ -2,9 +2,13 @@ package agentos
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/carryover/carryover/plugins/internal/decisionlog"
+	"github.com/carryover/carryover/plugins/internal/markdown"
+	"github.com/carryover/carryover/plugins/internal/text"
 )
 
 // Ending is the word with which the log says that a decision no longer holds.
@@ -19,7 +23,7 @@ const (
 
 // Standing says whether a decision still holds. Of two in the same words, the later counts.
 type Standing struct {
-	Details string
+	Decision
 	// Ended is empty for one that holds again.
 	Ended Ending
 }
@@ -40,19 +44,25 @@ func withoutMark(text string) string {
 // restate changes an entry's status or, where it has none, the end of its title.
 // An entry that already says that it has ended keeps its own words for that.
 func restate(log string, standings []Standing) string {
-	wanted := make(map[string]Ending, len(standings))
+	wanted := map[string][]Standing{}
 	for _, standing := range standings {
-		wanted[statementKey(standing.Details)] = standing.Ended
+		key := statementKey(standing.Details)
+		wanted[key] = append(wanted[key], standing)
 	}
 	delete(wanted, "")
+	entries := decisionlog.Parse(log)
+	keys, counts := make([]string, len(entries)), map[string]int{}
+	for i, e := range entries {
+		if keys[i] = statementKey(e.Value("decision").In(log)); wanted[keys[i]] == nil {
+			keys[i] = statementKey(e.Title.In(log))
+		}
+		counts[keys[i]]++
+	}
 	var out strings.Builder
 	copied := 0
-	for _, e := range decisionlog.Parse(log) {
+	for i, e := range entries {
 		title, status := e.Title.In(log), e.Value("status").In(log)
-		ending, known := wanted[statementKey(e.Value("decision").In(log))]
-		if !known {
-			ending, known = wanted[statementKey(title)]
-		}
+		ending, known := endingOf(e.In(log), wanted[keys[i]], counts[keys[i]] > 1)
 		at, text := e.Value("status"), status
 		switch {
 		case !known:
@@ -70,4 +80,16 @@ func restate(log string, standings []Standing) string {
 		}
 	}
 	return out.String() + log[copied:]
+}
+
+// endingOf returns what the last of the standings that is about an entry says.
+// Where several entries share a topic, what follows the topic tells them apart.
+func endingOf(entry string, standings []Standing, isShared bool) (ending Ending, known bool) {
+	words := sync.OnceValue(func() string { return text.Key(entry) + " " })
+	for _, s := range slices.Backward(standings) {
+		if !isShared || !s.MayBeTopic || strings.Contains(words(), " "+text.Key(markdown.Inert(s.Rationale))+" ") {
+			return s.Ended, true
+		}
+	}
+	return "", false
 }

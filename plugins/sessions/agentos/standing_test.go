@@ -23,7 +23,7 @@ func TestAnEndedDecisionSaysSoInTheStyleOfTheLog(t *testing.T) {
 			open, ended, _ := strings.Cut(forms, "|")
 			root := workspace(t, map[string]string{oldDecisions: head + open + tail})
 			for range 2 {
-				apply(t, root, Update{Standings: func() []Standing { return []Standing{{"use SQLite", Superseded}} }})
+				apply(t, root, Update{Standings: func() []Standing { return []Standing{{Decision{Details: "use SQLite"}, Superseded}} }})
 				if got := content(t, root, oldDecisions); got != head+ended+tail {
 					t.Fatalf("superseded: %q", got)
 				}
@@ -38,7 +38,7 @@ func TestAnEndedDecisionSaysSoInTheStyleOfTheLog(t *testing.T) {
 
 func TestThePersonsOwnWordsForAnEndingStay(t *testing.T) {
 	log := strings.Replace(nextEntry, "Accepted", "Rejected after the load test", 1)
-	if got := restate(log, []Standing{{"Use SQLite", Dropped}}); got != log {
+	if got := restate(log, []Standing{{Decision{Details: "Use SQLite"}, Dropped}}); got != log {
 		t.Errorf("got %q", got)
 	}
 }

@@ -18,15 +18,13 @@ func decisionOf(r *record.Record, said string) agentos.Decision {
 		return agentos.Decision{Details: said, Rationale: r.Why, Date: r.Time}
 	}
 	choice, reason := prose.Reason(said)
-	return agentos.Decision{Details: choice, Rationale: reason, Date: r.Time}
+	after := strings.TrimSpace(strings.TrimPrefix(said, choice))
+	return agentos.Decision{Details: choice, Rationale: reason, Date: r.Time, MayBeTopic: strings.IndexAny(after, ":-–—") == 0}
 }
 
 func decisionsOf(r record.Record) (decisions []agentos.Decision) {
 	for _, said := range r.Decisions {
-		decision := decisionOf(&r, said)
-		after := strings.TrimSpace(strings.TrimPrefix(said, decision.Details))
-		decision.MayBeTopic = strings.IndexAny(after, ":-–—") == 0
-		decisions = append(decisions, decision)
+		decisions = append(decisions, decisionOf(&r, said))
 	}
 	return decisions
 }
@@ -38,16 +36,16 @@ func standingsOf(m *memory.Memory) (standings []agentos.Standing) {
 	l, ended := m.Shared().Ledger(), map[string]bool{}
 	for _, item := range l.Items {
 		if item.Kind == ledger.Decision && item.Standing().Status != ledger.Open {
-			details := decisionOf(item.Record, item.Text).Details
-			standings, ended[text.Key(details)] = append(standings, agentos.Standing{Details: details, Ended: endings[item.Status]}), true
+			decision := decisionOf(item.Record, item.Text)
+			standings, ended[text.Key(decision.Details)] = append(standings, agentos.Standing{Decision: decision, Ended: endings[item.Status]}), true
 		}
 	}
 	if len(ended) == 0 {
 		return nil
 	}
 	for _, item := range l.Current(ledger.Decision) {
-		if details := decisionOf(item.Record, item.Text).Details; ended[text.Key(details)] {
-			standings = append(standings, agentos.Standing{Details: details})
+		if decision := decisionOf(item.Record, item.Text); ended[text.Key(decision.Details)] {
+			standings = append(standings, agentos.Standing{Decision: decision})
 		}
 	}
 	return standings

@@ -65,7 +65,7 @@ func (u Undone) standings() (standings []agentos.Standing) {
 	standings = standingsOf(u.Without)
 	for _, item := range u.Reopened {
 		if item.Kind == ledger.Decision && u.Without.Entry(item.Record).InWorkspace {
-			standings = append(standings, agentos.Standing{Details: decisionOf(item.Record, item.Text).Details})
+			standings = append(standings, agentos.Standing{Decision: decisionOf(item.Record, item.Text)})
 		}
 	}
 	return standings
