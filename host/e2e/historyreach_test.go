@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -71,6 +72,36 @@ func TestACallFromAboveKeepsNothingWhereKeepingIsOff(t *testing.T) {
 		chatIn(w, w.Path("private/deep"), "private").ask("Feed the pelican")
 		chatIn(w, w.Path("open"), "open").ask("Paint the shed")
 		expectSessions(t, w.Serve(), nil, "Paint the shed")
+	})
+	t.Run("by the user's own settings", func(t *testing.T) {
+		t.Parallel()
+		w := rig.New(t)
+		w.Write("private/deep/a.txt", "")
+		w.Git("add", ".")
+		w.Git("commit", "-m", "Start")
+		closed, open := filepath.Join(w.Dir, "closed"), filepath.Join(w.Dir, "open")
+		w.Git("worktree", "add", "-q", closed)
+		w.Git("worktree", "add", "-q", open)
+		item := func(dir, settings string) string { return "- {path: '" + dir + "', " + settings + "}\n" }
+		w.Configure("workspaces:\n" + item(w.Path("private"), strings.TrimSpace(off)) + item(closed, "plugins: {search: {enabled: false}}") +
+			item(w.Path("secret-*"), strings.TrimSpace(off)))
+		for i, dir := range []string{w.Path("private/deep"), closed, filepath.Join(open, "private"), w.Path("secret-plans")} {
+			chatIn(w, dir, "off"+strconv.Itoa(i)).ask("Feed the pelican")
+		}
+		chatIn(w, open, "open").ask("Paint the shed")
+		rig.Lacks(t, w.OK("search", "pelican"), "Feed")
+		expectSessions(t, w.Serve(), nil, "Paint the shed")
+	})
+	t.Run("where only a subfolder has it on", func(t *testing.T) {
+		t.Parallel()
+		w := rig.New(t)
+		w.Write("open/a.txt", "")
+		w.Configure(off + "workspaces:\n- {path: '" + w.Path("open") + "', plugins: {search: {keep_conversations: true}}}\n")
+		newChat(w, "top", longAgo).ask("Feed the pelican")
+		chatIn(w, w.Path("open"), "open").ask("Paint the shed")
+		listed := w.OK("log", "--workspace", w.Path("open"))
+		rig.Contains(t, listed, "Paint the shed")
+		rig.Lacks(t, listed, "pelican")
 	})
 	t.Run("in a plain folder", func(t *testing.T) {
 		t.Parallel()

@@ -62,7 +62,7 @@ func Plugin() sdk.Plugin[Settings] {
 		Defaults:     Settings{KeepConversations: true},
 		// This tells the sessions plugin to take logs in at a close and in a hook.
 		Sources: []sdk.Source{{Kind: entry.Conversation, Setting: "keep_conversations"}},
-		Reads:   []string{"*"},
+		Reads:   []string{"*", entry.Conversation},
 		Tools: []sdk.Tool[Settings]{sdk.NewTool(sdk.ToolSpec{
 			Name:        "search_memory",
 			Title:       "Search memory",

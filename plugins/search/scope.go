@@ -46,6 +46,9 @@ func locate(ctx context.Context, call *sdk.Call[Settings]) (where scope, noWorks
 		where.addConversations(store)
 	}
 	for _, source := range call.Sources {
+		if source.Path == "" {
+			continue // the conversations, which are added above
+		}
 		if where.excluded += source.Exclude; noWorkspace != nil && !filepath.IsAbs(source.Path) {
 			where.skipped = []string{"the project's own files: " + noWorkspace.Error()}
 		} else if source.Kind == entry.Session && source.Path == record.Dir {
@@ -106,7 +109,7 @@ func takeIn(ctx context.Context, call *sdk.Call[Settings], store history.Store, 
 	if !call.Transcripts || !call.Settings.KeepConversations {
 		return nil
 	}
-	return store.TakeIn(ctx, history.Intake{Progress: progress})
+	return store.TakeIn(ctx, history.Intake{Progress: progress, Exclude: history.Exclusions(call.Sources)})
 }
 
 // addRecords takes in all the records of the workspace's project, wherever they are.

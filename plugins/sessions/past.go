@@ -30,6 +30,7 @@ func (s *site) takeIn(ctx context.Context, intake history.Intake) (problems []st
 	if !keepsConversations(s.call) {
 		return nil
 	}
+	intake.Exclude = history.Exclusions(s.call.Sources)
 	return history.Of(s.records(ctx).Project).TakeIn(ctx, intake)
 }
 

@@ -4,6 +4,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -96,4 +97,27 @@ func (l *Loader) EnabledAnywhere(plugin string) bool {
 func (l *Loader) Anywhere(holds func(*Settings) bool) bool {
 	general := l.For("")
 	return holds(general) || slices.ContainsFunc(general.sections, func(s section) bool { return holds(l.For(s.path)) })
+}
+
+// Exceptions says where the user's `workspaces` turn off a plugin's bool setting, the plugin or the
+// reading of transcripts, in the form of sdk.Source's Exclude. It is empty if none of them sets these.
+func (l *Loader) Exceptions(here *Settings, plugin, setting string) (rules []string) {
+	add := func(dir string, names ...string) {
+		there := l.For(dir)
+		for _, name := range names {
+			if there.Enabled(plugin) && there.Transcripts() && there.byPlugin[plugin][setting] == true {
+				name = "!" + name
+			}
+			rules = append(rules, name)
+		}
+	}
+	for _, s := range here.sections {
+		if s.sets("transcripts", pluginKey(plugin, "enabled"), pluginKey(plugin, setting)) {
+			add(s.path, s.path, cmp.Or(s.id, unknownID))
+		}
+	}
+	if rules != nil {
+		add("", "*")
+	}
+	return rules
 }

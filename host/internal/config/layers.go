@@ -53,7 +53,7 @@ func (l *Loader) layers(s *Settings, dir string) []layer {
 	if user.err != nil {
 		s.ownFileFault = fmt.Errorf("%s cannot be used: %w", user.origin, user.err)
 	}
-	s.sections = sections
+	s.sections = slices.Clone(sections)
 	all := append(misnamed(watched, l.inputs.Home, nearNames(l.inputs.Home, "config", "settings", "carryover"), user.origin), user)
 	if l.inputs.UserHome != "" {
 		all = append(all, misnamed(watched, l.inputs.UserHome, []string{".config/carryover/config.yaml", ".config/carryover/config.yml"}, user.origin)...)
@@ -73,13 +73,15 @@ func (l *Loader) layers(s *Settings, dir string) []layer {
 			near := slices.DeleteFunc(nearWorkspaceFiles(folder.path), func(name string) bool { return filepath.Join(folder.path, name) == user.origin })
 			all = append(all, misnamed(watched, folder.path, near, file.origin)...)
 		}
-		for _, section := range sections {
+		for i, section := range sections {
 			if follows := section.follows(folder.path, s.findProject); follows || section.names(folder.path) {
 				if !follows && section.id != "" && section.id != unknownID && folder.path == s.Project && s.findProject().IsNewcomer() {
 					section.layer = l.withoutTargets(section.layer)
 				}
 				section.depth, section.above = depth, !folder.inProject
-				own = append(own, section.layer)
+				if own = append(own, section.layer); follows {
+					s.sections[i].path = folder.path
+				}
 			}
 		}
 	}

@@ -40,6 +40,10 @@ func (s section) names(folder string) bool {
 	return matches || s.path == folder
 }
 
+func (s section) sets(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { _, set := s.values[name]; return set })
+}
+
 // follows reports whether the section was written for this folder, wherever that was then.
 // A project that was moved to another disk, or cloned anew, is known by its former paths.
 func (s section) follows(folder string, find func() project.Project) bool {

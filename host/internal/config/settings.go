@@ -31,11 +31,13 @@ type Settings struct {
 	sources    map[string]Source
 	// mentioned holds the plugins that the user has given a key which is not known.
 	mentioned map[string]bool
-	// sections are the user's `workspaces`, whether or not they bear on this one.
+	// sections are the user's `workspaces`, whether or not they bear on this one. One that follows a renamed folder has its present path.
 	sections []section
 	// forProject holds the keys whose value is from the user's item for this project.
 	forProject   map[string]bool
 	ownFileFault error
+	// displaced holds, by key, the folder in the workspace that one in the project's home has replaced.
+	displaced map[string]string
 	// findProject is called only for settings that depend on which project this is.
 	findProject func() project.Project
 }
@@ -66,15 +68,18 @@ func (s *Settings) Mentions(plugin string) bool { return s.mentioned[plugin] }
 
 // SetElsewhere reports whether some item of the user's `workspaces` has a plugin's setting.
 func (s *Settings) SetElsewhere(plugin, setting string) bool {
-	return slices.ContainsFunc(s.sections, func(other section) bool {
-		_, has := other.values[pluginKey(plugin, setting)]
-		return has
-	})
+	return slices.ContainsFunc(s.sections, func(other section) bool { return other.sets(pluginKey(plugin, setting)) })
 }
 
 // IsForProject reports whether a plugin's setting comes from the user's item for this project.
 func (s *Settings) IsForProject(plugin, setting string) bool {
 	return s.forProject[pluginKey(plugin, setting)]
+}
+
+// Displaced returns the folder in the workspace that a setting named before it
+// was pointed at the project's home, as the private profile does, or "".
+func (s *Settings) Displaced(plugin, setting string) string {
+	return s.displaced[pluginKey(plugin, setting)]
 }
 
 // OwnFileFault says why the user's own file could not be used, or is nil.

@@ -99,7 +99,8 @@ func (r *Registry) scope(plugin *supervisor.Plugin, place Place, client string) 
 				path, _ = place.Settings.Of(keeper.Name)[source.GetSetting()].(string)
 			}
 			if place.Settings.Of(keeper.Name)[source.GetSetting()] == true && slices.Contains(reads, source.GetKind()) {
-				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind()})
+				exclude := r.Settings().Exceptions(place.Settings, keeper.Name, source.GetSetting())
+				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind(), Exclude: exclude})
 			} else if path != "" {
 				exclude := place.Settings.Texts(keeper.Name, source.GetExcludeSetting())
 				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind(), Path: path, Exclude: exclude})

@@ -32,6 +32,8 @@ type Intake struct {
 	Progress func(done, total int, message string)
 	// Largest, when set, leaves longer logs to a caller with more time.
 	Largest int64
+	// Exclude is that of the conversations' sdk.Source: where the user's own settings turn keeping off.
+	Exclude string
 }
 
 // TakeIn keeps what the project's clients have logged since the last time, the oldest first, as those
@@ -41,6 +43,7 @@ func (s Store) TakeIn(ctx context.Context, intake Intake) (warnings []string) {
 	if s.project.Folder == nil {
 		return nil // whoever opened the project reports that
 	}
+	s.exceptions = strings.FieldsFunc(intake.Exclude, func(r rune) bool { return r == '\n' })
 	problems := s.takeIn(ctx, intake)
 	for _, problem := range problems[:min(len(problems), most)] {
 		warnings = append(warnings, "Not kept: "+problem)

@@ -3,18 +3,24 @@ package history
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/sdk"
+	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
 // isLeftOut reports whether a session that began in dir, in the working tree at top, may be one that must not be kept.
-// The host has read only the settings that hold for the folder of the call.
+// The host has read only the workspace's files that hold for the folder of the call.
 func (s Store) isLeftOut(top, dir string) bool {
 	below, inside := transcript.Relative(top, transcript.RealPath(dir))
 	if !s.isRepository() {
 		return below != "." // that folder is a project of its own, with its own settings
+	}
+	if inside && s.userTurnsOff(top, below) {
+		return true
 	}
 	for ; inside; below, inside = filepath.Dir(below), below != "." {
 		// A worktree that was removed had the same files as this one.
@@ -24,6 +30,44 @@ func (s Store) isLeftOut(top, dir string) bool {
 		}
 	}
 	return false
+}
+
+// Exclusions returns Intake.Exclude from a call's sources.
+func Exclusions(sources []sdk.Source) string {
+	if i := slices.IndexFunc(sources, func(source sdk.Source) bool { return source.Kind == Kind && source.Path == "" }); i >= 0 {
+		return sources[i].Exclude
+	}
+	return ""
+}
+
+// userTurnsOff goes through the folders in the order in which their settings win: those of
+// the working tree, then the same folders of the main one and those above it, then the rest.
+func (s Store) userTurnsOff(top, below string) bool {
+	if len(s.exceptions) == 0 {
+		return false
+	}
+	own := upward(filepath.Join(top, below))
+	inTree := len(own) - len(upward(top)) + 1
+	for _, folder := range slices.Concat(own[:inTree], upward(filepath.Join(s.project.Main, below)), own[inTree:]) {
+		birth := project.Birth(folder)
+		for _, rule := range s.exceptions {
+			name, on := strings.CutPrefix(rule, "!")
+			matches, _ := filepath.Match(strings.ToLower(name), strings.ToLower(folder)) // a bad pattern matches nothing
+			if matches || name == folder || name == birth {
+				return !on
+			}
+		}
+	}
+	return slices.Contains(s.exceptions, "*")
+}
+
+// upward lists a folder and those above it.
+func upward(dir string) []string {
+	folders := []string{dir}
+	for above := filepath.Dir(dir); above != dir; dir, above = above, filepath.Dir(above) {
+		folders = append(folders, above)
+	}
+	return folders
 }
 
 func (s Store) isRepository() bool { return !isGone(filepath.Join(s.project.Top, ".git")) }

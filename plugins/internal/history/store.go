@@ -23,10 +23,14 @@ const (
 )
 
 // Store is a project's kept conversations.
-type Store struct{ project project.Project }
+type Store struct {
+	project project.Project
+	// exceptions are the lines of Intake.Exclude, during an intake.
+	exceptions []string
+}
 
 // Of returns a project's store. Where the project's folder cannot be used, it is empty and takes nothing.
-func Of(p project.Project) Store { return Store{p} }
+func Of(p project.Project) Store { return Store{project: p} }
 
 // Dir is the folder of the files, which need not exist. It is empty where the project has no folder.
 func (s Store) Dir() string {
