@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -144,6 +145,24 @@ func TestHookGivesUpSilentlyOnInputThatNeverComes(t *testing.T) {
 	if out, err := command.CombinedOutput(); err != nil || len(out) > 0 {
 		t.Errorf("%q, %v", out, err)
 	}
+}
+
+func TestHookThatRunsOutOfTimeSendsTheAgentToResume(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the slow git is a shell script")
+	}
+	w, project := hookWorld(t)
+	slow := filepath.Join(w.Dir, "slow", "git")
+	w.Write(slow, "#!/bin/sh\nexec /bin/sleep 6\n")
+	w.Must(os.Chmod(slow, 0o700))
+	command := w.Command("hook", "claude-code")
+	command.Env = append(command.Env, "PATH="+filepath.Dir(slow))
+	command.Stdin = strings.NewReader(hookJSON(rig.Args{"hook_event_name": "SessionStart", "session_id": "a", "cwd": project}))
+	out, err := command.Output()
+	if err != nil || !json.Valid(out) {
+		t.Fatalf("%q, %v", out, err)
+	}
+	rig.Contains(t, string(out), "ran out of time", "Call resume_session")
 }
 
 func TestHookTellsOfALimitOnce(t *testing.T) {

@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -62,26 +64,31 @@ func (a *app) hook(ctx context.Context, client *clients.Client) {
 	ctx, cancel := context.WithTimeout(ctx, hooks.Deadline)
 	defer cancel()
 	done := make(chan error, 1)
+	// owed is what to print at the deadline. Whoever takes it out may write to stdout.
+	var owed atomic.Pointer[[]byte]
 	go func() {
 		defer func() {
 			if fault := recover(); fault != nil {
 				done <- fmt.Errorf("internal error: %v", fault)
 			}
 		}()
-		done <- own.answer(ctx, client)
+		done <- own.answer(ctx, client, &owed)
 	}()
 	var err error
 	select {
 	case err = <-done:
 	case <-ctx.Done():
 		err = ctx.Err()
+		if reply := owed.Swap(nil); reply != nil {
+			_, _ = os.Stdout.Write(*reply) // the client may have stopped listening
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(own.options.Log, "carryover: no answer:", err)
 	}
 }
 
-func (a *app) answer(ctx context.Context, configured *clients.Client) error {
+func (a *app) answer(ctx context.Context, configured *clients.Client, owed *atomic.Pointer[[]byte]) error {
 	asking, cancel := context.WithTimeout(ctx, hooks.Deadline-replyTime)
 	defer cancel()
 	event, err := hooks.ReadEvent(configured, os.Stdin, os.Getenv)
@@ -91,6 +98,11 @@ func (a *app) answer(ctx context.Context, configured *clients.Client) error {
 	if event.Limit {
 		return notify(ctx, event)
 	}
+	var fallback []byte
+	if !event.Prompt {
+		fallback = event.Reply(hooks.NoBrief)
+	}
+	owed.Store(&fallback)
 	offered, err := a.registry(asking)
 	if err != nil {
 		return err
@@ -111,13 +123,18 @@ func (a *app) answer(ctx context.Context, configured *clients.Client) error {
 	if event.Briefed(asking, offered.Home, place.Workspace, os.Getenv(hooks.BriefedVariable), time.Now()) {
 		without = "sessions"
 	}
-	text := offered.Hook(asking, caller, &pb.HookRequest{
+	text, late := offered.Hook(asking, caller, &pb.HookRequest{
 		Event: name, Cause: event.Cause, SessionId: event.SessionID, TranscriptPath: event.TranscriptPath, MaxChars: int32(event.MaxChars()),
 	}, without)
-	if text == "" {
-		return cmp.Or(place.Problem, errors.New("no plugin has anything to add"))
+	if owed.Swap(nil) == nil {
+		return ctx.Err()
 	}
-	if !event.ShouldAnswer(ctx, offered.Home, place.Workspace, text, time.Now()) {
+	if !event.Prompt && slices.Contains(late, "sessions") {
+		// This leaves no mark, as another hook for the event may yet have the brief.
+		text = strings.TrimSpace(hooks.NoBrief + "\n\n" + text)
+	} else if text == "" {
+		return cmp.Or(place.Problem, errors.New("no plugin has anything to add"))
+	} else if !event.ShouldAnswer(ctx, offered.Home, place.Workspace, text, time.Now()) {
 		return errors.New("another hook has just answered this event")
 	}
 	_, err = os.Stdout.Write(event.Reply(text))

@@ -13,6 +13,10 @@ const (
 	cutNotice  = "\n[Cut to fit. Call resume_session for the rest.]"
 )
 
+// NoBrief stands in for a brief that was not ready. Its tags tell readers of the transcript that the person did not type it.
+const NoBrief = clients.BriefOpen + "\nCarryover ran out of time, so this is not the brief. " +
+	"Call resume_session before you start, unless a brief is elsewhere in this conversation.\n" + clients.BriefClose
+
 // MaxChars is the most text that the client takes from a hook.
 func (e Event) MaxChars() int { return e.Client.Hooks.MaxBytes }
 
