@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -241,6 +242,20 @@ func TestAChangeOfProfileKeepsWhatThePersonWrote(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestPrivateStillReadsWhatIsInTheWorkspace(t *testing.T) {
+	t.Parallel()
+	w := withRules(t)
+	w.OK("note", "create", "Pelican", "It eats herring")
+	w.OK("call", "export_summary", `{"summary": "## Main Objective\n\nBuild the aviary", "subject": "aviary"}`)
+	w.OK("init", "--profile", "private", "codex")
+	rig.Contains(t, w.OK("resume"), "Build the aviary")
+	wantPrivate(t, w, "a.go")
+	rig.Contains(t, w.OK("search", "herring aviary thought"), "It eats herring", "Build the aviary", "A private thought")
+	listed := w.OK("load")
+	rig.Contains(t, listed, "-aviary.md", "-half.md")
+	rig.Contains(t, w.OK("load", regexp.MustCompile(`session-\S+-aviary`).FindString(listed)), "Build the aviary")
 }
 
 func TestEveryChangeOfProfileHolds(t *testing.T) {

@@ -68,16 +68,24 @@ func load(_ context.Context, call *call, in loadInput) (loadResult, error) {
 	if err != nil {
 		return loadResult{}, err
 	}
-	if in.FileName == "" {
-		return listSummaries(folder, in.Cursor, call.ForPerson)
+	folders := []*safefile.Root{folder}
+	for _, source := range call.Sources { // a project that became private has its earlier summaries in the workspace
+		if other, err := call.Open(source.Path); err == nil && in.SessionsDir == "" && other.Dir() != folder.Dir() {
+			folders = append(folders, other)
+		}
 	}
-	return readSummary(folder, in.FileName, in.Offset, call.ForPerson)
+	if in.FileName == "" {
+		return listSummaries(folders, in.Cursor, call.ForPerson)
+	}
+	return readSummary(folders, in.FileName, in.Offset, call.ForPerson)
 }
 
-func readSummary(folder *safefile.Root, name string, offset int, whole bool) (loadResult, error) {
+// readSummary reads from the first folder that has the name.
+func readSummary(folders []*safefile.Root, name string, offset int, whole bool) (loadResult, error) {
 	if !handoff.IsMarkdown(name) {
 		name += ".md"
 	}
+	folder := folders[max(0, slices.IndexFunc(folders, func(folder *safefile.Root) bool { _, err := folder.Stat(name); return err == nil }))]
 	resolved, err := handoff.Export{Folder: folder, Name: name}.Resolve()
 	var file safefile.Text
 	if err == nil {
@@ -122,14 +130,25 @@ func excerpt(s string, maxChars int) string {
 	return text.Shorten(line, maxChars)
 }
 
-func listSummaries(folder *safefile.Root, cursor string, whole bool) (loadResult, error) {
-	sessions, err := handoff.Exports(folder)
-	if err != nil {
-		return loadResult{}, fmt.Errorf("list %s: %w", folder.Dir(), err)
+// listSummaries lists a name once, for the first folder that has it.
+func listSummaries(folders []*safefile.Root, cursor string, whole bool) (loadResult, error) {
+	var sessions []handoff.Export
+	listed := map[string]bool{}
+	for _, folder := range folders {
+		exports, err := handoff.Exports(folder)
+		if err != nil {
+			return loadResult{}, fmt.Errorf("list %s: %w", folder.Dir(), err)
+		}
+		for _, export := range exports {
+			if !listed[export.Name] {
+				sessions, listed[export.Name] = append(sessions, export), true
+			}
+		}
 	}
+	slices.SortFunc(sessions, handoff.Export.Compare)
 	result := loadResult{Sessions: []listedSession{}}
 	if len(sessions) == 0 {
-		result.Message = fmt.Sprintf("There are no summaries in %s. export_summary saves one.", folder.Dir())
+		result.Message = fmt.Sprintf("There are no summaries in %s. export_summary saves one.", folders[0].Dir())
 	}
 	if cursor != "" {
 		last := slices.IndexFunc(sessions, func(e handoff.Export) bool { return e.Name == cursor })

@@ -34,6 +34,7 @@ func Plugin() sdk.Plugin[Settings] {
 		Help:     help(),
 		Prompts:  []sdk.Prompt{{Name: "export", Description: "Save a summary of this session, to go on in a fresh context", Text: exportPrompt}},
 		Sources:  []sdk.Source{{Kind: "summary", Setting: "dir"}},
+		Reads:    []string{"summary"},
 		OnPrompt: warnOnce,
 		Check:    check,
 	}

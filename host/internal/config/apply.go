@@ -56,6 +56,7 @@ func (l *Loader) apply(s *Settings, from layer) {
 		case s.outranks(key, value, from):
 			// The stricter choice stands, which is no fault of the file.
 		default:
+			s.noteDisplaced(name, raw)
 			s.merge(map[string]any{name: value})
 			s.forProject[name] = from.isSection && !from.above
 			if s.origins[name], s.sources[name] = origin, from.sourceOf(name); from.untrusted {
@@ -65,6 +66,15 @@ func (l *Loader) apply(s *Settings, from layer) {
 				s.clearOtherTargets(key, from, origin)
 			}
 		}
+	}
+}
+
+// noteDisplaced is called before a key gets a new value, which is given as the user wrote it.
+func (s *Settings) noteDisplaced(name string, written any) {
+	if path, _ := written.(string); !strings.HasPrefix(path, ProjectHome) {
+		delete(s.displaced, name)
+	} else if before, _ := s.merged.Get(name).(string); filepath.IsLocal(before) {
+		s.displaced[name] = before
 	}
 }
 

@@ -74,6 +74,7 @@ func (l *Loader) defaults() *Settings {
 	s := &Settings{
 		keys: l.keys, merged: koanf.New("."), watched: stamp.Set{}, origins: map[string]string{}, sources: map[string]Source{},
 		fileDepths: map[string]int{}, mentioned: map[string]bool{}, forProject: map[string]bool{},
+		displaced: map[string]string{},
 	}
 	defaults := map[string]any{}
 	for _, key := range l.keys {

@@ -50,7 +50,7 @@ func (m Move) To(p *Profile) (assignments []config.Assignment, notes []string) {
 		case p == Private && m.isInWorkspace(dir):
 			assignments = append(assignments, config.Assignment{Key: key, Value: config.ProjectHome + "/" + f.holds})
 			if m.Workspace != "" && hasEntries(m.resolve(dir)) {
-				notes = append(notes, fmt.Sprintf("%s stays as it is, but Carryover now keeps its %s in the folder that `carryover config get %s` prints. Move them there if Carryover should still find them.", dir, f.holds, key))
+				notes = append(notes, fmt.Sprintf("%s stays as it is, and is still searched. Carryover now keeps its %s in the folder that `carryover config get %s` prints. Move them there if its tools should still list or change them.", dir, f.holds, key))
 			}
 		case p != Private && inHome && m.isUsed(dir, f):
 			notes = append(notes, fmt.Sprintf("The %s that you have kept private stay so, and new ones join them. To change that, see `carryover config get %s`, move them, and unset that key.", f.holds, key))

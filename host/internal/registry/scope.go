@@ -2,6 +2,8 @@ package registry
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -104,8 +106,20 @@ func (r *Registry) scope(plugin *supervisor.Plugin, place Place, client string) 
 			} else if path != "" {
 				exclude := place.Settings.Texts(keeper.Name, source.GetExcludeSetting())
 				scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind(), Path: path, Exclude: exclude})
+				// What was written in the workspace before the project became private is still read.
+				if before := place.Settings.Displaced(keeper.Name, source.GetSetting()); place.hasFolder(before) {
+					scope.Sources = append(scope.Sources, &pb.Source{Kind: source.GetKind(), Path: before, Exclude: exclude})
+				}
 			}
 		}
 	}
 	return scope
+}
+
+func (p Place) hasFolder(name string) bool {
+	if name == "" || p.Workspace == "" {
+		return false
+	}
+	info, err := os.Lstat(filepath.Join(p.Workspace, name))
+	return err == nil && info.IsDir()
 }
