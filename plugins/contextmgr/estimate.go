@@ -25,10 +25,13 @@ type estimateResult struct {
 	EstimatedTokens int     `json:"estimated_tokens"`
 	ContextLimit    int     `json:"context_limit"`
 	UsagePercent    float64 `json:"usage_percent"`
-	Status          status  `json:"status" enum:"ok,warning,critical"`
+	Status          status  `json:"status" enum:"ok,warning,critical,unknown"`
 	Recommendation  string  `json:"recommendation"`
 	Method          string  `json:"method" enum:"reported,tokenizer"`
 	Source          string  `json:"source"`
+
+	// assumed says that ContextLimit is a guess.
+	assumed bool
 }
 
 func estimateTool() sdk.Tool[Settings] {
@@ -72,8 +75,12 @@ func estimate(ctx context.Context, call *call, in estimateInput) (estimateResult
 	full := measure(usage, window, call.Settings)
 	recommendation := advice[full.status]
 	// Plain text is no session, and is measured against the usual window.
-	if !known && in.Text == "" && source.Client != "" && full.status != statusOK {
-		full.status, recommendation = statusOK, unknownWindowAdvice
+	assumed := in.Text == "" && source.Client != "" && !known
+	if assumed && full.status != statusOK {
+		full.status, recommendation = statusUnknown, "If the window is 200,000 tokens: "+recommendation
+	}
+	if assumed {
+		notes = append(notes, assumedWindowNote)
 	}
 	if warning := notTheCallers(call, source, in.Text != "" || in.TranscriptPath != ""); warning != nil {
 		recommendation = warning[0]
@@ -81,7 +88,7 @@ func estimate(ctx context.Context, call *call, in estimateInput) (estimateResult
 	return estimateResult{
 		EstimatedTokens: full.tokens, ContextLimit: window, UsagePercent: full.percent, Status: full.status,
 		Recommendation: strings.Join(append([]string{recommendation}, notes...), " "),
-		Method:         method, Source: source.String(),
+		Method:         method, Source: source.String(), assumed: assumed,
 	}, nil
 }
 
@@ -128,6 +135,8 @@ const (
 	statusOK       status = "ok"
 	statusWarning  status = "warning"
 	statusCritical status = "critical"
+	// statusUnknown is for a figure that calls for action in the usual window, when the real one is not known.
+	statusUnknown status = "unknown"
 )
 
 var advice = map[status]string{
@@ -143,8 +152,8 @@ const (
 	largeWindow = 1_000_000
 )
 
-const unknownWindowAdvice = "The log does not show how large the model's window is, so there is no warning. " +
-	"The percentage is of 200,000 tokens; many models have 1,000,000. Pass context_limit, or set plugins.context.limit."
+const assumedWindowNote = "The log does not show how large the model's window is, so the limit and the percentage assume 200,000 tokens; " +
+	"many models have 1,000,000. Pass context_limit, or set plugins.context.limit."
 
 // window returns the size of the context that a reported figure is of. If the size
 // is not known, there must be no warning.

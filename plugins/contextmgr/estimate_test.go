@@ -28,7 +28,8 @@ func TestEstimate(t *testing.T) {
 		"below the warning":   {usageRecord(119_000), 0, 119_000, 200_000, 59.5, statusOK, "reported", ""},
 		"at the warning":      {usageRecord(120_000), 0, 120_000, 200_000, 60, statusWarning, "reported", ""},
 		"a large window":      {modelRecord("claude-opus-5-6", 170_000), 0, 170_000, 1_000_000, 17, statusOK, "reported", ""},
-		"an unknown window":   {modelRecord("claude-opus-4-6", 170_000), 0, 170_000, 200_000, 85, statusOK, "reported", "no warning"},
+		"an unknown window":   {modelRecord("claude-opus-4-6", 170_000), 0, 170_000, 200_000, 85, statusUnknown, "reported", "If the window is 200,000 tokens: At the next"},
+		"room in any window":  {modelRecord("claude-opus-4-6", 20_000), 0, 20_000, 200_000, 10, statusOK, "reported", "assume 200,000"},
 		"at the critical":     {usageRecord(180_000), 0, 180_000, 200_000, 90, statusWarning, "reported", ""},
 		"above the critical":  {usageRecord(180_100), 0, 180_100, 200_000, 90.05, statusCritical, "reported", "export_summary now"},
 		"above the window":    {usageRecord(300_000), 0, 300_000, 1_000_000, 30, statusOK, "reported", ""},
@@ -42,7 +43,7 @@ func TestEstimate(t *testing.T) {
 	} {
 		put(t, filepath.Join(p.Workspace, "log"), c.log)
 		got := sdktest.Call[estimateResult](t, p, estimateName, args{"transcript_path": "log", "context_limit": c.limit})
-		want := estimateResult{c.tokens, c.window, c.percent, c.status, got.Recommendation, c.method, got.Source}
+		want := estimateResult{c.tokens, c.window, c.percent, c.status, got.Recommendation, c.method, got.Source, false}
 		if got != want || !strings.Contains(got.Recommendation, c.note) {
 			t.Errorf("%s: got %+v, want %+v with %q", name, got, want, c.note)
 		}

@@ -64,12 +64,16 @@ func completeSummary(_ context.Context, call *call) (choices []sdk.Choice, _ err
 }
 
 func (r estimateResult) Show(p *page.Page) {
-	style := map[status]func(string) page.Span{statusOK: page.Good, statusWarning: page.Caution, statusCritical: page.Bad}[r.Status]
+	style := map[status]func(string) page.Span{statusOK: page.Good, statusWarning: page.Caution, statusCritical: page.Bad, statusUnknown: page.Caution}[r.Status]
 	method := "Counted from: "
 	if r.Method == "reported" {
 		method = "The client's own figure, from: "
 	}
-	p.Line(page.Strong(page.Count(r.EstimatedTokens, "token")), page.Plain(fmt.Sprintf(" of %d: ", r.ContextLimit)), style(fmt.Sprintf("%g%%, %s", r.UsagePercent, r.Status)))
+	of := " of "
+	if r.assumed {
+		of = " of an assumed "
+	}
+	p.Line(page.Strong(page.Count(r.EstimatedTokens, "token")), page.Plain(fmt.Sprintf("%s%d: ", of, r.ContextLimit)), style(fmt.Sprintf("%g%%, %s", r.UsagePercent, r.Status)))
 	p.Line(page.Faint(method + r.Source))
 	p.Note(strings.NewReplacer("ask the user to ", "", "suggest a fresh", "start a fresh").Replace(r.Recommendation))
 }
