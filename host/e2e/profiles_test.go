@@ -258,6 +258,17 @@ func TestPrivateStillReadsWhatIsInTheWorkspace(t *testing.T) {
 	rig.Contains(t, w.OK("load", regexp.MustCompile(`session-\S+-aviary`).FindString(listed)), "Build the aviary")
 }
 
+func TestTheFilesOfInitHideNoOthers(t *testing.T) {
+	t.Parallel()
+	w := withRules(t)
+	w.OK("init", "claude-code", "cursor")
+	w.Write(".env", "MODE=test\n")
+	w.Write(".vscode/mcp.json", "{}\n")
+	w.OK("checkpoint", "Half way")
+	rig.Contains(t, w.OK("resume"), "Uncommitted: `.env`, `.vscode/mcp.json`\n")
+	rig.Contains(t, w.Serve().OK("end_session", rig.Args{"conversationSummary": "Set up the clients"}), "Held back 5 files: .env, ")
+}
+
 func TestEveryChangeOfProfileHolds(t *testing.T) {
 	t.Parallel()
 	w := withRules(t)

@@ -122,7 +122,7 @@ func (c *closing) describe() string {
 	}
 	if n := len(git.HeldBack); n > 0 {
 		var names []string
-		for _, file := range git.HeldBack[:min(n, 3)] {
+		for _, file := range secretsFirst(git.HeldBack)[:min(n, 3)] {
 			names = append(names, file.Path)
 		}
 		if n > len(names) {

@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/ledger"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/sessions/brief"
+	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/page"
@@ -168,7 +169,7 @@ func (r endResult) Show(p *page.Page) {
 	}
 	var reasons []string
 	paths := map[string][]string{}
-	for _, held := range r.Git.HeldBack {
+	for _, held := range secretsFirst(r.Git.HeldBack) {
 		if paths[held.Reason] = append(paths[held.Reason], held.Path); len(paths[held.Reason]) == 1 {
 			reasons = append(reasons, held.Reason)
 		}
@@ -183,6 +184,19 @@ func (r endResult) Show(p *page.Page) {
 	for _, sentence := range c.describeSinks() {
 		p.Line(page.Plain(strings.ReplaceAll(sentence, "publish: false", "--publish=false")))
 	}
+}
+
+// secretsFirst keeps a secret from being buried under the files that every close holds back.
+func secretsFirst(all []gitrepo.HeldBack) []gitrepo.HeldBack {
+	var secret, other []gitrepo.HeldBack
+	for _, held := range all {
+		if held.Rule != "" {
+			secret = append(secret, held)
+		} else {
+			other = append(other, held)
+		}
+	}
+	return append(secret, other...)
 }
 
 // showFirst gives a line to each of the first few items, and says which flags of `carryover items` list the rest.

@@ -96,7 +96,7 @@ func (r Request) gather(ctx context.Context) *past {
 	defer work.Wait()
 	if r.Repo != nil {
 		h.git.readHead(gitCtx, r.Repo)
-		work.Go(func() { h.git.readStatus(gitCtx, r.Repo, r.IsOwn) })
+		work.Go(func() { h.git.readStatus(gitCtx, r) })
 	}
 	author := sync.OnceValue(r.Author)
 	work.Go(func() { author() })

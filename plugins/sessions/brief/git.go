@@ -3,7 +3,9 @@ package brief
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 )
@@ -34,10 +36,10 @@ func (g *gitState) readHead(ctx context.Context, repo *gitrepo.Repo) {
 	g.known, g.head, g.busy = err == nil, head, repo.Busy()
 }
 
-func (g *gitState) readStatus(ctx context.Context, repo *gitrepo.Repo, isOwn func(string) bool) {
-	status, err := repo.Status(ctx)
+func (g *gitState) readStatus(ctx context.Context, r Request) {
+	status, err := r.Repo.Status(ctx)
 	if g.noStatus = err; err == nil {
-		g.uncommitted = slices.DeleteFunc(status.Paths(), isOwn)
+		g.uncommitted = slices.DeleteFunc(status.Paths(), func(name string) bool { return r.IsOwn(name) || r.isSetUp(name) })
 	}
 }
 
@@ -51,4 +53,23 @@ func (g *gitState) readCommits(ctx context.Context, repo *gitrepo.Repo, since re
 		}
 		g.commits = append(g.commits, commit)
 	}
+}
+
+// isSetUp reports whether a file, named from the top of the working tree, is a client's
+// settings as `carryover init` writes them for one machine. No close commits those.
+func (r Request) isSetUp(name string) bool {
+	isOneOf := func(files ...string) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return name == file || strings.HasSuffix(name, "/"+file) })
+	}
+	if !slices.ContainsFunc(clients.All(), func(c *clients.Client) bool {
+		return isOneOf(c.Server.Project) || c.Hooks != nil && isOneOf(c.Hooks.Project, c.Hooks.Personal)
+	}) {
+		return false
+	}
+	top, err := r.Open(r.Store.Project.Top)
+	if err != nil {
+		return false
+	}
+	file, _ := top.ReadText(name) // one that is gone or unreadable is news
+	return gitrepo.StartsCarryoverHere(name, file.Body)
 }

@@ -39,7 +39,7 @@ func WriteOn(ctx context.Context, r Request, id string) (Brief, error) {
 		gitCtx, cancel := context.WithTimeout(ctx, r.GitWait)
 		defer cancel()
 		h.git.readHead(gitCtx, r.Repo)
-		h.git.readStatus(gitCtx, r.Repo, r.IsOwn)
+		h.git.readStatus(gitCtx, r)
 	}
 	h.state = newState(m, r.Author(), h.git.head.Branch, r.Now)
 	if h.only, h.lead = s, nil; s.Last() != nil {

@@ -217,7 +217,7 @@ func (g *guard) judge(ctx context.Context, c change, content version, read func(
 	if held := g.judgeName(c, text); held.Reason != "" {
 		return held
 	}
-	if isClientSettings(c.head.path) && strings.Contains(text, "carryover") && startsCarryoverHere(c.head.path, g.addedLines(c, text)) {
+	if isClientSettings(c.head.path) && strings.Contains(text, "carryover") && StartsCarryoverHere(c.head.path, g.addedLines(c, text)) {
 		return HeldBack{Reason: "it starts Carryover by its path on this machine; `carryover init --team` writes one to share"}
 	}
 	return g.judgeText(c, text)

@@ -49,8 +49,8 @@ func isClientSettings(name string) bool {
 	return slices.Contains([]string{".json", ".jsonc", ".toml"}, path.Ext(name)) || strings.HasSuffix(name, clients.OpenCode.Hooks.Project)
 }
 
-// startsCarryoverHere reports whether lines that were added to a file are what `carryover init` writes for one machine.
-func startsCarryoverHere(name, added string) bool {
+// StartsCarryoverHere reports whether lines that were added to a file are what `carryover init` writes for one machine.
+func StartsCarryoverHere(name, added string) bool {
 	return strings.Contains(added, "carryover") && slices.ContainsFunc(startsCarryover().FindAllStringSubmatch(added, -1), func(match []string) bool {
 		// Outside a client's hidden files, a path that leads nowhere is only an example.
 		program, _ := strconv.Unquote(`"` + match[1] + `"`)
