@@ -92,7 +92,7 @@ func remarks(q *query.Query, wordless bool) []string {
 		said = append(said, "Nothing has the quoted phrase, so its words were searched for.")
 	}
 	if q.Cut {
-		said = append(said, fmt.Sprintf("Only the first %d words were searched for.", query.MaxClauses))
+		said = append(said, fmt.Sprintf("Only the first %d words were searched for, and a phrase only until it has had one word %d times.", query.MaxClauses, query.MaxRepeats))
 	}
 	return said
 }

@@ -128,3 +128,11 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+func TestARepeatedDecisionTakesItsFullStopAlong(t *testing.T) {
+	const decision = "Chose Postgres because jobs must survive"
+	left := withoutRepeats("Added the queue. "+decision+". Next: retries.", []Entry{{Text: decision}})
+	if got := strings.Join(strings.Fields(left), " "); got != "Added the queue. Next: retries." {
+		t.Errorf("got %q", got)
+	}
+}

@@ -112,7 +112,7 @@ func withoutRepeats(text string, items []Entry) string {
 	var repeats []string
 	for _, item := range items {
 		if said := strings.TrimRight(item.Text, "."); len(said) >= minRepeated && len(said) <= MaxPart {
-			repeats = append(repeats, said, blank(said, span{End: len(said)}))
+			repeats = append(repeats, said+".", blank(said+".", span{End: len(said) + 1}), said, blank(said, span{End: len(said)}))
 		}
 	}
 	return strings.NewReplacer(repeats...).Replace(text)

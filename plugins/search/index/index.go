@@ -27,7 +27,7 @@ import (
 )
 
 // version covers the schema, and what packages text and entry put into it.
-const version = 8
+const version = 9
 
 // retryDiskAfter is how long an index stays in memory.
 const retryDiskAfter = time.Minute

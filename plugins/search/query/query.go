@@ -16,10 +16,13 @@ import (
 // MaxClauses is the most words and phrases that one search looks for.
 const MaxClauses = 64
 
+// MaxRepeats is how often a phrase may have one word. Matching costs that much for each time that a text has it.
+const MaxRepeats = 8
+
 // Query is the things that a question asks for, in its order.
 type Query struct {
 	clauses, hints []clause
-	// Cut is true when the question had more than MaxClauses, or a phrase of more words than that.
+	// Cut is true when the question had more than MaxClauses, or a phrase of more words than that, or past MaxRepeats.
 	Cut bool
 	// Guessed lists the words that no text holds, and for which Resolve put near ones.
 	Guessed []string
@@ -53,6 +56,17 @@ type clause struct {
 // form is a run of terms that must stand together.
 type form []string
 
+// withinLimits returns as much of the run's start as MaxClauses and MaxRepeats allow.
+func (f form) withinLimits() form {
+	counts := map[string]int{}
+	for i, term := range f {
+		if counts[term]++; i == MaxClauses || counts[term] > MaxRepeats {
+			return f[:i]
+		}
+	}
+	return f
+}
+
 // Parse reads any text as a query.
 func Parse(analyzer *text.Analyzer, question string) *Query {
 	q := &Query{hints: hintsIn(analyzer, question)}
@@ -73,9 +87,9 @@ func Parse(analyzer *text.Analyzer, question string) *Query {
 	q.AsksReason = slices.ContainsFunc(clauses, func(c clause) bool { return slices.Contains(reasonTerms, c.forms[0][0]) })
 	lightenFraming(clauses, isQuestion)
 	for _, c := range clauses {
-		// Matching a phrase can cost its length for each word of a text.
 		for i, run := range c.forms {
-			c.forms[i], q.Cut = run[:min(len(run), MaxClauses)], q.Cut || len(run) > MaxClauses
+			c.forms[i] = run.withinLimits()
+			q.Cut = q.Cut || len(c.forms[i]) < len(run)
 		}
 		if c.within != "" {
 			clauses = append(clauses, clause{forms: []form{c.forms[0], {c.within}}, weight: guessWeight})

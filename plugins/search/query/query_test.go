@@ -33,9 +33,11 @@ func TestParse(t *testing.T) {
 }
 
 func TestALongPhraseIsCut(t *testing.T) {
-	q := Parse(new(text.Analyzer), `"`+strings.Repeat("x ", 2000)+`"`)
-	if words := strings.Count(q.Expression(), "x"); words != MaxClauses || !q.Cut {
-		t.Errorf("%d words, and Cut is %v", words, q.Cut)
+	for words, want := range map[string]int{"x ": MaxRepeats, "b c d e f g h j k l ": MaxClauses} {
+		q := Parse(new(text.Analyzer), `"`+strings.Repeat(words, 200)+`"`)
+		if got := len(strings.Fields(q.Expression())); got != want || !q.Cut {
+			t.Errorf("%q: %d words, and Cut is %v", words, got, q.Cut)
+		}
 	}
 }
 
