@@ -41,7 +41,7 @@ func TestCloseThatFollowsTheAgentTakesTheWorktreesSettings(t *testing.T) {
 	logs := filepath.Join(w.UserHome, ".claude", "projects", regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(tree, "-"))
 	w.Write(filepath.Join(logs, "s.jsonl"), hookJSON(rig.Args{"type": "assistant", "sessionId": "s", "cwd": tree, "message": rig.Args{"role": "assistant", "content": []rig.Args{call}}})+"\n")
 
-	rig.Contains(t, w.ServeAs("claude-code").OK("end_session", said), "works in the worktree", "commit is set to none", `"deliveries":[]`)
+	rig.Contains(t, w.ServeAs("claude-code").OK("end_session", said), "works in the worktree", "the settings allow no commit", `"deliveries":[]`)
 	rig.Lacks(t, w.Git("-C", tree, "status", "--porcelain", "-uall"), ".agent-os/sessions")
 	sink.expect(t)
 }
@@ -50,7 +50,8 @@ func TestCloseUnderUnreadableSettingsIsSavedAndGoesNowhere(t *testing.T) {
 	t.Parallel()
 	w, sink := withSink(t)
 	w.Write(".carryover.yaml", "auto_commit: false\n")
-	rig.Contains(t, w.OK("end", "Added the cart", "--json"), `"committed": false`, "auto_commit is not a setting", "nothing is committed or sent")
+	rig.Contains(t, w.OK("end", "Added the cart", "--json"), `"committed": false`, "auto_commit is not a setting", "the settings allow no commit",
+		"nothing is committed or sent, and records stay out of the workspace")
 	w.Run("outbox", "flush")
 	sink.expect(t)
 	rig.Contains(t, w.OK("resume"), "Added the cart")

@@ -57,7 +57,7 @@ func (c *closing) scope() string { return cmp.Or(c.in.Commit, c.call.Settings.Co
 func (c *closing) commit(ctx context.Context) outcome {
 	c.attempt.Scope = c.scope()
 	if c.scope() == commitNone {
-		c.result.Git.Reason = "commit is set to none"
+		c.result.Git.Reason = c.whyNoCommit()
 		return finished
 	}
 	err := c.noStatus

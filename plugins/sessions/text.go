@@ -186,6 +186,14 @@ func (r endResult) Show(p *page.Page) {
 	}
 }
 
+// whyNoCommit does not name the setting, as the host also gives it that value while the settings have a problem.
+func (c *closing) whyNoCommit() string {
+	if c.in.Commit != "" {
+		return "commit is set to none"
+	}
+	return "the settings allow no commit"
+}
+
 // secretsFirst keeps a secret from being buried under the files that every close holds back.
 func secretsFirst(all []gitrepo.HeldBack) []gitrepo.HeldBack {
 	var secret, other []gitrepo.HeldBack

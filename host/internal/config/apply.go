@@ -108,7 +108,7 @@ func (s *Settings) closeTranscripts(from layer, origin string) {
 // one plugin. Sinks wait, and beStrictest follows once all layers are merged.
 func (l *Loader) reportDoubt(s *Settings, message string) {
 	s.inDoubt = true
-	s.report(message+". Until then nothing is committed or sent", l.sinks()...)
+	s.report(message+". Until then nothing is committed or sent, and records stay out of the workspace", l.sinks()...)
 }
 
 func (l *Loader) sinks() []string {
