@@ -164,3 +164,23 @@ func TestHistoryByFileFollowsRenames(t *testing.T) {
 	newChat(w, "second", time.Now().Add(time.Hour)).ask("Use the old name for something else").write("a.go")
 	expectSessions(t, w.Serve(), rig.Args{"file": "c.go"}, "Write the queue")
 }
+
+func TestTheLeadingSessionIsReadWholeThoughAnOlderLogWasTouched(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	edit := func(c *chat, name string) {
+		c.use("Write", rig.Args{"file_path": w.Path(name), "content": "x"}, "File created")
+	}
+	latest := newChat(w, "latest", time.Now().Add(-time.Hour)).ask("Build the aviary")
+	latest.use("Bash", rig.Args{"command": "ls"}, strings.Repeat("a line\n", 1<<16))
+	edit(latest, "middle.go")
+	latest.use("Bash", rig.Args{"command": "ls"}, strings.Repeat("a line\n", 1<<17))
+	edit(latest.ask("Now the roof"), "roof.go")
+	older := newChat(w, "older", time.Now().Add(-48*time.Hour)).ask("Paint the shed")
+	edit(older, "shed.go")
+	w.Must(os.Chtimes(latest.path, time.Time{}, time.Now().Add(-time.Minute)))
+	w.Must(os.Chtimes(older.path, time.Time{}, time.Now()))
+	brief := w.OK("resume")
+	rig.Contains(t, brief, "Now the roof", "middle.go")
+	rig.Lacks(t, brief, "Only the start and the end")
+}

@@ -100,6 +100,7 @@ func (h *past) readTranscripts(ctx context.Context, r Request, since time.Time) 
 	seen := map[transcriptKey]bool{}
 	var working, short, ended int
 	hasLead := false
+	glanced := map[*handoff.Session]located{}
 	for i, t := range logs {
 		if i > 0 && t.elsewhere && !logs[i-1].elsewhere {
 			working = 0 // other working trees get lines of their own
@@ -121,6 +122,8 @@ func (h *past) readTranscripts(ctx context.Context, r Request, since time.Time) 
 			s, err = read(t, r.Tail)
 		} else if s, err = glances[i](); err == nil && !s.Whole() && (s.Open && !hasLead || !s.Open && ended < mostClosed) {
 			s, err = read(t, r.Tail)
+		} else if err == nil && !s.Whole() {
+			glanced[s] = t
 		}
 		if err != nil {
 			h.report(err)
@@ -144,6 +147,14 @@ func (h *past) readTranscripts(ctx context.Context, r Request, since time.Time) 
 		h.conversations = append(h.conversations, c)
 	}
 	slices.SortStableFunc(h.conversations, func(a, b conversation) int { return b.at.Compare(a.at) })
+	// The latest work need not be in the newest file, as a client or a copy may touch an older one.
+	if i := h.leading(); i >= 0 {
+		if t, isPart := glanced[h.conversations[i].Session]; isPart {
+			if s, err := read(t, r.Tail); err == nil { // otherwise the brief says that it has only a part
+				s.Hurried, h.conversations[i].Session = r.Hurried, s
+			}
+		}
+	}
 }
 
 // locate adds to a session when and where it ran.
