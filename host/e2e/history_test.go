@@ -255,6 +255,28 @@ func TestACloseAndAHookTakeLogsIn(t *testing.T) {
 	}
 }
 
+func TestASecretSettingThatWasPastedIsNotQuoted(t *testing.T) {
+	t.Parallel()
+	const token = "quietmeadowlantern"
+	w := rig.New(t)
+	w.Configure("plugins: {notion: {token: " + token + "}}\n")
+	newChat(w, "pasted", time.Now().Add(-time.Hour)).ask("Try the upload with " + token + " now").write("upload.go").reply(`It says "no" to ` + token)
+	for _, command := range [][]string{{"search", "upload"}, {"show", "pasted"}, {"log"}, {"resume"}, {"summarize"}, {"continue", "--print"}} {
+		printed := w.OK(command...)
+		if command[0] != "continue" {
+			printed += w.OK(append(command, "--json")...)
+		}
+		rig.Contains(t, printed, "with [REDACTED] now")
+		rig.Lacks(t, printed, token)
+	}
+	c := w.Serve()
+	rig.Lacks(t, c.OK("search_memory", rig.Args{"query": "upload"}), token)
+
+	// A note must read back as it is, or the next update would spoil it.
+	w.Write("notes/Keys.md", token)
+	rig.Contains(t, c.OK("read_note", rig.Args{"title": "Keys"}), token)
+}
+
 func TestNothingIsKeptWhenThatIsTurnedOff(t *testing.T) {
 	t.Parallel()
 	const off, on = "plugins: {search: {keep_conversations: false}}\n", "plugins: {search: {keep_conversations: true}}\n"

@@ -90,6 +90,8 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 	if tool.Declared.GetRedact() {
 		request.Arguments, redacted = r.secrets.arguments(request.GetArguments())
 	}
+	// A plugin that quotes past work cannot know the secrets of others, which the user may have pasted into a prompt.
+	quotes := tool.Declared.GetReadOnly() && len(tool.plugin.Manifest.GetReads()) > 0
 	var last *pb.ToolEvent
 	var parcels []parcel
 	timeout := cmp.Or(place.Settings.Timeout(tool.Plugin), time.Duration(tool.Declared.GetTimeoutMs())*time.Millisecond, defaultTimeout)
@@ -101,6 +103,9 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 			case *pb.ToolEvent_Progress:
 				to.Progress(event.Progress)
 			case *pb.ToolEvent_Page:
+				if quotes {
+					r.secrets.message(event.Page.ProtoReflect())
+				}
 				if to.Page != nil {
 					to.Page(event.Page)
 				}
@@ -136,6 +141,9 @@ func (r *Registry) run(ctx context.Context, tool *Tool, place Place, request *pb
 		var own []string
 		_ = json.Unmarshal(fields.Get("warnings"), &own) // it may be absent
 		fields.Set("warnings", jsonobject.Encode(append(own, warnings...)))
+	}
+	if quotes {
+		return r.secrets.result(fields.Bytes()), nil
 	}
 	return fields.Bytes(), nil
 }

@@ -1,14 +1,14 @@
 package registry
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"context"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/carryover/carryover/proto/carryover/v1"
 	"github.com/carryover/carryover/proto/process"

@@ -7,10 +7,13 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/carryover/carryover/host/internal/jsonobject"
 )
@@ -89,6 +92,40 @@ func (s *scrubber) arguments(arguments json.RawMessage) (scrubbed json.RawMessag
 		}
 	}
 	return fields.Bytes(), found
+}
+
+// jsonString matches a string in JSON, with the colon that follows a key.
+var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"\s*:?`) })
+
+// result scrubs the texts of a result at any depth. Its keys and numbers stay.
+func (s *scrubber) result(result json.RawMessage) json.RawMessage {
+	if s.text(string(result)) == string(result) {
+		return result
+	}
+	return jsonString().ReplaceAllFunc(result, func(literal []byte) []byte {
+		var text string
+		if json.Unmarshal(literal, &text) != nil {
+			return literal
+		}
+		return jsonobject.Encode(s.text(text))
+	})
+}
+
+// message scrubs, in place, the texts of a page or of a part of one.
+func (s *scrubber) message(m protoreflect.Message) {
+	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch {
+		case field.IsList() && field.Message() != nil:
+			for i := range value.List().Len() {
+				s.message(value.List().Get(i).Message())
+			}
+		case field.Message() != nil:
+			s.message(value.Message())
+		case field.Kind() == protoreflect.StringKind && !field.IsList():
+			m.Set(field, protoreflect.ValueOfString(s.text(value.String())))
+		}
+		return true
+	})
 }
 
 // each replaces the texts by what clean makes of them.
