@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -39,4 +41,33 @@ func freezeMemory(t *testing.T) *txtar.Archive {
 	w.OK("undo")
 	w.OK("outbox", "flush")
 	return archive(w, notion, "home/.carryover/projects/", "home/.carryover/outbox/")
+}
+
+func TestTheMemoryOfAReleaseStillOpens(t *testing.T) {
+	t.Parallel()
+	fixtures, _ := filepath.Glob(filepath.Join(releases, "*", "memory.txtar")) // the first release had no memory
+	if len(fixtures) == 0 {
+		t.Fatal("no release's memory is frozen")
+	}
+	for _, fixture := range fixtures {
+		t.Run(filepath.Base(filepath.Dir(fixture)), func(t *testing.T) {
+			w, notion := memoryWorld(t)
+			data, err := os.ReadFile(fixture)
+			w.Must(err)
+			restore(w, notion, data)
+			forgottenChat(w)
+
+			brief := w.OK("resume")
+			rig.Contains(t, brief, "Keep amounts in whole cents", "Rotate the signing key", "Stream the invoices")
+			rig.Lacks(t, brief, "Fridays", "Perl")
+			rig.Contains(t, w.OK("search", "exporter stall"), "Why does the exporter stall?")
+			rig.Contains(t, w.OK("show", "exporter"), "It buffered whole invoices.", "export.go")
+			rig.Lacks(t, w.OK("log"), "zebrafinch")
+
+			w.OK("publish")
+			if sent := notion.Lines(frozenPage); len(sent) > 0 {
+				t.Errorf("what the release had delivered was sent again: %q", sent)
+			}
+		})
+	}
 }
