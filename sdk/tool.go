@@ -131,7 +131,11 @@ func fillLists(value reflect.Value) {
 		fillLists(value.Elem())
 	case reflect.Struct:
 		for i := range value.NumField() {
-			if !value.Field(i).IsZero() || !hasOption(value.Type().Field(i).Tag.Get("json"), "omitzero") {
+			field := value.Type().Field(i)
+			if !field.IsExported() && !field.Anonymous {
+				continue // it is not in the JSON, and may lead to what other goroutines use
+			}
+			if !value.Field(i).IsZero() || !hasOption(field.Tag.Get("json"), "omitzero") {
 				fillLists(value.Field(i))
 			}
 		}
