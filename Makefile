@@ -5,9 +5,6 @@ ACTIONLINT := go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 # grpcnotrace leaves out gRPC's debugging pages, whose templates make the linker keep every method.
 PROGRAMS   := -trimpath -tags grpcnotrace -ldflags '-s -w' ./host/cmd/... ./plugins/cmd/...
 
-# The race detector needs a C compiler; the programs themselves never do.
-RACE := $(shell command -v "$$(go env CC)" >/dev/null 2>&1 && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
-
 # Tests are built as the programs are, so that a library is compiled once. `make lint` vets them.
 # Go's cache cannot see that a test builds and runs programs, hence -count.
 TEST    := go test -trimpath -tags grpcnotrace -vet=off -count=1 -timeout 30m
@@ -38,14 +35,19 @@ picture: build
 		$$([ "$$(id -u)" = 0 ] && echo --no-sandbox) --user-data-dir="$$work/chromium" \
 		--window-size=860,500 --screenshot=docs/pages.png "file://$$work/pages/index.html"
 
+# RACE=1 adds the race detector, which needs a C compiler and compiles every library a second time.
 test:
+ifdef RACE
 	$(MAKE) -j2 test-plain test-concurrent
+else
+	CGO_ENABLED=0 $(TEST) ./...
+endif
 
 test-plain:
-	CGO_ENABLED=0 CARRYOVER_TEST_RACE=$(RACE) $(TEST) $(filter-out $(CONCURRENT),$(TESTED))
+	CGO_ENABLED=0 CARRYOVER_TEST_RACE=1 $(TEST) $(filter-out $(CONCURRENT),$(TESTED))
 
 test-concurrent:
-	$(TEST) $(RACE) $(CONCURRENT)
+	$(TEST) -race $(CONCURRENT)
 
 lint:
 	go vet -tags dev,shipping ./...
