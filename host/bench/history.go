@@ -78,7 +78,7 @@ func benchHistory(b *bench) {
 	var peak, largePeak mebibytes
 	compress := timed(func() { check(exec.Command("gzip", append([]string{"-6", "-c"}, logs...)...).Run()) })
 	first := medians(3, b.firstSearch(w, len(logs), &peak), compress, b.firstSearch(large, len(plantSessions(large, 10)), &largePeak))
-	ratio(fmt.Sprintf("First search, with intake and indexing of %d sessions", len(logs)), first[0], "`gzip -6` of the logs", first[1], 2)
+	ratio(fmt.Sprintf("First search, with importing and indexing %d sessions", len(logs)), first[0], "`gzip -6` of the logs", first[1], 2)
 	ratio("The same with ten times the logs", first[2], "once the logs", first[0], 10)
 	atMost("Peak memory for that", largePeak, 200)
 
