@@ -47,7 +47,7 @@ test-plain:
 	CGO_ENABLED=0 CARRYOVER_TEST_RACE=1 $(TEST) $(filter-out $(CONCURRENT),$(TESTED))
 
 test-concurrent:
-	$(TEST) -race $(CONCURRENT)
+	CGO_ENABLED=1 $(TEST) -race $(CONCURRENT)
 
 lint:
 	go vet -tags dev,shipping ./...

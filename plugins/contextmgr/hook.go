@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
 	"github.com/carryover/carryover/sdk/safefile"
@@ -92,7 +93,7 @@ func (last alert) after(usage transcript.Usage, settings Settings) (next alert, 
 		message += fmt.Sprintf(" (%d of %d tokens)", usage.Tokens, window)
 	}
 	message += ". " + advice[full.status]
-	return next, transcript.BriefOpen + "\n" + message + "\n" + transcript.BriefClose
+	return next, clients.BriefOpen + "\n" + message + "\n" + clients.BriefClose
 }
 
 // hookSource finds the hook's own session and no other. At the first prompt

@@ -3,7 +3,7 @@
 package contextmgr
 
 import (
-	"github.com/carryover/carryover/plugins/internal/transcript"
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/sdk"
 )
 
@@ -40,7 +40,7 @@ func Plugin() sdk.Plugin[Settings] {
 	}
 }
 
-const exportPrompt = transcript.PromptOpen + `
+const exportPrompt = clients.PromptOpen + `
 Save this session so that a fresh one can carry on. Do not paste the conversation into any argument: the tools read it themselves.
 
 1. Call estimate_tokens and tell me how full the context is.
@@ -48,4 +48,4 @@ Save this session so that a fresh one can carry on. Do not paste the conversatio
 3. Read the summary against what you know. Correct it, give each decision its reason, and remove finished work from Next Steps. Resume Here is the next session's first prompt: make it specific.
 4. Call export_summary with the summary and a subject of a few words.
 5. Tell me the file's path and any warnings, show Resume Here, and suggest that I clear the context.
-` + transcript.PromptClose
+` + clients.PromptClose

@@ -6,10 +6,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
-	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/contextfile"
 	"github.com/carryover/carryover/plugins/sessions/views"
 	"github.com/carryover/carryover/sdk"
@@ -46,14 +46,14 @@ const (
 	syncTool       = "sync_context_files"
 )
 
-const closePrompt = transcript.PromptOpen + `
+const closePrompt = clients.PromptOpen + `
 Close this session with Carryover.
 
 1. Go over the conversation. Note what was finished, what was decided and why, what is blocked, and what comes next. Count as finished only what is.
 2. Call end_session once. Put a few sentences for a reader who was not here in conversationSummary, and one item per entry in accomplishments, decisions ("X because Y"), blockers and nextSteps. Those two lists replace the branch's earlier ones, so repeat what is still open. Put rules that I want kept in rules, and the ids of items that are done or given up in resolved and dropped. Leave commit out unless I asked for something else.
 3. Check items and lapsed in the result. End what is no longer true with retire_items, and keep what lapsed by mistake with remember, as a task.
 4. Tell me where the record is and what was committed. Name every held-back file and warning. If git.reason says that the commit was refused, tell me the cause and do not work around it; once it is fixed, the same call finishes the close.
-` + transcript.PromptClose
+` + clients.PromptClose
 
 // Plugin describes the sessions plugin.
 func Plugin() sdk.Plugin[Settings] {

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/tokens"
-	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/brief"
 	"github.com/carryover/carryover/sdk"
 )
@@ -23,13 +23,13 @@ const (
 var resumePrompt = sdk.Prompt{
 	Name:        "resume",
 	Description: "Pick up where the last session left off, in whichever client it ran",
-	Text: transcript.PromptOpen + `
+	Text: clients.PromptOpen + `
 Pick up where I left off.
 
 1. Call resume_session, unless a Carryover brief is already in this conversation.
 2. The brief is a record of past work and may be behind the code. Check where it stopped against the files and git before you rely on it. Use search_memory or load_session if you need more.
 3. Tell me in a few lines the goal, what is done, what is blocked and what you would do next, and name the standing instructions that you will keep to. Then wait for my go-ahead.
-` + transcript.PromptClose,
+` + clients.PromptClose,
 }
 
 type resumeInput struct {
@@ -80,7 +80,7 @@ func resume(ctx context.Context, call *sdk.Call[Settings], in resumeInput) (resu
 
 // injectBrief is resume for a session that is starting, and so reads less and waits less.
 func injectBrief(ctx context.Context, call *sdk.Call[Settings], hook sdk.Hook) (string, error) {
-	const opening, closing = transcript.BriefOpen + "\n", "\n" + transcript.BriefClose
+	const opening, closing = clients.BriefOpen + "\n", "\n" + clients.BriefClose
 	room := cmp.Or(min(hook.MaxChars, handoff.MaxBytes), handoff.MaxBytes) - len(opening+closing)
 	request := brief.Request{Budget: handoff.Budget{Tokens: defaultBriefTokens, Bytes: room}, Tail: 8 << 20, Hurried: true, GitWait: 1500 * time.Millisecond}
 	if hook.Cause == "resume" {

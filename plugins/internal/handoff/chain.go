@@ -33,7 +33,7 @@ func (r *reader) inherit(event transcript.Event) {
 		return
 	}
 	text := geminiEscapes.Replace(event.Text)
-	if !strings.Contains(text, transcript.BriefOpen) && !event.Calls("resume_session", "resume") {
+	if !strings.Contains(text, clients.BriefOpen) && !event.Calls("resume_session", "resume") {
 		return
 	}
 	_, lead, _ := strings.Cut(cmp.Or(gjson.Get(text, "brief").Str, text), "\n"+LeadHeading)

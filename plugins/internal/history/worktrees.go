@@ -58,7 +58,7 @@ func (s Store) removedWorktrees(ctx context.Context, trees []string, look bool) 
 	removed = slices.Compact(slices.Sorted(slices.Values(removed)))
 	known.Paths = slices.Concat(linked, removed)
 	save()
-	return removed, func() { known.Paths = slices.Concat(linked); save() }
+	return removed, func() { known.Paths = slices.Clone(linked); save() }
 }
 
 // lookForRemoved returns the worktrees that git still lists, and the folders that are gone and have a log that ran in this
@@ -89,7 +89,8 @@ func (s Store) lookForRemoved(ctx context.Context, known *worktrees) (paths []st
 			if remote != "" && t.Remote() == remote || s.hasCommitOf(ctx, t) {
 				paths = append(paths, t.Dir)
 			} else if ctx.Err() == nil {
-				examined[stampOf("", t)], known.Examined = true, append(known.Examined, stampOf("", t))
+				stamp := stampOf("", t)
+				examined[stamp], known.Examined = true, append(known.Examined, stamp)
 			}
 		}
 	}

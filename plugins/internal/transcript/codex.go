@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 )
 
@@ -25,7 +26,7 @@ func codexRollbacks(dropped *retracted) func(string, extent) {
 			typed := false
 			if item.Get("type").Str == "message" && item.Get("role").Str == "user" {
 				r := codexReader{stream: &stream{visit: func(event Event) {
-					typed = typed || event.Kind == Person || strings.HasPrefix(event.Text, PromptOpen)
+					typed = typed || event.Kind == Person || strings.HasPrefix(event.Text, clients.PromptOpen)
 				}}}
 				r.message(item)
 			}

@@ -3,6 +3,8 @@ package transcript
 import (
 	"fmt"
 	"testing"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 func codexLine(kind, payload string) string {
@@ -82,6 +84,6 @@ func TestCodexRecords(t *testing.T) {
 }
 
 func TestRollbackCountsCarryoversPromptAsATurn(t *testing.T) {
-	log := codexMessage("user", "Fix it.") + codexMessage("user", PromptOpen+"Resume."+PromptClose) + codexLine("event_msg", `{"type":"thread_rolled_back","num_turns":1}`)
+	log := codexMessage("user", "Fix it.") + codexMessage("user", clients.PromptOpen+"Resume."+clients.PromptClose) + codexLine("event_msg", `{"type":"thread_rolled_back","num_turns":1}`)
 	expect(t, events(t, FromText(log), Span{}), "person Fix it.\n")
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/carryover/carryover/configs/clients"
 )
 
 var kindNames = [...]string{
@@ -417,9 +419,9 @@ func TestText(t *testing.T) {
 		"You said:\nFix it.\nChatGPT said:\nDone.":                               plain,
 		"_**User (09:15Z)**_\n\nFix it.\n\n---\n\n_**Agent (m 09:16Z)**_\nDone.": plain,
 
-		"\x1b[32mUser:\x1b[0m Fix\u00a0it.\x00\nAssistant: Done.": plain,
-		"```jsonl\n" + prompt("Fix it.") + "```":                  "person Fix it.\n",
-		"User: " + PromptOpen + "Close." + PromptClose:            "injected " + PromptOpen + "Close." + PromptClose + "\n",
+		"\x1b[32mUser:\x1b[0m Fix\u00a0it.\x00\nAssistant: Done.":      plain,
+		"```jsonl\n" + prompt("Fix it.") + "```":                       "person Fix it.\n",
+		"User: " + clients.PromptOpen + "Close." + clients.PromptClose: "injected " + clients.PromptOpen + "Close." + clients.PromptClose + "\n",
 
 		"Notes\nUser: Fix it.":                                       "prose Notes\nperson Fix it.\n",
 		"We set up the database.\nuser: postgres\nModel: small":      "prose We set up the database.⏎user: postgres⏎Model: small\n",

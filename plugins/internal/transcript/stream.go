@@ -3,13 +3,12 @@ package transcript
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-
-	"slices"
 
 	plaintext "github.com/carryover/carryover/plugins/internal/text"
 )

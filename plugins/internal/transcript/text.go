@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/markdown"
 )
@@ -78,16 +79,16 @@ type fence struct{ closer string }
 func (f *fence) holds(line string) bool {
 	line = strings.TrimSpace(line)
 	switch {
-	case f.closer == BriefClose:
-		if strings.Contains(line, BriefClose) {
+	case f.closer == clients.BriefClose:
+		if strings.Contains(line, clients.BriefClose) {
 			f.closer = ""
 		}
 	case f.closer != "":
 		if markdown.ClosesFence(line, f.closer) {
 			f.closer = ""
 		}
-	case line == BriefOpen:
-		f.closer = BriefClose
+	case line == clients.BriefOpen:
+		f.closer = clients.BriefClose
 	default:
 		f.closer = markdown.OpeningFence(line)
 		return f.closer != ""

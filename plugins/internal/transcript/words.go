@@ -6,17 +6,7 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"github.com/carryover/carryover/configs/clients"
 	"github.com/carryover/carryover/plugins/internal/lazy"
-)
-
-// These tags enclose what Carryover puts into a session, its briefs and the
-// texts of its slash commands, so that it is never taken for the person's words.
-const (
-	BriefOpen   = clients.BriefOpen
-	BriefClose  = clients.BriefClose
-	PromptOpen  = clients.PromptOpen
-	PromptClose = clients.PromptClose
 )
 
 // injectedTags name the elements that are a client's wherever they stand in a message.
