@@ -106,7 +106,9 @@ func isPassword(c candidate) bool {
 		return c.genre == prose && matches(`(?i)^pass(?:phrase|word)\W{1,4}$`, c.text[c.match.start:c.secret.start])
 	case c.genre == prose && matches(`^PASS(?:WORD|WD|PHRASE)=["']?$`, c.text[c.match.start:c.secret.start]) && matches(`^(?:\pL{6,}|\d{6,})$`, password):
 		// An environment variable gives the password itself, even if that is a plain word.
-		return !matches(`(?i)^(?:postgres|default|required|optional|enabled|disabled|string)$|pass|secret|test|your|x{4}`, password)
+		return !isStandIn(password)
+	case c.genre == prose && c.isPlainPassword():
+		return true
 	case c.genre == prose && !strings.HasPrefix(strings.ToLower(c.of(c.match)), "secret"):
 		return len(password) >= 6 && !matches(`^[\pL_.*-]+[?!]?$|^[^\pL]+$|^\w+(?:\.\w+)+\W*$|^\pL+[}\]]+$|^Test[A-Z_]|\[\[|\]\(`, password) || isStrong(password)
 	}

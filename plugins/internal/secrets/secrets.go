@@ -105,7 +105,8 @@ func Preload() { go ruleIndex() }
 // by that message's last words, or by any words of a question or a request near its end.
 func IsAnswer(message, reply string) bool {
 	const near = 1000
-	if reply == "" || len(reply) > near || strings.Contains(reply, " ") {
+	// A plain word is more often an answer such as "continue".
+	if len(reply) > near || strings.Contains(reply, " ") || matches(`^\pL?\p{Ll}*\.?$`, reply) {
 		return false
 	}
 	names := func(words string) bool {
