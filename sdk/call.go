@@ -31,6 +31,9 @@ type Call[S any] struct {
 	Sessions []Entry
 	// Transcripts is false when the user forbids reading the clients' logs.
 	Transcripts bool
+	// TranscriptExceptions lists the folders where that differs, such as a subfolder or a worktree,
+	// in the form that Source.Exclude has for a bool. Read no log of a session that began where it is off.
+	TranscriptExceptions string
 	// UnansweredSince is zero, unless an identical call to this Idempotent tool
 	// got no result in the last ten minutes, although it may have done its
 	// work. It is then the time at which the first such call began.

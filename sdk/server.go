@@ -176,7 +176,8 @@ func run[S, Result any](s *server[S], scope *pb.Scope, work func(*Call[S]) (Resu
 
 	call := &Call[S]{
 		Client: scope.GetClient(), Home: scope.GetHome(), Sinks: scope.GetSinks(), Transcripts: scope.GetTranscripts(),
-		workspace: scope.GetWorkspace(), workspaceProblem: scope.GetWorkspaceProblem(),
+		TranscriptExceptions: strings.Join(scope.GetTranscriptExceptions(), "\n"),
+		workspace:            scope.GetWorkspace(), workspaceProblem: scope.GetWorkspaceProblem(),
 	}
 	for _, source := range scope.GetSources() {
 		call.Sources = append(call.Sources, Source{Kind: source.GetKind(), Path: source.GetPath(), Exclude: strings.Join(source.GetExclude(), "\n")})

@@ -40,7 +40,7 @@ func checkTranscripts(ctx context.Context, call *call) []sdk.Finding {
 		fault, advice, _ := strings.Cut(err.Error(), "; ")
 		findings = append(findings, sdk.Finding{Subject: subject, Detail: fault, Cure: cmp.Or(advice, "Make that readable, or move it away if it is damaged.")})
 	}
-	for t := range transcript.Find(ctx, transcript.Query{Workspace: workspace, Unreadable: unreadable}) {
+	for t := range transcript.Find(ctx, transcript.Query{Workspace: workspace, Except: exceptions(call, workspace), Unreadable: unreadable}) {
 		if counts[t.Client]++; counts[t.Client] == 1 {
 			newest = append(newest, t)
 		}

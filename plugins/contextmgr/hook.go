@@ -101,7 +101,7 @@ func (last alert) after(usage transcript.Usage, settings Settings) (next alert, 
 func hookSource(ctx context.Context, call *call, hook sdk.Hook) (source transcript.Transcript, found bool, err error) {
 	if hook.TranscriptPath != "" {
 		source, err = openPath(call, hook.TranscriptPath)
-		if errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, transcript.ErrTurnedOff) {
 			return source, false, nil
 		}
 		return source, err == nil, err
@@ -110,7 +110,7 @@ func hookSource(ctx context.Context, call *call, hook sdk.Hook) (source transcri
 	if err != nil {
 		return source, false, err
 	}
-	query := transcript.Query{Workspace: workspace, Client: call.Client, OwnOnly: true}
+	query := transcript.Query{Workspace: workspace, Client: call.Client, OwnOnly: true, Except: exceptions(call, workspace)}
 	if hook.SessionID == "" {
 		caller, _, err := transcript.Call{Query: query}.Caller(ctx)
 		return caller.Transcript, err == nil, ctx.Err()

@@ -39,9 +39,12 @@ func openSource(ctx context.Context, call *call, tool, text, path string) (trans
 	}
 	var unreadable error
 	source, err := transcript.Call{Tool: tool, Query: transcript.Query{
-		Workspace: workspace, Client: call.Client, Unreadable: func(err error) { unreadable = cmp.Or(unreadable, err) },
+		Workspace: workspace, Client: call.Client, Except: exceptions(call, workspace),
+		Unreadable: func(err error) { unreadable = cmp.Or(unreadable, err) },
 	}}.Session(ctx)
-	if errors.Is(err, transcript.ErrNone) && unreadable != nil {
+	if errors.Is(err, transcript.ErrTurnedOff) {
+		err = fmt.Errorf("%w; pass the conversation as %s", err, textArgument)
+	} else if errors.Is(err, transcript.ErrNone) && unreadable != nil {
 		err = fmt.Errorf("%w; pass the conversation as %s", unreadable, textArgument)
 	} else if errors.Is(err, transcript.ErrNone) {
 		if clients.HoldsConversations(call.Client) {
@@ -62,12 +65,16 @@ func notTheCallers(call *call, source transcript.Transcript, named bool) (warnin
 
 var errTranscriptsOff = errors.New("the setting transcripts is false, so the clients' logs are not read")
 
+func exceptions(call *call, workspace string) transcript.Exceptions {
+	return transcript.ParseExceptions(call.TranscriptExceptions, workspace)
+}
+
 func openPath(call *call, path string) (transcript.Transcript, error) {
 	workspace, noWorkspace := call.Workspace()
 	if noWorkspace != nil && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
 		return transcript.Transcript{}, noWorkspace
 	}
-	source, err := transcript.Open(path, transcript.Places{Workspace: workspace, Clients: call.Transcripts})
+	source, err := transcript.Open(path, transcript.Places{Workspace: workspace, Clients: call.Transcripts, Except: exceptions(call, workspace)})
 	if errors.Is(err, transcript.ErrForbidden) && !call.Transcripts {
 		err = fmt.Errorf("%s is not in the workspace, and %w", path, errTranscriptsOff)
 	}

@@ -28,7 +28,7 @@ func (s *site) readConversation(ctx context.Context, m *memory.Memory, contents 
 		return conversation{}, nil
 	}
 	if s.caller == nil {
-		if errors.Is(s.noCaller, transcript.ErrNone) {
+		if errors.Is(s.noCaller, transcript.ErrNone) || errors.Is(s.noCaller, transcript.ErrTurnedOff) {
 			return conversation{}, nil
 		}
 		return conversation{}, s.noCaller

@@ -11,6 +11,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/history"
 	"github.com/carryover/carryover/plugins/internal/secrets"
 	"github.com/carryover/carryover/plugins/internal/tokens"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/brief"
 	"github.com/carryover/carryover/sdk"
 )
@@ -122,6 +123,7 @@ func prepareBrief(ctx context.Context, call *sdk.Call[Settings], request *brief.
 		request.Repo, _ = openRepo(ctx, call, top.Dir()) // the brief can do without
 	}
 	request.Transcripts, request.Now = call.Transcripts, time.Now()
+	request.Except = transcript.ParseExceptions(call.TranscriptExceptions, s.root.Dir())
 	for _, source := range call.Sources {
 		if source.Kind == summaryKind {
 			request.SummaryDirs = append(request.SummaryDirs, source.Path)

@@ -20,6 +20,7 @@ func (s *site) followCaller(ctx context.Context, r transcript.Call) error {
 		others = projects.Locate(s.tree()).Trees()[1:]
 	}
 	r.Workspace, r.Client, r.Trees = s.root.Dir(), call.Client, append([]string{s.tree()}, others...)
+	r.Except = transcript.ParseExceptions(call.TranscriptExceptions, s.root.Dir())
 	if len(others) > 0 || r.Tool == endTool {
 		var caller transcript.Live
 		if caller, s.sessions, s.noCaller = r.Caller(ctx); s.noCaller == nil {

@@ -102,18 +102,30 @@ func (l *Loader) Anywhere(holds func(*Settings) bool) bool {
 
 // Exceptions says where the user's `workspaces` turn off a plugin's bool setting, the plugin or the
 // reading of transcripts, in the form of sdk.Source's Exclude. It is empty if none of them sets these.
-func (l *Loader) Exceptions(here *Settings, plugin, setting string) (rules []string) {
+func (l *Loader) Exceptions(here *Settings, plugin, setting string) []string {
+	isOn := func(there *Settings) bool {
+		return there.Enabled(plugin) && there.Transcripts() && there.byPlugin[plugin][setting] == true
+	}
+	return l.exceptions(here, isOn, "transcripts", pluginKey(plugin, "enabled"), pluginKey(plugin, setting))
+}
+
+// TranscriptExceptions is Exceptions for the reading of transcripts alone.
+func (l *Loader) TranscriptExceptions(here *Settings) []string {
+	return l.exceptions(here, (*Settings).Transcripts, "transcripts")
+}
+
+func (l *Loader) exceptions(here *Settings, isOn func(*Settings) bool, keys ...string) (rules []string) {
 	add := func(dir string, names ...string) {
-		there := l.For(dir)
+		on := isOn(l.For(dir))
 		for _, name := range names {
-			if there.Enabled(plugin) && there.Transcripts() && there.byPlugin[plugin][setting] == true {
+			if on {
 				name = "!" + name
 			}
 			rules = append(rules, name)
 		}
 	}
 	for _, s := range here.sections {
-		if s.sets("transcripts", pluginKey(plugin, "enabled"), pluginKey(plugin, setting)) {
+		if s.sets(keys...) {
 			add(s.path, s.path, cmp.Or(s.id, unknownID))
 		}
 	}

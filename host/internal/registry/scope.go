@@ -82,7 +82,7 @@ func (r *Registry) Usable(name, workspace string) error {
 func (r *Registry) scope(plugin *supervisor.Plugin, place Place, client string) *pb.Scope {
 	scope := &pb.Scope{
 		Workspace: place.Workspace, Home: r.Home, Client: client, Transcripts: place.Settings.Transcripts(),
-		Settings: jsonobject.Encode(place.Settings.Of(plugin.Name)),
+		Settings: jsonobject.Encode(place.Settings.Of(plugin.Name)), TranscriptExceptions: r.Settings().TranscriptExceptions(place.Settings),
 	}
 	if place.Problem != nil {
 		scope.WorkspaceProblem = place.Problem.Error()

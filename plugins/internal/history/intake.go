@@ -43,7 +43,7 @@ func (s Store) TakeIn(ctx context.Context, intake Intake) (warnings []string) {
 	if s.project.Folder == nil {
 		return nil // whoever opened the project reports that
 	}
-	s.exceptions = strings.FieldsFunc(intake.Exclude, func(r rune) bool { return r == '\n' })
+	s.exceptions = transcript.ParseExceptions(intake.Exclude, s.project.Top)
 	problems := s.takeIn(ctx, intake)
 	for _, problem := range problems[:min(len(problems), most)] {
 		warnings = append(warnings, "Not kept: "+problem)

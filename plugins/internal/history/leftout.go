@@ -3,12 +3,10 @@ package history
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/carryover/carryover/plugins/internal/lazy"
 	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk"
-	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
 
@@ -19,7 +17,7 @@ func (s Store) isLeftOut(top, dir string) bool {
 	if !s.isRepository() {
 		return below != "." // that folder is a project of its own, with its own settings
 	}
-	if inside && s.userTurnsOff(top, below) {
+	if s.exceptions.Cover(top, dir) {
 		return true
 	}
 	for ; inside; below, inside = filepath.Dir(below), below != "." {
@@ -38,36 +36,6 @@ func Exclusions(sources []sdk.Source) string {
 		return sources[i].Exclude
 	}
 	return ""
-}
-
-// userTurnsOff goes through the folders in the order in which their settings win: those of
-// the working tree, then the same folders of the main one and those above it, then the rest.
-func (s Store) userTurnsOff(top, below string) bool {
-	if len(s.exceptions) == 0 {
-		return false
-	}
-	own := upward(filepath.Join(top, below))
-	inTree := len(own) - len(upward(top)) + 1
-	for _, folder := range slices.Concat(own[:inTree], upward(filepath.Join(s.project.Main, below)), own[inTree:]) {
-		birth := project.Birth(folder)
-		for _, rule := range s.exceptions {
-			name, on := strings.CutPrefix(rule, "!")
-			matches, _ := filepath.Match(strings.ToLower(name), strings.ToLower(folder)) // a bad pattern matches nothing
-			if matches || name == folder || name == birth {
-				return !on
-			}
-		}
-	}
-	return slices.Contains(s.exceptions, "*")
-}
-
-// upward lists a folder and those above it.
-func upward(dir string) []string {
-	folders := []string{dir}
-	for above := filepath.Dir(dir); above != dir; dir, above = above, filepath.Dir(above) {
-		folders = append(folders, above)
-	}
-	return folders
 }
 
 func (s Store) isRepository() bool { return !isGone(filepath.Join(s.project.Top, ".git")) }

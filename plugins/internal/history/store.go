@@ -11,6 +11,7 @@ import (
 
 	"github.com/carryover/carryover/plugins/internal/record"
 	"github.com/carryover/carryover/plugins/internal/text"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/sdk/project"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -25,8 +26,8 @@ const (
 // Store is a project's kept conversations.
 type Store struct {
 	project project.Project
-	// exceptions are the lines of Intake.Exclude, during an intake.
-	exceptions []string
+	// exceptions are those of Intake.Exclude, during an intake.
+	exceptions transcript.Exceptions
 }
 
 // Of returns a project's store. Where the project's folder cannot be used, it is empty and takes nothing.

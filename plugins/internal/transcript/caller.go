@@ -62,13 +62,18 @@ type Live struct {
 	Last time.Time
 
 	evidence evidence
+	// unread is a log that must not be read. It is listed so that no other is taken for the caller's.
+	unread bool
 }
+
+// MayBeRead is false where the user has set transcripts to false for the session's folder.
+func (l Live) MayBeRead() bool { return !l.unread }
 
 // ShowsCall reports whether the session waits for an answer from the call's tool.
 func (l Live) ShowsCall() bool { return l.evidence != notWaiting }
 
 // Caller returns the session that makes the call, and all the recent ones that
-// it looked at. It never guesses: it fails with ErrNone or ErrSeveral.
+// it looked at. It never guesses: it fails with ErrNone, ErrSeveral or ErrTurnedOff.
 func (c Call) Caller(ctx context.Context) (caller Live, recent []Live, err error) {
 	// A client may log a call a moment after it has sent it.
 	const patience, pause = time.Second, 50 * time.Millisecond
@@ -86,6 +91,8 @@ func (c Call) Caller(ctx context.Context) (caller Live, recent []Live, err error
 			return Live{}, recent, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(candidates))
 		case c.fromShell() && !best.ShowsCall():
 			return Live{}, recent, ErrNone
+		case best.unread:
+			return Live{}, recent, ErrTurnedOff
 		default:
 			return best, recent, nil
 		}
@@ -102,8 +109,8 @@ func (c Call) Session(ctx context.Context) (Transcript, error) {
 		if candidates, _ := c.possibleCallers(ctx); len(candidates) > 0 && candidates[0].ShowsCall() {
 			return candidates[0].Transcript, nil
 		}
-	} else if caller, _, err := c.Caller(ctx); err == nil {
-		return caller.Transcript, nil
+	} else if caller, _, err := c.Caller(ctx); err == nil || errors.Is(err, ErrTurnedOff) {
+		return caller.Transcript, err
 	}
 	for newest := range Find(ctx, c.Query) {
 		return newest, nil
@@ -158,6 +165,9 @@ func (c Call) Recent(ctx context.Context, tree string) (sessions []Live) {
 
 func (c Call) inspect(ctx context.Context, t Transcript) Live {
 	const tail = 256 << 10
+	if c.Except.forbid(t) {
+		return Live{Transcript: t, Last: t.Modified, unread: true}
+	}
 	// JSON and shells write these words as they are.
 	plain := strings.FieldsFunc(c.Words, func(r rune) bool { return r > unicode.MaxASCII || r < ' ' || strings.ContainsRune("\"'`\\$<>&", r) })
 	words := slices.MaxFunc(append(plain, ""), func(a, b string) int { return len(a) - len(b) })

@@ -33,6 +33,8 @@ type Query struct {
 	Client string
 	// OwnOnly leaves out the other clients.
 	OwnOnly bool
+	// Except leaves out the sessions that began where the user has set transcripts to false.
+	Except Exceptions
 	// Since leaves out the transcripts that were last written before it.
 	Since time.Time
 	// Unreadable, when set, is told of each log or folder that may be the
@@ -102,7 +104,7 @@ func (q Query) confirm(ctx context.Context, candidates []*candidate, yield func(
 		for _, c := range batch {
 			if c.unreadable != nil {
 				q.report(c.unreadable)
-			} else if belongs(c.Dir) && !c.subagent && !c.isHelper(ctx) && !yield(c.Transcript) {
+			} else if belongs(c.Dir) && !c.subagent && !q.Except.forbid(c.Transcript) && !c.isHelper(ctx) && !yield(c.Transcript) {
 				return false
 			}
 		}

@@ -154,11 +154,21 @@ type Places struct {
 	Workspace string
 	// Clients allows the clients' own transcript folders.
 	Clients bool
+	// Except are the folders whose sessions' logs are not allowed even so.
+	Except Exceptions
 }
 
 // Open returns the transcript at path, which may start with "~/" or be
 // relative to the workspace. Links are followed before the place is checked.
 func Open(path string, places Places) (Transcript, error) {
+	t, err := places.open(path)
+	if _, inWorkspace := Relative(places.Workspace, t.Path); err == nil && !inWorkspace && places.Except.forbid(t) {
+		return Transcript{}, fmt.Errorf("%s: %w", path, ErrTurnedOff)
+	}
+	return t, err
+}
+
+func (places Places) open(path string) (Transcript, error) {
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
 		path = filepath.Join(clients.ThisSystem().UserHome, rest)
 	} else if !filepath.IsAbs(path) {

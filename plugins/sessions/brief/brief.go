@@ -13,6 +13,7 @@ import (
 	"github.com/carryover/carryover/plugins/internal/handoff"
 	"github.com/carryover/carryover/plugins/internal/memory"
 	"github.com/carryover/carryover/plugins/internal/record"
+	"github.com/carryover/carryover/plugins/internal/transcript"
 	"github.com/carryover/carryover/plugins/sessions/gitrepo"
 	"github.com/carryover/carryover/sdk/safefile"
 )
@@ -39,8 +40,9 @@ type Request struct {
 	// SummaryDirs hold exported summaries, and are absolute or relative to the workspace.
 	SummaryDirs []string
 
-	// Transcripts allows reading the clients' logs.
+	// Transcripts allows reading the clients' logs, except for those of some folders.
 	Transcripts bool
+	Except      transcript.Exceptions
 	// InContext is the id of a session that the reader already has before it.
 	InContext string
 	// Tail is how many bytes to read from the end of a long transcript.

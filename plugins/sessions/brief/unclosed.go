@@ -53,7 +53,7 @@ func (r Request) findTranscripts(ctx context.Context, since time.Time, unreadabl
 	forgotten, _ := history.Of(r.Store.Project).Forgotten() // a folder that cannot be read is reported with the records
 	find := func(top string, elsewhere bool, until time.Time) {
 		count := 0
-		for t := range transcript.Find(ctx, transcript.Query{Workspace: top, Since: since, Unreadable: unreadable}) {
+		for t := range transcript.Find(ctx, transcript.Query{Workspace: top, Except: r.Except, Since: since, Unreadable: unreadable}) {
 			if (until.IsZero() || t.Modified.Before(until)) && !slices.Contains(forgotten, history.ID(t.Client, t.ID)) {
 				all = append(all, located{t, top, elsewhere})
 			}

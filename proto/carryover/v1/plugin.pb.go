@@ -1250,9 +1250,11 @@ type Scope struct {
 	// False when the user forbids reading the clients' logs.
 	Transcripts bool `protobuf:"varint,7,opt,name=transcripts,proto3" json:"transcripts,omitempty"`
 	// The sinks that a publication is queued for: those that the user has begun to set up.
-	Sinks         []string `protobuf:"bytes,8,rep,name=sinks,proto3" json:"sinks,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Sinks []string `protobuf:"bytes,8,rep,name=sinks,proto3" json:"sinks,omitempty"`
+	// The folders where `transcripts` differs, in the form that Source.exclude has for a bool.
+	TranscriptExceptions []string `protobuf:"bytes,9,rep,name=transcript_exceptions,json=transcriptExceptions,proto3" json:"transcript_exceptions,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Scope) Reset() {
@@ -1337,6 +1339,13 @@ func (x *Scope) GetTranscripts() bool {
 func (x *Scope) GetSinks() []string {
 	if x != nil {
 		return x.Sinks
+	}
+	return nil
+}
+
+func (x *Scope) GetTranscriptExceptions() []string {
+	if x != nil {
+		return x.TranscriptExceptions
 	}
 	return nil
 }
@@ -3592,7 +3601,7 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x18\n" +
 	"\asetting\x18\x03 \x01(\tR\asetting\x12'\n" +
 	"\x0fexclude_setting\x18\x04 \x01(\tR\x0eexcludeSetting\x12\x18\n" +
-	"\aexclude\x18\x05 \x03(\tR\aexclude\"\x82\x02\n" +
+	"\aexclude\x18\x05 \x03(\tR\aexclude\"\xb7\x02\n" +
 	"\x05Scope\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12+\n" +
 	"\x11workspace_problem\x18\x02 \x01(\tR\x10workspaceProblem\x12\x12\n" +
@@ -3601,7 +3610,8 @@ const file_carryover_v1_plugin_proto_rawDesc = "" +
 	"\bsettings\x18\x05 \x01(\fR\bsettings\x12.\n" +
 	"\asources\x18\x06 \x03(\v2\x14.carryover.v1.SourceR\asources\x12 \n" +
 	"\vtranscripts\x18\a \x01(\bR\vtranscripts\x12\x14\n" +
-	"\x05sinks\x18\b \x03(\tR\x05sinks\"\x9e\x02\n" +
+	"\x05sinks\x18\b \x03(\tR\x05sinks\x123\n" +
+	"\x15transcript_exceptions\x18\t \x03(\tR\x14transcriptExceptions\"\x9e\x02\n" +
 	"\vToolRequest\x12)\n" +
 	"\x05scope\x18\x01 \x01(\v2\x13.carryover.v1.ScopeR\x05scope\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x1c\n" +
