@@ -96,7 +96,7 @@ func isURLPassword(c candidate) bool {
 // source code, whose tests are full of made-up passwords, the less it takes.
 func isPassword(c candidate) bool {
 	password := c.value()
-	if isPlaceholder(password) || !isRandom(password) && matches(`^[\pL_][\w.]*[(\[{]|^[./~&*]*[\w.-]*/|://|^\d+-\pL+$|^v?\d+\.\d+|(?i)^(?:argon2|sha-?\d|base64|pbkdf2|utf-?8|aes-?\d)|\$[{(]|%[sdvq]`, password) {
+	if isPlaceholder(password) || !isRandom(password) && matches(`^[\pL_][\w.]*[(\[{]|^\pL+<\w+>+$|^[./~&*]*[\w.-]*/|://|^\d+-\pL+$|^v?\d+\.\d+|(?i)^(?:argon2|sha-?\d|base64|pbkdf2|utf-?8|aes-?\d)|\$[{(]|%[sdvq]`, password) {
 		return false
 	}
 	switch {

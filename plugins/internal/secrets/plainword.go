@@ -6,31 +6,34 @@ import (
 	"github.com/carryover/carryover/plugins/internal/text"
 )
 
-// describing are the words, with none of the usual endings, that say what a password is like, where it is or what holds it.
-var describing = text.SetOf("incorrect correct invalid unknown hidden broken forgotten stolen written chosen unsafe secure insecure strong stronger weaker " +
-	"simple complex random unique static private public common longer shorter enough absent present different current recent " +
-	"mandatory necessary unnecessary temporary irrelevant redundant obsolete complete incomplete " +
-	"plaintext cleartext lowercase uppercase numeric alphanumeric unicode binary number integer boolean object varchar bcrypt scrypt " +
-	"elsewhere inside likely prompt keychain keyring environment config update change rotate remove " +
-	"incorrecte invalide obligatoire requis correcte falsch ungültig erforderlich")
+// describing are words that stand where a password could, and say what it is like or what type it has.
+var describing = text.SetOf("hashed encrypted hidden masked missing omitted unchanged expired changed removed invalid incorrect correct unknown " +
+	"generated random mandatory plaintext bcrypt scrypt varchar boolean number bytearray nullable undefined")
 
-// isPlainPassword reports a word or a number that is given as a password: it is quoted, or nothing else is said.
+// isPlainPassword reports a word or a number that quotes or a form give as a password.
+// A sentence alone cannot: "the password is swordfish" has the shape of "the password is adequate".
 func (c candidate) isPlainPassword() bool {
-	word, lead, after := c.value(), c.text[c.match.start:c.secret.start], c.text[c.secret.end:min(len(c.text), c.secret.end+4)]
-	if !matches(`^(?:\pL\p{Ll}{5,}|\d{6,})$`, word) || !matches(`(?i)^(?:pass(?:word|wd|wort|phrase|code)|mot de passe)`, lead) || isStandIn(word) {
+	word, lead := c.value(), c.text[c.match.start:c.secret.start]
+	if !matches(`^(?:\pL{6,}|\d{6,})$`, word) || !matches(`(?i)^(?:pass(?:word|wd|wort|phrase|code)|mot de passe)`, lead) ||
+		isStandIn(word) || describing[strings.ToLower(word)] {
 		return false
 	}
-	if describing[strings.ToLower(word)] || matches(`(?:[^e]ed|ing|[ai]ble|[nu]al|ive|ous|tion|ful)$`, word) {
+	before, after := c.text[max(0, c.match.start-reachBefore):c.match.start], c.text[c.secret.end:min(len(c.text), c.secret.end+reachBefore)]
+	if matches("[\"'`]$", lead) {
+		if matches(` to \W*$`, lead) { // not "sends the password to `checker`"
+			return matches(`(?i)\b(?:set|reset|changed?) (?:[\w-]+ ){0,3}$`, before)
+		}
+		return !matches(`(?i)\b(?:for|of) (?:the|an?(?: \w+)?) $`, before) // "the column for the password is `digest`"
+	}
+	if !matches(`^\w+\W{0,3}:[\s*]*$`, lead) || matches(`^\p{Ll}+\p{Lu}`, word) { // code gives a variable
 		return false
 	}
-	if matches(` to \W*$`, lead) { // "sends the password to `checker`"
-		return matches(`(?i)\b(?:set|reset|changed?) (?:[\w-]+ ){0,3}$`, c.text[max(0, c.match.start-reachBefore):c.match.start])
-	}
-	// Without quotes, "=" gives a variable, and so does a colon in code.
-	return matches("[\"'`]$", lead) || !strings.Contains(lead, "=") && matches(`^\**(?:[.,;)]?(?:\r?\n|$)|[.,;)] )`, after)
+	followsUser := matches(`(?i)\b(?:user(?:name)?|login|e-?mail)\W{0,3}:[ *]*[^\s*]+[\s,;|/*-]+$`, before)
+	fillsLine := matches(`(?:^|\n)[\s>*-]*(?:[A-Z_]+_)?$`, before) && matches(`^\**[ \t]*(?:\r?\n|$|[#(])`, after)
+	return fillsLine || followsUser && matches(`^\**(?:[.,;)]|[ \t]*(?:\r?\n|$|[#(|/]))`, after)
 }
 
 // isStandIn reports a word that manuals and sample settings put where a password belongs.
 func isStandIn(word string) bool {
-	return matches(`(?i)^(?:postgres|default|required|optional|enabled|disabled|string)$|pass|secret|test|your|x{4}`, word)
+	return matches(`(?i)^(?:postgres|default|required|optional|enabled|disabled|always|string|secret(?:str\w*)?)$|^(?:test|your|pass)|passw|(?:my|db|root|admin|user)(?:pass|secret)|x{4}`, word)
 }
