@@ -110,7 +110,8 @@ type Source struct {
 	// Exclude, in Call.Sources, holds those folders or patterns, from the top of
 	// Path and one on a line, which keeps Source comparable. Read nothing in them.
 	// For a bool, it lists the user's `workspaces` where that is off, and after a "!" those where it is on.
-	// Each is an absolute path or pattern, or a folder's project.Birth. The nearest decides, and "*" is for the rest.
+	// Each is an absolute path or pattern, or a folder's project.Birth. The nearest decides, or of two
+	// for one folder the later, and "*" is for the rest.
 	Exclude string
 }
 

@@ -79,14 +79,16 @@ func TestTranscriptsThatAreOffInOneFolderAreReadFromNoOther(t *testing.T) {
 	w.Git("worktree", "add", "-q", tree)
 	newChat(w, "open", time.Now()).ask("Paint the shed").write("shed.go").reply("Painted.")
 	var hidden []*chat
-	for i, dir := range []string{tree, w.Path("private")} {
+	for i, dir := range []string{tree, w.Path("private"), w.Path(".claude/worktrees/removed/private")} {
 		c := chatIn(w, dir, "hidden"+strconv.Itoa(i))
 		c.at = time.Now()
 		hidden = append(hidden, c.ask("Feed the pelican").write(filepath.Join("private", "fish.go")).reply("The pelican is fed."))
 	}
 	rig.Contains(t, w.OK("resume"), "pelican")
 
-	w.Configure("workspaces:\n- {path: '" + w.Path("private") + "', transcripts: false}\n- {path: '" + tree + "', transcripts: false}\n")
+	w.Must(os.RemoveAll(w.Path(".claude")))
+	w.Configure("workspaces:\n- {path: '" + tree + "*', transcripts: true}\n" +
+		"- {path: '" + w.Path("private") + "', transcripts: false}\n- {path: '" + tree + "', transcripts: false}\n")
 	for _, said := range []string{w.OK("resume"), w.Pipe(hookCursorStart(w.Workspace), "hook", "cursor").Stdout, w.ServeAs("a-script").OK("summarize_context", nil)} {
 		rig.Contains(t, said, "Paint the shed")
 		rig.Lacks(t, said, "pelican")
@@ -94,11 +96,8 @@ func TestTranscriptsThatAreOffInOneFolderAreReadFromNoOther(t *testing.T) {
 	claude := w.ServeAs("claude-code")
 	rig.Contains(t, claude.Fail("summarize_context", rig.Args{"transcript_path": hidden[1].path}), "transcripts is false")
 
-	// The session that closes may be the hidden one, so no other is marked as closed in its place.
+	// The caller may be the hidden session, so no other is closed or measured in its place.
 	closed := rig.Call[struct{ Record string }](claude, "end_session", rig.Args{"conversationSummary": "Fed a bird"})
 	rig.Lacks(t, w.Read(closed.Record), "transcript:")
-
-	// With no other session, it is told why its own log is not read.
-	w.Must(os.Remove(newChat(w, "open", time.Now()).path))
 	rig.Contains(t, claude.Fail("estimate_tokens", nil), "transcripts is false", "as text")
 }

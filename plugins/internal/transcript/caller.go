@@ -87,12 +87,12 @@ func (c Call) Caller(ctx context.Context) (caller Live, recent []Live, err error
 		inDoubt := len(candidates) > 1 || c.fromShell() && len(recent) > 1 || mayHaveMoved
 		switch {
 		case inDoubt && c.Tool != "" && best.evidence != waitsWithWords && time.Since(start) < patience:
+		case !best.ShowsCall() && slices.ContainsFunc(candidates, func(l Live) bool { return l.unread }):
+			return Live{}, recent, ErrTurnedOff
 		case len(candidates) > 1 && best.evidence == candidates[1].evidence:
 			return Live{}, recent, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(candidates))
 		case c.fromShell() && !best.ShowsCall():
 			return Live{}, recent, ErrNone
-		case best.unread:
-			return Live{}, recent, ErrTurnedOff
 		default:
 			return best, recent, nil
 		}

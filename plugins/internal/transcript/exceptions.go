@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (e Exceptions) Cover(top, dir string) bool {
 	inTree := len(own) - len(upward(top)) + 1
 	for _, folder := range slices.Concat(own[:inTree], upward(filepath.Join(e.main, below)), own[inTree:]) {
 		birth := project.Birth(folder)
-		for _, rule := range e.rules {
+		for _, rule := range slices.Backward(e.rules) { // of two for one folder, the later wins
 			name, on := strings.CutPrefix(rule, "!")
 			matches, _ := filepath.Match(strings.ToLower(name), strings.ToLower(folder)) // a bad pattern matches nothing
 			if matches || name == folder || name == birth {
@@ -56,7 +57,15 @@ func (e Exceptions) Cover(top, dir string) bool {
 
 // forbid reports whether the exceptions, which are those of the setting transcripts, cover a log.
 func (e Exceptions) forbid(t Transcript) bool {
-	return len(e.rules) > 0 && filepath.IsAbs(t.Dir) && e.Cover(project.Locate(RealPath(t.Dir)).Top, t.Dir)
+	if len(e.rules) == 0 || !filepath.IsAbs(t.Dir) {
+		return false
+	}
+	dir := RealPath(t.Dir)
+	// Any folder that is gone may have been the top of a worktree.
+	return e.Cover(project.Locate(dir).Top, dir) || slices.ContainsFunc(upward(dir), func(top string) bool {
+		_, err := os.Lstat(top)
+		return err != nil && e.Cover(top, dir)
+	})
 }
 
 // upward lists a folder and those above it.
