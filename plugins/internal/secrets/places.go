@@ -104,7 +104,7 @@ func isPassword(c candidate) bool {
 		return true
 	case strings.ContainsAny(password, " \t"):
 		return c.genre == prose && matches(`(?i)^pass(?:phrase|word)\W{1,4}$`, c.text[c.match.start:c.secret.start])
-	case c.genre == prose && matches(`^PASS(?:WORD|WD|PHRASE)=["']?$`, c.text[c.match.start:c.secret.start]) && matches(`^(?:\pL{6,}|\d{6,})$`, password):
+	case c.genre == prose && matches(`^PASS(?:WORD|WD|PHRASE)=["']?$`, c.text[c.match.start:c.secret.start]) && isPlainWord(password):
 		// An environment variable gives the password itself, even if that is a plain word.
 		return !isStandIn(password)
 	case c.genre == prose && c.isPlainPassword():

@@ -14,7 +14,7 @@ var describing = text.SetOf("hashed encrypted hidden masked missing omitted unch
 // A sentence alone cannot: "the password is swordfish" has the shape of "the password is adequate".
 func (c candidate) isPlainPassword() bool {
 	word, lead := c.value(), c.text[c.match.start:c.secret.start]
-	if !matches(`^(?:\pL{6,}|\d{6,})$`, word) || !matches(`(?i)^(?:pass(?:word|wd|wort|phrase|code)|mot de passe)`, lead) ||
+	if !isPlainWord(word) || !matches(`(?i)^(?:pass(?:word|wd|wort|phrase|code)|mot de passe)`, lead) ||
 		isStandIn(word) || describing[strings.ToLower(word)] {
 		return false
 	}
@@ -32,6 +32,8 @@ func (c candidate) isPlainPassword() bool {
 	fillsLine := matches(`(?:^|\n)[\s>*-]*(?:[A-Z_]+_)?$`, before) && matches(`^\**[ \t]*(?:\r?\n|$|[#(])`, after)
 	return fillsLine || followsUser && matches(`^\**(?:[.,;)]|[ \t]*(?:\r?\n|$|[#(|/]))`, after)
 }
+
+func isPlainWord(value string) bool { return matches(`^(?:\pL{6,}|\d{6,})$`, value) }
 
 // isStandIn reports a word that manuals and sample settings put where a password belongs.
 func isStandIn(word string) bool {

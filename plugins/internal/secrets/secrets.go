@@ -106,7 +106,7 @@ func Preload() { go ruleIndex() }
 func IsAnswer(message, reply string) bool {
 	const near = 1000
 	// A plain word is more often an answer such as "continue".
-	if len(reply) > near || strings.Contains(reply, " ") || matches(`^\pL?\p{Ll}*\.?$`, reply) {
+	if len(reply) > near || strings.Contains(reply, " ") || matches(`^\pL?\p{Ll}*\.?$`, reply) && !isRandom(reply) {
 		return false
 	}
 	names := func(words string) bool {

@@ -257,6 +257,8 @@ func TestAnAnswerIsKnownByWhatAskedForIt(t *testing.T) {
 		{"Please paste your API key here.", "continue", false},
 		{"Which password hash do you want?", "balloon", false},
 		{"Enter the password in the dialog.", "Proceed.", false},
+		{"Password:", "continue", false},
+		{"What is the password?", "qzxkvj" + "wplmtrbnfg", true},
 		{"Which password file do you use?", "config/users.txt", false},
 		{"Which token library do you want?", "jsonwebtoken", false},
 		{"The API key is read now. Which commit shall I revert?", key, false},
