@@ -69,8 +69,9 @@ func TestCommitEqualsGitsOwn(t *testing.T) {
 	}
 }
 
+// This test runs alone. The record's check for secrets gives up after five seconds, which
+// its large files can take under the race detector while the other tests run.
 func TestHeldBackFilesStayOnDiskAndOutOfGit(t *testing.T) {
-	t.Parallel()
 	p := newProject(t, withCommit+`
 		key() { echo "-----BEGIN $1 KEY-----"; echo $2$2; echo "-----END $1 KEY-----"; }
 		key PRIVATE Zq8xK2p9Lm4wZq8xK2p9Lm4wZq8xK2p9Lm4w > old.pem; git add old.pem; git commit -qm key
