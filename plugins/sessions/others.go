@@ -22,7 +22,7 @@ func (c *closing) foreignFiles(ctx context.Context) map[string]string {
 	foreign, changed := map[string]string{}, c.status.Paths()
 	own := sync.OnceValue(func() []string { return c.callersLogs(ctx) })
 	for _, other := range c.sessions {
-		if other.Path == c.caller.Path || !other.MayBeRead() || !c.isLive(ctx, other) || slices.Contains(own(), other.Path) {
+		if other.Path == c.caller.Path || !c.isLive(ctx, other) || slices.Contains(own(), other.Path) {
 			continue
 		}
 		for path := range c.openEdits(ctx, other.Transcript) {
@@ -45,7 +45,7 @@ func (c *closing) callersLogs(ctx context.Context) []string {
 	for current := *c.caller; current.FollowsClear(ctx); logs = append(logs, current.Path) {
 		began := beginning(ctx, current.Transcript)
 		earlier := slices.DeleteFunc(slices.Clone(c.sessions), func(s transcript.Live) bool {
-			return s.Client != current.Client || !s.MayBeRead() || s.Working || s.Last.After(began) || slices.Contains(logs, s.Path)
+			return s.Client != current.Client || s.Working || s.Last.After(began) || slices.Contains(logs, s.Path)
 		})
 		if len(earlier) == 0 {
 			break

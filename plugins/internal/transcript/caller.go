@@ -62,12 +62,12 @@ type Live struct {
 	Last time.Time
 
 	evidence evidence
-	// unread is a log that must not be read. It is listed so that no other is taken for the caller's.
+	// unread is a log that must not be read. It counts so that no other is taken for the caller's,
+	// but is never returned.
 	unread bool
 }
 
-// MayBeRead is false where the user has set transcripts to false for the session's folder.
-func (l Live) MayBeRead() bool { return !l.unread }
+func (l Live) isUnread() bool { return l.unread }
 
 // ShowsCall reports whether the session waits for an answer from the call's tool.
 func (l Live) ShowsCall() bool { return l.evidence != notWaiting }
@@ -78,16 +78,17 @@ func (c Call) Caller(ctx context.Context) (caller Live, recent []Live, err error
 	// A client may log a call a moment after it has sent it.
 	const patience, pause = time.Second, 50 * time.Millisecond
 	for start := time.Now(); ctx.Err() == nil; time.Sleep(pause) {
-		candidates, recent := c.possibleCallers(ctx)
+		candidates, all := c.possibleCallers(ctx)
+		recent := slices.DeleteFunc(all, Live.isUnread)
 		if len(candidates) == 0 {
 			return Live{}, recent, cmp.Or(ctx.Err(), ErrNone)
 		}
 		best := candidates[0]
 		mayHaveMoved := !c.fromShell() && len(c.Trees) > 1 && best.listed != nil && best.listed.folderOf != nil
-		inDoubt := len(candidates) > 1 || c.fromShell() && len(recent) > 1 || mayHaveMoved
+		inDoubt := len(candidates) > 1 || c.fromShell() && len(all) > 1 || mayHaveMoved
 		switch {
 		case inDoubt && c.Tool != "" && best.evidence != waitsWithWords && time.Since(start) < patience:
-		case !best.ShowsCall() && slices.ContainsFunc(candidates, func(l Live) bool { return l.unread }):
+		case !best.ShowsCall() && slices.ContainsFunc(candidates, Live.isUnread):
 			return Live{}, recent, ErrTurnedOff
 		case len(candidates) > 1 && best.evidence == candidates[1].evidence:
 			return Live{}, recent, fmt.Errorf("%w (%d transcripts)", ErrSeveral, len(candidates))
@@ -125,7 +126,7 @@ func (c Call) possibleCallers(ctx context.Context) (candidates, recent []Live) {
 		trees = []string{c.Workspace}
 	}
 	for _, tree := range trees {
-		for _, session := range c.Recent(ctx, tree) {
+		for _, session := range c.inspectRecent(ctx, tree) {
 			if slices.ContainsFunc(recent, func(known Live) bool { return known.Path == session.Path }) {
 				continue
 			}
@@ -149,7 +150,11 @@ func (c Call) possibleCallers(ctx context.Context) (candidates, recent []Live) {
 }
 
 // Recent lists the sessions of a working tree or folder that were written within IdleWindow.
-func (c Call) Recent(ctx context.Context, tree string) (sessions []Live) {
+func (c Call) Recent(ctx context.Context, tree string) []Live {
+	return slices.DeleteFunc(c.inspectRecent(ctx, tree), Live.isUnread)
+}
+
+func (c Call) inspectRecent(ctx context.Context, tree string) (sessions []Live) {
 	query := Query{Workspace: tree, Client: c.Client, OwnOnly: c.OwnOnly, Since: time.Now().Add(-IdleWindow)}
 	logs := movedIn(ctx, query)
 	for t := range Find(ctx, query) {
